@@ -1,0 +1,1 @@
+"""Hook adapters and installers for coding agents."""

@@ -1,0 +1,126 @@
+"""What a memory is, and the words that describe one.
+
+Values on the hook's path are named tuples: importing dataclasses would cost every prompt about 10 ms.
+"""
+
+from typing import Any, NamedTuple
+
+from longmemo.core.errors import UsageError
+
+TYPES = {
+    "episodic": ("episode",),
+    "procedural": ("lesson", "procedure"),
+    "semantic": ("decision", "preference", "constraint", "deadline", "profile", "fact"),
+}
+KINDS = tuple(kind for kinds in TYPES.values() for kind in kinds)
+PRIVACIES = ("team", "personal", "private")
+BRANCH_KINDS = ("decision", "constraint")
+
+REPO_SCOPE = "repo"
+GLOBAL_SCOPE = "global"
+SHORT_ID = 8
+
+_TEAM_KINDS = ("decision", "constraint", "lesson", "procedure")
+_IMPORTANCE = {"preference": 0.9, "constraint": 0.9, "decision": 0.8, "deadline": 0.8, "lesson": 0.8}
+
+
+class Draft(NamedTuple):
+    """A memory that is not stored yet. None stands for the default."""
+
+    text: str
+    kind: str = "fact"
+    importance: float | None = None
+    why: str | None = None
+    tags: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    scope: str | None = None
+    privacy: str | None = None
+    at: str | None = None  # a stamp: since when it held
+    due: str | None = None  # YYYY-MM-DD
+    session: str | None = None
+    source: str | None = None
+    title: str | None = None
+    status: str | None = None  # of a decision record: accepted, proposed, rejected, deprecated, superseded
+    captured: bool = False  # taken from a conversation without being asked for
+
+
+class Memory(NamedTuple):
+    """One memory, as all the events about it leave it."""
+
+    id: str
+    text: str
+    kind: str
+    importance: float
+    at: str
+    recorded: str
+    scope: str
+    privacy: str
+    author: str | None = None
+    why: str | None = None
+    tags: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    branch: str | None = None
+    commit: str | None = None
+    package: str | None = None
+    session: str | None = None
+    source: str | None = None
+    title: str | None = None
+    status: str | None = None
+    due: str | None = None
+    bound: bool = False  # applies on `branch` alone, until that work lands
+    confirmed: bool = True  # False from automatic capture until someone keeps it
+    repeats: int = 0
+    stale: bool = False
+    until: str | None = None  # when a successor ended it
+    superseded_by: tuple[str, ...] = ()
+    conflicts: tuple[str, ...] = ()  # other current successors of what this one replaced
+
+    def to_json(self) -> dict[str, Any]:
+        fields = {name: list(value) if isinstance(value, tuple) else value for name, value in self._asdict().items()}
+        return fields | {"type": type_of(self.kind)}
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "Memory":
+        known: dict[str, Any] = {
+            name: tuple(value) if isinstance(value, list) else value
+            for name, value in fields.items()
+            if name in cls._fields
+        }
+        return cls(**known)
+
+
+def type_of(kind: str) -> str:
+    return next((name for name, kinds in TYPES.items() if kind in kinds), "semantic")
+
+
+def default_importance(kind: str) -> float:
+    return _IMPORTANCE.get(kind, 0.5)
+
+
+def default_privacy(kind: str, scope: str) -> str:
+    return "team" if scope == REPO_SCOPE and kind in _TEAM_KINDS else "personal"
+
+
+def one_of(what: str, value: str, choices: tuple[str, ...]) -> str:
+    if value not in choices:
+        raise UsageError(f"Unknown {what} {value!r}. Use one of: {', '.join(choices)}.")
+    return value
+
+
+def kinds_of(kind: str | None, type: str | None) -> tuple[str, ...] | None:
+    """The kinds that pass both filters; None when neither is given."""
+    kinds = TYPES[one_of("type", type, tuple(TYPES))] if type else None
+    if not kind:
+        return kinds
+    one_of("kind", kind, KINDS)
+    return (kind,) if kinds is None or kind in kinds else ()
+
+
+def checked_scope(scope: str | None) -> str:
+    if scope is None:
+        return REPO_SCOPE
+    prefix, _, name = scope.partition(":")
+    named = prefix in ("user", "agent", "project") and name.strip() and name.isprintable() and len(name) <= 200
+    if not named and scope not in (REPO_SCOPE, GLOBAL_SCOPE):
+        raise UsageError(f"Unknown scope {scope[:80]!r}. Use user:ID, agent:ID or project:NAME, or leave it out.")
+    return scope

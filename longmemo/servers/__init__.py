@@ -1,0 +1,1 @@
+"""Long-running doors to a store."""

@@ -1,0 +1,1 @@
+"""The journal and the views that are derived from it."""

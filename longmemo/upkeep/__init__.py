@@ -1,0 +1,1 @@
+"""Keeping a store and its views in good order."""
