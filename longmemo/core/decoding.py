@@ -1,0 +1,148 @@
+"""Turn bytes, however they were saved, and strings, wherever they came from, into text that is safe to store."""
+
+import codecs
+import re
+
+from longmemo.core.errors import LongMemoError
+
+# UTF-32's little-endian mark starts with UTF-16's, so it comes first.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+    (b"\x84\x31\x95\x33", "gb18030"),
+)
+_SAMPLE = 65536
+_BINARY = r"[\x00-\x06\x0e-\x19\x1c-\x1f]"  # bell, backspace, form feed and escape do turn up in text
+_CONTROLS = r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ufeff]+"
+_ESCAPES = (
+    r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]"  # colours and cursor moves
+    r"|[\]PX^_][^\x07\x1b\n]*+(?:\x07|\x1b\\)"  # titles, links and other strings
+    r"|[ -/]*+[0-~])"
+)
+
+
+def decode(data: bytes, name: str) -> str:
+    """The text of the file called `name`, with LF line ends."""
+    text = _decoded(data, name)
+    if _is_binary(text):
+        raise LongMemoError(f"{name} is a binary file, not text. Save or export it as UTF-8 text.")
+    return _with_newlines(text).lstrip("\ufeff")
+
+
+def clean(text: str) -> str:
+    """Without lone surrogates, terminal escapes, or control characters other than newline and tab."""
+    if text.replace("\n", "").replace("\t", "").isprintable():
+        return text
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        text = re.sub(r"[\udc80-\udcff]+", _unescaped, text)
+        text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+    if "\x1b" in text:
+        text = re.sub(_ESCAPES, "", text)
+    return re.sub(_CONTROLS, "", _with_newlines(text).replace("\v", "\n").replace("\f", "\n"))
+
+
+def _unescaped(run: re.Match[str]) -> str:
+    """Under LANG=C, Python hands over each byte of a UTF-8 argument as a surrogate."""
+    return run[0].encode("utf-8", "surrogateescape").decode("utf-8", "replace")
+
+
+def _with_newlines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _is_binary(text: str) -> bool:
+    sample = text[:_SAMPLE]
+    return "\0" in text or len(re.findall(_BINARY, sample)) > max(2, len(sample) // 100)
+
+
+def _attempt(data: bytes, encoding: str) -> str | None:
+    try:
+        return data.decode(encoding)
+    except UnicodeDecodeError:
+        return None
+
+
+def _decoded(data: bytes, name: str) -> str:
+    mark, encoding = next(((mark, codec) for mark, codec in _MARKS if data.startswith(mark)), (b"", "utf-8"))
+    if not mark and b"\0" in data:
+        return _wide(data) or "\0"
+    try:
+        return data[len(mark) :].decode(encoding)
+    except UnicodeDecodeError as error:
+        if mark or _is_damaged_utf8(data):
+            line = error.object[: error.start].decode(encoding, "replace").count("\n") + 1
+            raise LongMemoError(
+                f"{name} is damaged or mixes encodings: line {line} is not valid {encoding.upper()}. "
+                "Mend that line and save the file as UTF-8."
+            ) from None
+    text = _legacy(data)
+    if text is None:
+        raise LongMemoError(f"{name} is not text in UTF-8, UTF-16, UTF-32, GBK or Windows-1252. Save it as UTF-8.")
+    return text
+
+
+def _wide(data: bytes) -> str | None:
+    """UTF-16 or UTF-32 with no mark: the right byte order is the one that reveals ASCII."""
+    readings = [_attempt(data, encoding) for encoding in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")]
+    best = max((text for text in readings if text and "\0" not in text), key=_ascii_share, default=None)
+    if best and (
+        _ascii_share(best) > 0.5 or _share(best, r"[\t-~\u2010-\u2027\u3000-\u303f\u4e00-\u9fff\uff01-\uff5e]") > 0.95
+    ):
+        # Eight-bit text with a stray NUL also reads as Chinese, two letters to a character.
+        stray_nul = _ascii_share(best) < 0.5 and _attempt(data, "utf-8") is not None
+        return None if stray_nul else best
+    return None
+
+
+def _share(text: str, characters: str) -> float:
+    sample = text[:_SAMPLE]
+    return len(re.findall(characters, sample)) / len(sample)
+
+
+def _ascii_share(text: str) -> float:
+    return _share(text, r"[\t\n\r -~]")
+
+
+def _is_damaged_utf8(data: bytes) -> bool:
+    """Other encodings seldom form UTF-8 by chance, and reading UTF-8 as one of them would garble it silently."""
+    text = data.decode("utf-8", "replace")
+    broken = text.count("\ufffd")
+    whole = len(text) - len(text.encode("ascii", "ignore")) - broken
+    return whole > 2 * broken
+
+
+def _legacy(data: bytes) -> str | None:
+    """Many Western files are also valid GBK, so each reading is judged by whether it looks like its language."""
+    chinese, western = _attempt(data, "gb18030"), _attempt(data, "cp1252")
+    if chinese and _looks_chinese(chinese):
+        return chinese
+    if western and _looks_western(western):
+        return western
+    return chinese
+
+
+def _looks_chinese(text: str) -> bool:
+    """An accented letter swallows the ASCII letter after it, giving a rare character in the middle of a word."""
+    likely = unlikely = 0
+    for run in _runs(text):
+        inside_word = len(run[0]) == 1 and re.match(r"[A-Za-z].[a-z]", text[max(0, run.start() - 1) : run.end() + 1])
+        common = 0 if inside_word else len(run[0].encode("gb2312", "ignore")) // 2
+        likely += common
+        unlikely += len(run[0]) - common
+    return likely > unlikely
+
+
+def _looks_western(text: str) -> bool:
+    """Accents and curly quotes come singly or in pairs; another alphabet gives whole words of them."""
+    lengths = [len(run[0]) for run in _runs(text)]
+    return sum(length for length in lengths if length > 3) * 2 <= sum(lengths)
+
+
+def _runs(text: str) -> list[re.Match[str]]:
+    runs = re.finditer(r"[^\x00-\x7f]{1,100}", text)
+    return [run for run, _ in zip(runs, range(2000), strict=False)]

@@ -1,0 +1,166 @@
+"""Find secrets that have no shape of their own by the name before them: `password=x`, "密码是 x".
+
+The same names fill ordinary talk about software, so the value is judged too, the more strictly the looser the form.
+"""
+
+import re
+from collections.abc import Iterator
+
+Span = tuple[int, int]
+
+_PASSWORDS = ("pass", "pwd", "secret", "密码", "密碼", "口令")
+_NAMES = (*_PASSWORDS, "token", "key", "auth", "credential", "密钥", "秘钥", "密鑰", "金鑰", "令牌", "授权码")
+_KEY_OWNERS = ("api", "access", "private", "account", "app", "master", "signing", "encryption", "license", "auth")
+_SAME_THING = ("", "word", "wd", "phrase", "code", "key", "accesskey", "keybase", "wordprod", "wordconfirmation")
+_LINK_SIGNS = (*"=:：\"'`>是为為改设設", " is ", " was ", " to ")
+
+_AFTER_NAME = (
+    r"""(?P<rest>[\w.-]{0,30}+)(?:\\?["'`]\]?|\*\*)?"""
+    r"(?:(?P<sign>[ \t]{0,20}+(?::=|=>|=(?!=)|:(?!:)(?: ?(?:str|string) ?=)?|：)(?:\*\*(?= ))?[ \t]{0,20}+)"
+    r"|(?P<tag>>)"
+    r"|(?P<prose>(?: (?:for|of|to|on)(?: [\w.@'-]{1,40}+){1,4}?)? (?:is|was|to)(?: now| still| set to)?:? "
+    r"| ?(?:就是|还是|都是|是|为|為|已?[改换][成为]了?|[设設]置?[成为為])[:：]? ?)"
+    r"|(?P<space> |(?<![ -~])))"
+    r"""(?:\\?(?P<quote>["'`“‘「])(?P<quoted>(?:(?!\\?(?P=quote))(?:\\.|[^\n”’」])){1,400}+)\\?(?:(?P=quote)|[”’」])"""
+    r"""|["']?(?P<bare>[!#-&(-_a-~]{1,4000}+))"""
+)
+_PLACEHOLDER = (
+    r"\$[A-Z_][A-Z0-9_]*|\$[a-z_]+|\$\d|\$env:\w+|[$#]?\{.*|\$\(.*|%\w+%|%(?:\(\w+\))?s|<[^>]*>?|\[redacted.*|[\W_]*"
+    r"|(?i:[\w-]{0,8}(?:xxx+|\*\*\*+|\.\.\.|…)|(?:your|insert|enter)[ _-].*|null|none|nil|true|false|undefined)"
+)
+_CODE = (
+    r"[A-Za-z_][\w.]*(?:\([\w.,=]*\)?|\[\w*\]?|<\w+>)[).,;]*"  # a call, a subscript or a generic type
+    r"|[A-Za-z_]+(?:\??\.[A-Za-z_]+)+|[A-Z]+(?:_[A-Z]+)+|(?:~|\.{1,2})?(?:/[a-z_.-]+)+|https?://.*"
+    r"|[A-Za-z_]*(?i:password|passwd|secret|token|key|pwd)[A-Za-z_]*"
+)
+_ORDINARY = (
+    "str string text varchar char int integer number bool boolean bytes any object required optional empty blank "
+    "wrong incorrect invalid correct right valid fine ok okay good bad weak strong short long secure insecure safe "
+    "hidden set unset reset sent kept lost gone there here same different this that it yes no not new old unknown "
+    "mandatory plaintext plain cleartext public private visible random unique default stale forgotten known "
+    "hash bcrypt scrypt argon2 argon2id argon2i pbkdf2 md5 sha1 sha256 sha-256 sha512 aes aes-256 aes256 base64 "
+    "utf-8 utf8 jwt oauth oauth2 hs256 rs256 ed25519 uuid bearer env vault 1password bitwarden keychain "
+    "case-sensitive read-only one-time write-only include omit same-origin await login todo tbd n/a"
+)
+
+
+def named_secrets(text: str, lowered: str) -> Iterator[Span]:
+    """`lowered` is `text` in lower case, position for position."""
+    for name in _NAMES:
+        start = lowered.find(name)
+        while start >= 0:
+            end = start + len(name)
+            span = _secret_after(text, lowered, start, end) if _may_be_set(lowered, start, end) else None
+            if span:
+                yield span
+            start = lowered.find(name, span[1] if span else end)
+
+
+def is_placeholder(value: str) -> bool:
+    """Whether a value only stands for a secret: `$TOKEN`, `<password>`, `***`."""
+    return re.fullmatch(_PLACEHOLDER, value) is not None
+
+
+def _may_be_set(lowered: str, start: int, end: int) -> bool:
+    """Spares most prompts that merely mention a token the cost of compiling the patterns."""
+    ahead = lowered[end : end + 60]
+    return (
+        any(sign in ahead for sign in _LINK_SIGNS)
+        or "--" in lowered[max(0, start - 30) : start]
+        or any(digit in ahead[:24] for digit in "0123456789")
+    )
+
+
+def _secret_after(text: str, lowered: str, start: int, end: int) -> Span | None:
+    match = re.compile(_AFTER_NAME, re.ASCII).match(lowered, end)
+    if not match:
+        return None
+    name, before = lowered[start:end], lowered[max(0, start - 40) : start]
+    quoted = match["quoted"] is not None
+    first, last = match.span("quoted") if quoted else _bare_span(text, match)
+    value = text[first:last]
+    if is_placeholder(value) or value.lower() in _ORDINARY.split() or (not quoted and re.fullmatch(_CODE, value)):
+        return None
+    if not name.isascii() and match["rest"]:
+        return None
+    is_flag = before.rpartition(" ")[2].startswith("--")
+    if match["space"] is not None and is_flag and value.startswith("-"):
+        return None
+    if match["tag"] and not lowered.startswith("</", last):
+        return None
+    if not _names_a_secret(name, before, match["rest"]):
+        found = (
+            match["sign"] is not None and _is_random(value) and not _names_an_identifier(name, before, match["rest"])
+        )
+    elif name in _PASSWORDS:
+        found = _is_password(value, match, is_flag, text[last : last + 2])
+    else:
+        assigned = match["sign"] == "=" or (quoted and match["sign"] is not None) or is_flag
+        found = _is_token(value, assigned) if match["space"] is None or is_flag else _is_random(value)
+    return (first, last) if found else None
+
+
+def _bare_span(text: str, match: re.Match[str]) -> Span:
+    """An unquoted value, less the next parameter and the sentence's punctuation."""
+    first, last = match.span("bare")
+    value = re.split(r"[&;,](?=[\w ]{1,30}=)|</|\\n", text[first:last], maxsplit=1)[0]
+    return first, first + len(value.rstrip(".,;:)}]\\?"))
+
+
+def _names_a_secret(name: str, before: str, rest: str) -> bool:
+    """True of `DB_PASSWORD` and `apiKey`; not of `password_min_length`, `max_tokens`, `bypass` or `sort_key`."""
+    rest = re.sub(r"[\d_.-]", "", rest)
+    if name == "pass" and not rest:
+        return before.endswith(("_", "-", ".", "db", '"', "&", "?"))
+    if name == "key":
+        return not rest and before.rstrip("_-. ").endswith((*_KEY_OWNERS, "secret"))
+    if name == "auth":
+        return not rest and before.endswith(("_", '"'))
+    return rest in _SAME_THING
+
+
+def _names_an_identifier(name: str, before: str, rest: str) -> bool:
+    return rest.endswith(("id", "name", "path", "file", "url", "arn", "or")) or (
+        name == "key"
+        and before.rstrip("_- ").endswith(("public", "pub", "cache", "primary", "idempotency", "partition", "object"))
+    )
+
+
+def _is_password(value: str, match: re.Match[str], is_flag: bool, following: str) -> bool:
+    quoted = match["quoted"] is not None
+    if quoted and " " in value and re.search(r"(?i)password|secret", value):
+        return False  # a label or an error message
+    if quoted and match["space"] is not None:
+        return is_flag or match["quote"] == "'" or _has_more_than_letters(value)
+    if quoted:
+        return not re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+|(?i:password)|.*密[码碼].*", value)
+    if match["sign"] == "=" or match["tag"]:
+        return True
+    if match["space"] is not None and not is_flag:
+        return len(value) >= 6 and bool(re.search(r"\d", value)) and _has_more_than_letters(value)
+    if _has_more_than_letters(value):
+        return True
+    if len(value) < 4 or value.endswith(("ed", "ing", "ly", "able")) or not value[0].isalpha():
+        return False
+    # A plain word is the password only if the sentence does not run on.
+    return is_flag or following[:1] in ("", "\n", "\r", *".,;，。；") or following == " #"
+
+
+def _has_more_than_letters(value: str) -> bool:
+    """Unlike a word, and unlike a count such as `8-64` or `12-character`."""
+    if len(value) < 4 or re.fullmatch(r"\d{1,3}(?:[-~+]\d{0,3}|-?[a-z]{1,10})|\d{4}-\d\d-\d\d", value):
+        return False
+    return bool(re.search(r"[\d!@#$%^&*+]|[a-z][A-Z].*[A-Z]", value))
+
+
+def _is_token(value: str, assigned: bool) -> bool:
+    if " " in value or not value.isascii():
+        return False
+    if assigned:
+        return len(value) >= 16 or (len(value) >= 6 and _has_more_than_letters(value))
+    return len(value) >= 8 and _has_more_than_letters(value)
+
+
+def _is_random(value: str) -> bool:
+    """Long, and changing between letters and digits more often than a name does."""
+    return len(value) >= 16 and " " not in value and len(re.findall(r"[A-Za-z]\d|\d[A-Za-z]", value)) >= 3

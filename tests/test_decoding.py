@@ -1,0 +1,75 @@
+import gzip
+import unicodedata
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from longmemo.core.decoding import clean, decode
+from longmemo.core.errors import LongMemoError
+
+CHINESE = ["# 决策\n数据库用 PostgreSQL，不用 MySQL。\n", "用 Redis\n", "狀態：已接受，資料庫採用關聯式設計\n"]
+WESTERN = ["Café crème\n", "naïve résumés\n", "Größe ändern\n", "don’t use “smart” quotes – ever\n", "informações\n"]
+UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    ("texts", "encoding"),
+    [
+        *((CHINESE + WESTERN, name) for name in UNICODE),
+        (CHINESE, "gbk"),
+        (["上线 🚀\n"], "gb18030"),
+        (WESTERN, "cp1252"),
+    ],
+)
+def test_a_file_reads_the_same_however_it_was_saved(texts, encoding, newline):
+    assert [decode(text.replace("\n", newline).encode(encoding), "a.md") for text in texts] == texts
+
+
+@pytest.mark.parametrize(
+    "data",
+    [b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0", gzip.compress(b"text" * 99, mtime=0), bytes(64), b"one stray\0 byte."],
+)
+def test_binary_data_is_refused_by_name(data):
+    with pytest.raises(LongMemoError, match=r"a\.md is a binary file.*UTF-8"):
+        decode(data, "a.md")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_file_cut_inside_a_character_is_not_read_as_another_encoding(encoding):
+    with pytest.raises(LongMemoError, match=r"a\.md is damaged.*line 2"):
+        decode("第一行文字\n第二行文字".encode(encoding)[:-1], "a.md")
+
+
+@pytest.mark.parametrize(
+    ("dirty", "cleaned"),
+    [
+        ("中文 👩‍💻\tok\n", "中文 👩‍💻\tok\n"),
+        ("中文".encode().decode("ascii", "surrogateescape"), "中文"),
+        ("a\ud83db \ud83d\ude00", "a\ufffdb 😀"),
+        ("\x1b[1;31mred\x1b[0m \x1b]0;title\x07\x1b(Bplain", "red plain"),
+        ("\ufeffa\0b\x7f\r\nc\rd", "ab\nc\nd"),
+    ],
+    ids=range(5),
+)
+def test_cleaning_keeps_the_words(dirty, cleaned):
+    assert clean(dirty) == cleaned
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.text(st.characters(exclude_categories=()) | st.sampled_from("\x1b[]m\r\n\udce4\udcc2\udc9b\ud800")))
+def test_any_string_becomes_storable(text):
+    cleaned = clean(text)
+    assert not [char for char in cleaned if unicodedata.category(char) in ("Cc", "Cs") and char not in "\n\t"]
+    assert clean(cleaned) == cleaned
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.sampled_from([b"", b"\xff\xfe", b"\xef\xbb\xbf"]), st.binary())
+def test_any_bytes_give_text_or_an_error_that_names_the_file(mark, data):
+    try:
+        outcome = "text" if not {"\r", "\0"} & set(decode(mark + data, "a.md")) else "dirty"
+    except LongMemoError as error:
+        outcome = str(error).split()[0]
+    assert outcome in ("text", "a.md")

@@ -1,0 +1,180 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from longmemo.core.errors import UsageError
+from longmemo.core.redact import redact
+
+MIXED = "a1B2c3D4e5" * 10
+HEX = "0f1e2d3c" * 4
+BEGIN, END = "-----BEGIN RSA " + "PRIVATE KEY-----", "-----END RSA " + "PRIVATE KEY-----"
+
+TOKENS = [
+    *(prefix + MIXED[:40] for prefix in ("sk-", "sk-proj-", "sk-ant-api03-", "sk_" + "live_", "whsec_", "ghp_")),
+    *(prefix + MIXED[:36] for prefix in ("github_pat_", "glpat-", "AIza", "ya29.", "npm_", "hf_", "pypi-Ag", "AKID")),
+    "AKIA" + "Q2W3E4R5T6Y7U8I9",
+    "AKIA" + "Q2W3E4R5T6Y7U8I9," + MIXED[:40],
+    "xox" + "b-1234567890-" + MIXED[:24],
+    "LTAI" + MIXED[:20],
+    "SG." + MIXED[:22] + "." + MIXED[:43],
+    "SK" + HEX,
+    "abc8" + "Q~" + MIXED[:34],
+    "eyJ" + MIXED[:17] + ".eyJ" + MIXED[:30] + "." + MIXED[:43],
+    f"{BEGIN}\n{MIXED[:64]}\nAb==\n{END}",
+    f"{BEGIN}\\n{MIXED[:64]}\\n{END}",
+    f"{BEGIN}\nProc-Type: 4,ENCRYPTED\n\n{MIXED[:64]}\n{MIXED[:64]}",
+]
+# Each form has the secret where its braces are.
+PASSWORD_FORMS = [
+    "password={}",
+    "DB_PASSWORD={}\nDB_HOST=db",
+    "export PGPASSWORD='{}'",
+    "password: {}",
+    "  password = {}  # staging",
+    '{{"password": "{}", "user": "app"}}',
+    '{{\\"password\\": \\"{}\\"}}',
+    "config['password'] = '{}'",
+    "Server=db;Pwd={};Database=app",
+    "https://example.com/login?password={}&next=home",
+    "<password>{}</password>",
+    "**Password:** {}",
+    "login --password {} --verbose",
+    "curl -s https://example.com \\\n  -u admin:{} -X GET",
+    "mysql -u root -P3306 -p{} shop",
+    "redis-cli -h cache -a {} ping",
+    "sshpass -p '{}' ssh box",
+    "postgres://app:{}@db.example.com:5432/app",
+    "redis://:{}@cache",
+    "root:{}@tcp(db:3306)/app",
+    "CREATE USER app WITH PASSWORD '{}';",
+    "CREATE USER app IDENTIFIED BY '{}';",
+    "the password is {}.",
+    "The password for the staging database is {}, keep it safe",
+    "数据库密码是{}，别告诉别人",
+    "密码是 {}",
+    "密碼：{}。",
+    "把密码改成“{}”吧",
+    "İİ client_secret={}",
+]
+TOKEN_FORMS = [
+    '"api_key": "{}"',
+    "X-Api-Key: {}",
+    "aws_secret_access_key = {}",
+    "AccountKey={};EndpointSuffix=core",
+    "MAPS_KEY={}",
+    "DB_PASSWORD_STAGING={}",
+    "//registry.example.com/:_authToken={}",
+    "deploy --token {} now",
+    "my api key is {}",
+    "use token {} for now",
+    "令牌是{}，先用着",
+    "Authorization: Basic {}",
+    'curl -H "Authorization: Bearer {}"',
+    "https://{}@example.com/repo.git",
+    "https://hooks.slack.com/services/{}",
+    "https://open.feishu.cn/open-apis/bot/v2/hook/{}",
+    "https://qyapi.weixin.qq.com/cgi-bin/webhook/send?key={}",
+    "https://files.example.com/a?sv=1&sig={}",
+]
+ORDINARY = [
+    "password must be at least 8 characters",
+    "password: must be at least 8 characters",
+    "token: the JWT lives in a cookie",
+    "max_tokens=100 and password_min_length=12",
+    "fixed in 9fceb02d0ae598e95dc970b74767f19372d61af8",
+    "password=$DB_PASSWORD",
+    'password: "${{ secrets.DB_PASSWORD }}"',
+    'password = os.environ["DB_PASSWORD"]',
+    "connect(password=settings.db_password, token=token)",
+    "def login(password: str, token: Optional[str] = None):",
+    "the password is hashed with bcrypt, and the token is expired.",
+    "The password is wrong.",
+    "The secret is to keep functions small",
+    "密码是用 bcrypt 加密的，密码为 8-20 位，密码是 argon2id 哈希",
+    "postgres://app:${PASSWORD}@db/app and http://localhost:3000/users/@me",
+    "git@github.com:org/repo.git and ssh://git@example.com:22/repo",
+    "Authorization: Bearer <token>, or Bearer authentication",
+    "mysql -u root -p shop; mkdir -p build",
+    "docker login --password-stdin registry",
+    "task-queue-worker-configuration-2024 and sk-learn-is-not-the-package-name",
+    "sort_key=created_at, cache_key=user:123, first pass: parse, bypass=1",
+    "tokenizer: cl100k_base",
+    "secretName: tls-cert-2024",
+    '"password": "Password is required"',
+    "PWD=/home/app",
+    "tests passed: 1234",
+]
+
+
+@pytest.mark.parametrize("token", TOKENS, ids=range(len(TOKENS)))
+@pytest.mark.parametrize("form", ["use {} here", "用这个{}就行", '"a\\n{}"'])
+def test_a_secret_with_a_known_shape_is_taken_out(token, form):
+    assert redact(form.format(token)) == form.format("[redacted]")
+
+
+@pytest.mark.parametrize("form", PASSWORD_FORMS)
+@pytest.mark.parametrize("password", ["hunter2", "swordfish", "P@ssw0rd!x", "123456"])
+def test_a_password_is_taken_out_and_its_surroundings_stay(form, password):
+    assert redact(form.format(password)) == form.format("[redacted]")
+
+
+@pytest.mark.parametrize("form", TOKEN_FORMS)
+def test_a_token_is_known_by_what_stands_before_it(form):
+    assert redact(form.format(MIXED[:40])) == form.format("[redacted]")
+
+
+@pytest.mark.parametrize("text", ORDINARY)
+def test_ordinary_engineering_text_is_left_alone(text):
+    assert redact(text) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("a <private>b</private> c", "a  c"),
+        ("a<PRIVATE>b\n<private>c</private>d</Private>e", "ae"),
+        ("公开<private>私密", "公开"),
+        ("a<pri<private>b</private>vate>c", "a"),
+        ("List<PrivateKey> keys", "List<PrivateKey> keys"),
+    ],
+)
+def test_private_spans_are_removed(text, kept):
+    assert redact(text) == kept
+
+
+def test_the_users_patterns_apply_but_not_to_the_mark_itself():
+    assert redact("ACME-123 is red", (r"ACME-\d+", "red", "z*")) == "[redacted] is [redacted]"
+
+
+def test_a_broken_pattern_is_named():
+    with pytest.raises(UsageError, match=r"'\(a' is not a regular expression"):
+        redact("text", ("(a",))
+
+
+PIECES = [
+    *TOKENS,
+    *(form.format("hunter2") for form in PASSWORD_FORMS),
+    *[
+        "password",
+        "token",
+        "=",
+        ":",
+        " ",
+        "\n",
+        '"',
+        "'",
+        "@",
+        "://",
+        "<private>",
+        "</private>",
+        "[redacted]",
+        "密码是",
+    ],
+]
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=4), max_size=8).map("".join))
+def test_redacting_twice_changes_nothing_more(text):
+    once = redact(text)
+    assert redact(once) == once
