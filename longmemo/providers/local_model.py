@@ -1,0 +1,167 @@
+"""Find, fetch and load the embedding model that runs on this machine.
+
+`model` is "auto", a Hugging Face name, an absolute folder path, or "off". Importing this loads no model library.
+"""
+
+import hashlib
+import os
+import re
+import shutil
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from longmemo.core.errors import UnavailableError
+from longmemo.core.progress import Progress, silent
+from longmemo.providers.cache import cache_dir
+from longmemo.providers.embedder import Embedder
+from longmemo.providers.model_files import read_manifest
+
+# The better one first.
+AUTO = (
+    "ibm-granite/granite-embedding-107m-multilingual",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+)
+
+_HUB_NAME = r"(?a)(\w[\w.-]{0,95}/)?\w[\w.-]{0,95}"
+_OTHER_SOURCES = "HF_ENDPOINT can name a mirror, and the model setting a folder."
+
+
+def load(model: str) -> Embedder:
+    """Never touches the network."""
+    for folder in map(_prepared_folder, _candidates(model)):
+        if manifest := read_manifest(folder):
+            try:
+                from longmemo.providers.onnx_embedder import OnnxEmbedder
+
+                return OnnxEmbedder(folder, manifest)
+            except ImportError as error:
+                raise UnavailableError(f"The embedding model cannot run: {error}. Reinstall LongMemo.") from error
+            except Exception as error:  # onnxruntime's and the tokenizers' errors share no narrower class.
+                raise UnavailableError(
+                    f"The embedding model in {folder} is damaged. Delete that folder and run `longmemo index`."
+                ) from error
+    raise UnavailableError(_why_absent(model))
+
+
+def why_unavailable(model: str) -> str | None:
+    """None when the model is ready to load."""
+    try:
+        return None if _is_ready(model) else _why_absent(model)
+    except UnavailableError as error:
+        return str(error)
+
+
+def fetch(model: str, progress: Progress = silent) -> None:
+    """Make the model ready to load, unless it is."""
+    if _is_ready(model):
+        return
+    failure = _failure_file(model)
+    try:
+        _fetch_first_served(_candidates(model), progress)
+    except (UnavailableError, OSError) as error:
+        if isinstance(error, OSError):
+            reason = f"{error}. Make room there, or set LONGMEMO_CACHE to a folder you can write."
+        else:
+            reason = str(error) if os.path.isabs(model) else f"{error} {_OTHER_SOURCES}"
+        with suppress(OSError):
+            failure.write_text(reason, encoding="utf-8", errors="replace")
+        raise UnavailableError(_failed(model, reason)) from error
+    failure.unlink(missing_ok=True)
+
+
+def _candidates(model: str) -> tuple[str, ...]:
+    if model == "off":
+        raise UnavailableError('The embedding model is set to "off". Set it to "auto" in memory-config.json.')
+    if model == "auto":
+        return AUTO
+    if os.path.isabs(model):
+        if not os.path.isdir(model):
+            raise UnavailableError(f"The model folder {model} does not exist. Correct it in memory-config.json.")
+    elif not re.fullmatch(_HUB_NAME, model):
+        raise UnavailableError(
+            f'{model[:100]!r} is not a model. Use "auto", "off", a Hugging Face name or a folder\'s absolute path.'
+        )
+    return (model,)
+
+
+def _is_ready(model: str) -> bool:
+    return any(read_manifest(_prepared_folder(candidate)) for candidate in _candidates(model))
+
+
+def _prepared_folder(model: str) -> Path:
+    if not os.path.isabs(model):
+        return Path(cache_dir(), "models", model.replace("/", "--"))
+    source = Path(model)
+    if read_manifest(source):  # copied from another machine's cache
+        return source
+    # A changed file makes it another model.
+    contents = hashlib.sha256(os.fsencode(source))
+    for pattern in ("*.json", "*.safetensors", "*.onnx*", "*.model", "onnx/*", "1_Pooling/*"):
+        for path in sorted(source.glob(pattern)):
+            with suppress(OSError):
+                contents.update(ascii((path.name, path.stat().st_size, path.stat().st_mtime_ns)).encode())
+    return Path(cache_dir(), "models", f"folder-{contents.hexdigest()[:16]}")
+
+
+def _failure_file(model: str) -> Path:
+    return Path(cache_dir(), "models", f"{hashlib.sha256(os.fsencode(model)).hexdigest()[:16]}.failed")
+
+
+def _why_absent(model: str) -> str:
+    try:
+        return _failed(model, _failure_file(model).read_text(encoding="utf-8", errors="replace"))
+    except OSError:
+        return f"The embedding model is not {_obtained(model)} yet. Run `longmemo index`."
+
+
+def _failed(model: str, reason: str) -> str:
+    return f"The embedding model could not be {_obtained(model)}. {reason} Run `longmemo index` to try again."
+
+
+def _obtained(model: str) -> str:
+    return f"prepared from {model}" if os.path.isabs(model) else "downloaded"
+
+
+def _fetch_first_served(candidates: tuple[str, ...], progress: Progress) -> None:
+    from longmemo.providers.hub import RefusedError
+
+    for preferred in candidates[:-1]:
+        with suppress(RefusedError):
+            return _fetch_one(preferred, progress)
+    return _fetch_one(candidates[-1], progress)
+
+
+def _fetch_one(model: str, progress: Progress) -> None:
+    from longmemo.providers import download, hub
+
+    target = _prepared_folder(model)
+    work = Path(f"{target}.partial")
+    with download.exclusive(Path(f"{target}.lock"), progress):
+        if read_manifest(target):
+            return
+        source = Path(model) if os.path.isabs(model) else work / "download"
+        if not os.path.isabs(model):
+            hub.download_model(model, source, progress)
+        progress("Preparing the model", 0, 0)
+        # A fresh name, since the child of a killed process may still be writing to its own.
+        prepared = work / os.urandom(4).hex()
+        prepared.mkdir(parents=True)
+        try:
+            _prepare(source, prepared, Path(model).name)
+            shutil.rmtree(target, ignore_errors=True)
+            prepared.rename(target)
+        finally:
+            shutil.rmtree(prepared, ignore_errors=True)
+        shutil.rmtree(work, ignore_errors=True)
+
+
+def _prepare(source: Path, target: Path, label: str) -> None:
+    import subprocess
+
+    # -P keeps the user's own modules, in the current folder, from standing in for ours.
+    command = [sys.executable, "-P", "-X", "utf8", "-m", "longmemo.providers.prepare", str(source), str(target), label]
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", errors="replace")
+    if done.returncode:
+        last_line = done.stderr.strip().rpartition("\n")[2]
+        raise UnavailableError(last_line or f"The conversion ended with status {done.returncode}.")

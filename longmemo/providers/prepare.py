@@ -1,0 +1,101 @@
+"""Turn a published model's files into a folder that loads quickly.
+
+This runs as a process of its own, so that a daemon keeps none of the memory it takes.
+"""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+
+from longmemo.core.errors import UnavailableError
+from longmemo.providers import model_files as files
+from longmemo.providers import model_tokenizer, probes
+from longmemo.providers.convert import convert, first_position
+from longmemo.providers.onnx_embedder import OnnxEmbedder
+
+_MOST_TOKENS = 512  # Attention's time and memory grow with the square of this.
+
+
+def prepare(source: Path, target: Path, label: str) -> None:
+    """Fill the empty folder `target`. `source` is only read."""
+    weights = files.choose_weights(source, lambda file: (source / file).is_file())
+    if not weights or not (source / files.CONFIG).is_file():
+        raise UnavailableError(f"A model needs {files.CONFIG} and {files.USABLE_WEIGHTS}.")
+    manifest = _settings(source, label)._replace(batches=weights == files.SAFETENSORS)
+    tokenizer = _lightest_tokenizer(source)
+    shutil.copyfile(source / tokenizer, target / tokenizer)
+    if weights == files.SAFETENSORS:
+        convert(source / weights, files.read_settings(source, files.CONFIG), target / files.GRAPH)
+    else:
+        shutil.copyfile(source / weights, target / files.GRAPH)
+        if (data := source / (weights + files.ONNX_DATA)).is_file():
+            shutil.copyfile(data, target / data.name)
+    manifest = _stamped(manifest, target)
+    unrelated, related = probes.measure(OnnxEmbedder(target, manifest))
+    manifest = manifest._replace(unrelated=unrelated, related=related)
+    (target / files.MANIFEST).write_text(json.dumps(manifest._asdict(), indent=2), encoding="utf-8")
+    for path in target.iterdir():
+        with path.open("rb+") as file:
+            os.fsync(file.fileno())
+
+
+def _settings(source: Path, label: str) -> files.Manifest:
+    config = files.read_settings(source, files.CONFIG)
+    steps = {module["type"].rpartition(".")[2] for module in files.read_settings(source, files.MODULES)}
+    pooling = files.read_settings(source, files.POOLING)
+    modes = {key.removeprefix("pooling_mode_") for key, on in pooling.items() if "pooling_mode_" in key and on}
+    modes |= {pooling.get("pooling_mode", "mean")}
+    if others := (steps - {"Transformer", "Pooling", "Normalize"}) | (
+        modes - {"cls", "cls_token", "mean", "mean_tokens"}
+    ):
+        raise UnavailableError(f"It uses {', '.join(sorted(others))}; only plain CLS or mean pooling is supported.")
+    prompts = files.read_settings(source, files.PROMPTS).get("prompts") or {}
+    if not any(prompts.values()) and re.search(r"\be5-(small|base|large)", label):  # E5 says so only in its README.
+        prompts = {"query": "query: ", "passage": "passage: "}
+    positions = config.get("max_position_embeddings", _MOST_TOKENS) - first_position(config)
+    trained_on = files.read_settings(source, files.LIMITS).get("max_seq_length") or positions
+    return files.Manifest(
+        name=label,
+        dimensions=config.get("hidden_size") or config["dim"],
+        pooling="cls" if modes & {"cls", "cls_token"} else "mean",
+        max_tokens=min(trained_on, positions, _MOST_TOKENS),
+        query_prefix=prompts.get("query", ""),
+        document_prefix=prompts.get("document") or prompts.get("passage", ""),
+        batches=False,
+        sizes={},
+    )
+
+
+def _lightest_tokenizer(source: Path) -> str:
+    if not (source / files.TOKENIZER).is_file():
+        raise UnavailableError(f"It has no {files.TOKENIZER}.")
+    if not (source / files.SENTENCEPIECE).is_file():
+        return files.TOKENIZER
+    light = model_tokenizer.from_sentencepiece(source, _MOST_TOKENS)
+    reference = model_tokenizer.from_json(source, _MOST_TOKENS)
+    same = all(light(text) == reference(text) for pair in probes.PAIRS for text in pair)
+    return files.SENTENCEPIECE if same else files.TOKENIZER
+
+
+def _stamped(manifest: files.Manifest, folder: Path) -> files.Manifest:
+    """Named for everything that shapes its vectors."""
+    digest = hashlib.sha256(json.dumps(manifest._replace(name="")).encode())
+    paths = sorted(folder.iterdir())
+    for path in paths:
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    sizes = {path.name: path.stat().st_size for path in paths}
+    return manifest._replace(name=f"{manifest.name}@{digest.hexdigest()[:12]}", sizes=sizes)
+
+
+if __name__ == "__main__":
+    try:
+        prepare(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3])
+    except UnavailableError as error:
+        sys.exit(str(error))
+    except Exception as error:  # The parsers of these files raise anything, down to a bare Exception.
+        sys.exit(f"Its files could not be used ({type(error).__name__}: {' '.join(str(error).split())[:300]}).")
