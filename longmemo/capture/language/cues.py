@@ -1,0 +1,79 @@
+"""Name the linguistic cues in a sentence: that it asks, commands, lays down a rule, names a date and so on.
+
+A cue is a list of phrases, tested as substrings of the sentence's outline, because compiling as many regular
+expressions would take longer than the whole hook may. In a phrase, `@` is the start of the sentence, `^` the start
+of a clause (after words such as "ok" and "please"), `$` the end of one, `9` a number, `¶` a quotation, and in
+Chinese `X` a run of Latin words.
+"""
+
+import re
+from functools import cache
+from importlib import import_module
+from types import ModuleType
+
+from longmemo.capture.language.prose import masked
+from longmemo.capture.language.tools import ALIASES, GROUP_OF
+
+_CLAUSE_END = re.compile(r"[,;:](?=\s|[^\x00-\x7f])|，|；|：|——|—| [-–]+ ")
+_ASCII_WORD = re.compile(r"[A-Za-z0-9_]+(?:['./+-][A-Za-z0-9_]+)*|\ufffc+")
+
+
+def is_chinese(text: str) -> bool:
+    return not text.isascii() and any("\u3400" <= character <= "\u9fff" for character in text)
+
+
+def clause_spans(sentence: str) -> list[tuple[int, int]]:
+    spans, start = [], 0
+    shown = masked(sentence)
+    for end in _CLAUSE_END.finditer(shown):
+        before = shown[start : end.start()]
+        if sum(map(before.count, "({[（")) <= sum(map(before.count, ")}]）")):
+            spans.append((start, end.start()))
+            start = end.end()
+    return [(start, end) for start, end in [*spans, (start, len(sentence))] if sentence[start:end].strip()]
+
+
+def clauses(sentence: str) -> list[str]:
+    """Each clause in a standard spelling, less the small words that open it."""
+    shown = masked(sentence).replace("’", "'")
+    language = _language(is_chinese(shown))
+    plain = (language.plain(shown[start:end], _ASCII_WORD) for start, end in clause_spans(sentence))
+    return [clause for clause in plain if clause]
+
+
+def outline(sentence: str) -> str:
+    if is_chinese(masked(sentence)):
+        return "@^" + "$^".join(clauses(sentence)) + "$"
+    return " @ ^ " + " $ ^ ".join(clauses(sentence)) + " $ "
+
+
+@cache
+def _phrases(chinese: bool) -> list[tuple[str, list[str]]]:
+    def spelt(phrases: str) -> list[str]:
+        if chinese:
+            return phrases.replace("@", "@^").split()
+        phrases = phrases.replace("^", "^ ").replace("@", "@ ^ ").replace("$", " $")
+        return [f" {phrase.strip()} " for phrase in phrases.split("|")]
+
+    return [(cue, spelt(phrases)) for cue, phrases in _language(chinese).CUES.items()]
+
+
+def cues_of(sentence: str) -> frozenset[str]:
+    shown = masked(sentence)
+    chinese = is_chinese(shown)
+    shape = outline(sentence)
+    found = {cue for cue, phrases in _phrases(chinese) if any(map(shape.__contains__, phrases))}
+    if shown.rstrip("!！ ").endswith(("?", "？")):
+        found.add("question")
+    words = _ASCII_WORD.findall(sentence)
+    if any(ALIASES.get(word, word) in GROUP_OF for word in map(str.lower, words)):
+        found.add("tool")
+    if any(len(word) > 1 and word[0].isupper() and "'" not in word for word in words[0 if chinese else 1 :]):
+        found.add("name")
+    if any(word[:2] == "20" and word[4:5] in ("-", "/") and word[-1].isdigit() for word in words):
+        found.add("date")
+    return frozenset(found)
+
+
+def _language(chinese: bool) -> ModuleType:
+    return import_module(f"longmemo.capture.language.{'chinese' if chinese else 'english'}")

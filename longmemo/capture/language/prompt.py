@@ -1,0 +1,157 @@
+"""Read a prompt before the agent replies: what it tells the memory to do, and what it clearly states for good."""
+
+from datetime import date
+from typing import NamedTuple
+
+from longmemo.capture.language.controls import control_of, to_remember
+from longmemo.capture.language.cues import clause_spans, cues_of, is_chinese
+from longmemo.capture.language.prose import Sentence, sentences
+from longmemo.capture.language.rules import clear_kind, in_doubt, likely_kind, without_task
+from longmemo.capture.language.wrappers import own_words
+
+__all__ = ["Reading", "Statement", "own_words", "read_prompt"]
+
+LONGEST_SENTENCE = 500
+_MOST_SENTENCES = 60
+_LONGEST_DISPUTE = {False: 6, True: 4}  # words, by whether they are Chinese
+_SECOND_THOUGHTS = ("actually", "no,", "wait")
+
+
+class Statement(NamedTuple):
+    text: str
+    kind: str
+    due: str | None = None  # YYYY-MM-DD
+    explicit: bool = False  # the user asked to have it remembered
+    revises: bool = False  # worded as a changed mind or a correction
+
+
+class Reading(NamedTuple):
+    control: str | None  # skip, pause, resume or dispute
+    statements: tuple[Statement, ...]
+
+
+def read_prompt(text: str, last_reply: str | None, today: date) -> Reading:
+    """Read the user's own words; `last_reply` is the agent's message that they answer."""
+    typed = sentences(text)
+    controls = [control_of(sentence.text) for sentence in typed]
+    for silence in ("pause", "skip"):
+        if silence in controls:
+            return Reading(silence, ())
+    if len(typed) > _MOST_SENTENCES:
+        typed = typed[: _MOST_SENTENCES - 10] + [sentence._replace(adjacent=False) for sentence in typed[-10:]]
+    statements = _statements(typed, today)
+    if last_reply and typed and (choice := _choice(typed[0].text, last_reply)):
+        statements = [choice, *(found for found in statements if found.text != typed[0].text)]
+    if "resume" in controls:
+        return Reading("resume", tuple(statements))
+    disputed = not statements and 0 < len(typed) <= 2 and all(_is_bare_dispute(sentence.text) for sentence in typed)
+    return Reading("dispute" if disputed else None, tuple(dict.fromkeys(statements)))
+
+
+def statement(text: str, kind: str, today: date, explicit: bool = False) -> Statement:
+    """A statement of the given kind, with its date resolved and its wording read for a changed mind."""
+    revises = bool(cues_of(text) & {"change", "wrong"}) or text.lower().startswith(_SECOND_THOUGHTS)
+    due = None
+    if kind == "deadline":
+        from longmemo.core.dates import find_due  # its patterns are compiled only for a deadline
+
+        due = find_due(text, today)
+    return Statement(text, kind, due.isoformat() if due else None, explicit, revises)
+
+
+def _choice(answer: str, reply: str) -> Statement | None:
+    from longmemo.capture.language.choices import chosen
+
+    text = chosen(answer, reply)
+    return Statement(text, "decision") if text else None
+
+
+def _statements(typed: list[Sentence], today: date) -> list[Statement]:
+    found: list[Statement] = []
+    taken = -1  # the last sentence that is part of a statement
+    foreign = False
+    for at, sentence in enumerate(typed):
+        if at <= taken:
+            continue
+        before = typed[at - 1].text if at - 1 > taken and sentence.adjacent else None
+        asked = to_remember(sentence.text)
+        if asked is not None:
+            texts = [asked] if asked else _pointed_at(typed, at, before)
+            if texts and not asked and texts != [before]:
+                taken = at + len(texts)
+            elif not texts and found and taken == at - 1:
+                found[-1] = found[-1]._replace(explicit=True)
+            found += [statement(text, _asked_kind(text), today, explicit=True) for text in texts]
+            taken = max(taken, at)
+            continue
+        if len(sentence.text) > LONGEST_SENTENCE:
+            continue
+        text = without_task(sentence.text)
+        cues = cues_of(text)
+        foreign = foreign or "foreign" in cues
+        if before and _is_bare_dispute(before) and "wrong" not in cues:
+            text = before + sentence.joint + text
+            cues |= {"wrong"}
+        kind = None if foreign else _kind(text, cues)
+        if not kind:
+            continue
+        if before and before not in text and "refers_back" in cues and _gives_context(before):
+            text = before + sentence.joint + text
+        taken = at
+        if text.endswith(sentence.text) and at + 1 < len(typed) and _continues(typed[at + 1]):
+            taken += 1
+            text += typed[taken].joint + typed[taken].text
+        if _has_content(text):
+            found.append(statement(text, kind, today))
+    return found
+
+
+def _kind(text: str, cues: frozenset[str]) -> str | None:
+    kind = clear_kind(cues)
+    if "wrong" in cues and kind not in ("deadline", "decision"):
+        passing = in_doubt(cues) or cues & {"pointing", "task", "trouble"}
+        return "lesson" if kind or (not passing and not _is_bare_dispute(text)) else None
+    return kind
+
+
+def _asked_kind(text: str) -> str:
+    cues = cues_of(text)
+    return likely_kind(cues) or ("preference" if "taste" in cues else "deadline" if {"date", "by"} <= cues else "fact")
+
+
+def _pointed_at(typed: list[Sentence], at: int, before: str | None) -> list[str]:
+    """What a bare "remember this" means: the list or sentence after it, or else the sentence before."""
+    following = typed[at + 1 :]
+    if following and following[0].listed:
+        end = next((n for n, sentence in enumerate(following) if not sentence.listed), len(following))
+        return [sentence.text for sentence in following[:end]]
+    if following and (at == 0 or typed[at].text.endswith((":", "："))):
+        return [following[0].text]
+    return [before] if before else []
+
+
+def _is_bare_dispute(sentence: str) -> bool:
+    if len(sentence) > 60 or "wrong" not in cues_of(sentence):
+        return False
+    parts = [sentence[start:end] for start, end in clause_spans(sentence)]
+    return all(_size(part) <= (_LONGEST_DISPUTE[is_chinese(part)] if "wrong" in cues_of(part) else 1) for part in parts)
+
+
+def _size(clause: str) -> int:
+    """About how many words it has."""
+    return len(clause.strip()) // 2 + len(clause.split()) - 1 if is_chinese(clause) else len(clause.split())
+
+
+def _gives_context(sentence: str) -> bool:
+    return len(sentence) <= LONGEST_SENTENCE and not cues_of(sentence) & {"question", "opens_task"}
+
+
+def _continues(sentence: Sentence) -> bool:
+    if not sentence.adjacent or sentence.listed or len(sentence.text) > 160 or to_remember(sentence.text) is not None:
+        return False
+    cues = cues_of(sentence.text)
+    return "refers_back" in cues and not in_doubt(cues) and not cues & {"task", "trouble", "pointing"}
+
+
+def _has_content(text: str) -> bool:
+    return len(text) >= 6 if is_chinese(text) else len(text.split()) >= 3

@@ -1,0 +1,204 @@
+"""Cut a prompt into the sentences its author wrote, leaving out code, logs and pasted text."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+# People type before and after a long paste, not inside it.
+_HEAD, _TAIL = 6000, 2000
+_BOUNDARY = re.compile(r"[.!?]+(?=\s|$)|。|！|？|[!?](?=[^\x00-\x7f])")
+_ABBREVIATIONS = ("e.g", "i.e", " vs", "approx", "incl", " dr", " mr", " ms", " mrs", " cf")
+_MONTHS = (" jan", " feb", " mar", " apr", " jun", " jul", " aug", " sep", " sept", " oct", " nov", " dec")
+_QUOTES = (('"', '"'), ("“", "”"), ("「", "」"), ("『", "』"), ("‘", "’"), ("`", "`"))
+_MACHINE_OPENINGS = (
+    *(
+        ">",
+        "$ ",
+        "#!",
+        "//",
+        "/*",
+        "<",
+        "{",
+        "}",
+        "[",
+        "|",
+        "+++",
+        "--",
+        "@@",
+        "●",
+        "✕",
+        "✓",
+        "×",
+        "⚠",
+        "==",
+        "^",
+        "E  ",
+    ),
+    *("Traceback", 'File "', "Caused by", "npm ERR", "npm WARN", "FAIL", "PASS ", "Expected:", "Received:", "hint:"),
+    *(
+        "fatal:",
+        "panic:",
+        "remote:",
+        "error:",
+        "error[",
+        "warning:",
+        "Warning:",
+        "WARN",
+        "INFO",
+        "DEBUG",
+        "FATAL",
+        "# ",
+    ),
+    *("def ", "const ", "func ", "fn ", "#include", "SELECT ", "diff --", "Uncaught ", "= note", "= help", "error TS"),
+)
+_MACHINE_MARKS = (
+    *("Error:", "Exception:", "Warning:", "ERROR", " WARN ", " INFO ", " DEBUG ", ": error", ": warning", ": note:"),
+    *("  error  ", "  warning  ", ");", "){", ") {", " // ", "  # "),
+)
+# What follows one of these and a colon is somebody else's text.
+_HANDS_OVER = (
+    *("translate", "rewrite", "rephrase", "reword", "proofread", "summari", "paragraph", " says", " said", " wrote"),
+    *(
+        " reads",
+        "email",
+        "article",
+        "blog",
+        "textbook",
+        "this text",
+        "this sentence",
+        "error",
+        "output",
+        " log",
+        "copy",
+    ),
+    *(
+        "翻译",
+        "翻譯",
+        "润色",
+        "潤色",
+        "改写",
+        "总结",
+        "这段",
+        "這段",
+        "这句",
+        "文案",
+        "写着",
+        "写道",
+        "原文",
+        "报错",
+        "日志",
+        "提示",
+    ),
+)
+_SPEAKS_FOR_ITSELF = ("remember", "you said", "i said", "from now", "going forward", "记住", "以后", "我说", "你说")
+_MASK = "\ufffc"
+
+
+class Sentence(NamedTuple):
+    text: str
+    joint: str  # the white space between it and the sentence before
+    adjacent: bool  # nothing but `joint` lies between them
+    listed: bool  # an item of a list
+
+
+def sentences(text: str) -> list[Sentence]:
+    found: list[Sentence] = []
+    for line, adjacent in _typed_lines(text):
+        item = _without_bullet(line)
+        joint = "\n"
+        for piece in _split(item):
+            if words := piece.strip():
+                joint += piece[: len(piece) - len(piece.lstrip())]
+                found.append(Sentence(words, joint, adjacent, item != line))
+                joint, adjacent = "", True
+    return found
+
+
+def masked(text: str) -> str:
+    """The text with quotations and inline code blanked out, character for character."""
+    for opening, closing in _QUOTES:
+        start = text.find(opening)
+        while start >= 0 and (end := text.find(closing, start + 1)) >= 0:
+            text = text[:start] + _MASK * (end + 1 - start) + text[end + 1 :]
+            start = text.find(opening, end + 1)
+    if " '" in text or text.startswith("'"):
+        text = re.sub(r"(?<!\S)'\S.{0,300}?'(?![a-zA-Z])", lambda quote: _MASK * len(quote[0]), text)
+    return text
+
+
+def _typed_lines(text: str) -> Iterator[tuple[str, bool]]:
+    if len(text) <= _HEAD + _TAIL:
+        yield from _outside_pastes(text, fenced=False)
+        return
+    yield from _outside_pastes(text[:_HEAD].rpartition("\n")[0] or text[:_HEAD].rpartition(" ")[0], fenced=False)
+    tail = text[-_TAIL:].partition("\n")[2]
+    # With a closed block, an odd number of fences in the tail means that it starts inside one.
+    still_open = "`" not in tail and text[:_HEAD].count("```") % 2 == 1 and text.count("```") % 2 == 1
+    yield from _outside_pastes(tail, fenced=still_open or tail.count("```") % 2 == 1)
+
+
+def _outside_pastes(text: str, fenced: bool) -> Iterator[tuple[str, bool]]:
+    adjacent = pasted = paste_began = False
+    for raw in text.splitlines():
+        line = raw.strip()
+        fences = line.count("```") + line.count('"""') + line.startswith("~~~")
+        if fences:
+            line = "" if fenced else line.partition("```")[0].partition('"""')[0].partition("~~~")[0].strip()
+            if line and not pasted:
+                yield line, adjacent
+            fenced ^= fences % 2 == 1
+            adjacent = pasted = False
+        elif not line:
+            pasted = pasted and not paste_began
+        elif fenced or pasted:
+            paste_began = True
+        elif _machine_made(raw, line):
+            adjacent = False
+        else:
+            own = _before_paste(line)
+            yield own, adjacent
+            adjacent = own == line
+            pasted, paste_began = line.endswith((":", "：")) and _hands_over(line), False
+
+
+def _machine_made(raw: str, line: str) -> bool:
+    if raw.startswith(("    ", "\t")) and _without_bullet(line) == line:
+        return True
+    if line.startswith(_MACHINE_OPENINGS) or line.endswith(("{", "}", "(")):
+        return not line.endswith("}") or line.isascii()
+    if line[:4].isdigit() and line[:24].count(":") >= 2:
+        return True
+    shown = masked(_before_paste(line))
+    return any(mark in shown for mark in _MACHINE_MARKS) or (line.endswith(";") and "=" in line)
+
+
+def _before_paste(line: str) -> str:
+    colons = [at for colon in (": ", "：") if (at := line.find(colon)) >= 0]
+    return line[: min(colons)] if colons and _hands_over(line[: min(colons)]) else line
+
+
+def _hands_over(lead: str) -> bool:
+    lead = lead.rpartition(". ")[2].rpartition("。")[2]
+    if lead.endswith(("Error", "ERROR", "error")) and " " not in lead:
+        return False
+    lead = f" {lead.lower()}"
+    return any(word in lead for word in _HANDS_OVER) and not any(word in lead for word in _SPEAKS_FOR_ITSELF)
+
+
+def _without_bullet(line: str) -> str:
+    if line.startswith(("- ", "* ", "• ", "· ")):
+        return line[2:].lstrip()
+    rest = line.lstrip("0123456789")
+    numbered = 0 < len(line) - len(rest) <= 2 and rest.startswith((".", ")", "、", "）")) and not rest[1:2].isdigit()
+    return rest[1:].lstrip() if numbered else line
+
+
+def _split(line: str) -> Iterator[str]:
+    start = 0
+    for boundary in _BOUNDARY.finditer(masked(line)):
+        before = " " + line[max(boundary.start() - 8, 0) : boundary.start()].lower()
+        dated = before.endswith(_MONTHS) and line[boundary.end() + 1 : boundary.end() + 2].isdigit()
+        if boundary[0] != "." or not (dated or before.endswith(_ABBREVIATIONS)):
+            yield line[start : boundary.end()]
+            start = boundary.end()
+    yield line[start:]

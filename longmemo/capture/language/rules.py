@@ -1,0 +1,66 @@
+"""Decide from its cues whether a sentence clearly holds something durable, and of which kind."""
+
+from longmemo.capture.language.cues import clause_spans, cues_of
+
+# A rule holds when the sentence has one cue of each group and none marked "-". The first that holds gives the kind.
+_RULES = (
+    ("deadline", "date due -past -trouble -opens_task"),
+    ("deadline", "date by must -past -trouble -opens_task -pointing"),
+    ("lesson", "lesson -opens_task"),
+    ("lesson", "standing cause trouble -opens_task"),
+    ("lesson", "root_cause"),
+    ("profile", "identity"),
+    ("profile", "i_am role"),
+    ("preference", "liking -pointing"),
+    ("preference", "taste tool -pointing -trouble"),
+    ("decision", "decided -pointing"),
+    ("decision", "we_use tool|name|project|contrast -trouble -pointing"),
+    ("decision", "choosing tool|layer|project|standing|name -pointing -trouble"),
+    ("decision", "use project|layer tool|name|purpose|contrast -pointing -trouble -opens_task"),
+    ("decision", "use tool purpose|contrast -pointing -trouble -opens_task"),
+    ("constraint", "binding -pointing -trouble -opens_task -idiom"),
+    ("constraint", "every must -pointing -trouble -opens_task -idiom -task"),
+    ("constraint", "standing|habit must every|ours -idiom -trouble"),
+    ("preference", "standing -idiom -trouble"),
+    ("preference", "habit -idiom -trouble -pointing"),
+)
+_DOUBTS = frozenset({"unsure", "momentary", "foreign", "reported"})
+_LASTING = frozenset({"standing", "habit", "liking", "decided", "binding", "lesson", "we_use", "identity", "aside"})
+
+
+def clear_kind(cues: frozenset[str]) -> str | None:
+    return None if in_doubt(cues) else likely_kind(cues)
+
+
+def likely_kind(cues: frozenset[str]) -> str | None:
+    return next((kind for kind, rule in _RULES if all(_holds(term, cues) for term in rule.split())), None)
+
+
+def in_doubt(cues: frozenset[str]) -> bool:
+    """Whether the sentence asks, supposes, quotes, or speaks of this moment only."""
+    polite_rule = {"request", "standing"} <= cues
+    return bool(cues & _DOUBTS) or ("question" in cues and not polite_rule)
+
+
+def _holds(term: str, cues: frozenset[str]) -> bool:
+    return term[1:] not in cues if term[0] == "-" else not cues.isdisjoint(term.split("|"))
+
+
+def without_task(sentence: str) -> str:
+    """The sentence less a request that merely stands before or after what it states."""
+    spans = clause_spans(sentence)
+    if not 2 <= len(spans) <= 12:
+        return sentence
+    cues = [cues_of(sentence[start:end]) for start, end in spans]
+    lasting = [at for at, found in enumerate(cues) if found & _LASTING]
+    first, last = 0, len(spans) - 1
+    if lasting and cues[0] & {"task", "asks"}:
+        first = lasting[0]
+    # After "from now on," or "before you commit," a command is the rule itself.
+    if not any(found & {"standing", "lesson", "habit", "condition"} for found in cues[first:]):
+        settled = max([first, *lasting])
+        requests = (at for at in range(settled + 1, len(spans)) if cues[at] & {"task", "asks"})
+        end = next(requests, len(spans)) - 1
+        if spans[end][1] - spans[first][0] >= (8 if not sentence.isascii() else 18):
+            last = end
+    return sentence[spans[first][0] : spans[last][1]].strip()

@@ -1,0 +1,251 @@
+from datetime import date
+
+import pytest
+
+from longmemo.capture.language.prompt import own_words, read_prompt
+
+TODAY = date(2026, 3, 4)  # a Wednesday
+
+
+def read(text, last_reply=None):
+    return read_prompt(text, last_reply, TODAY)
+
+
+def kept(text, last_reply=None):
+    return [(found.kind, found.text) for found in read(text, last_reply).statements]
+
+
+@pytest.mark.parametrize(
+    ("kind", "text"),
+    [
+        ("decision", "这个项目用 Tailwind，不要原生 CSS"),
+        ("decision", "This project uses Tailwind, not plain CSS"),
+        ("decision", "Use Tailwind for this project, no vanilla CSS"),
+        ("decision", "数据库用 PostgreSQL，开发环境用 SQLite"),
+        ("decision", "Use PostgreSQL for the database, SQLite in development"),
+        ("decision", "We use PostgreSQL for the database and SQLite for development"),
+        ("decision", "Let's go with Stripe for payments"),
+        ("decision", "支付用 Stripe"),
+        ("decision", "Actually, use MySQL for the database instead"),
+        ("decision", "数据库改用 MySQL"),
+        ("decision", "switch from npm to pnpm"),
+        ("decision", "Let's use Vue instead of React"),
+        ("decision", "這個專案的資料庫用 PostgreSQL"),
+        ("preference", "I prefer tabs"),
+        ("preference", "我喜欢用 pnpm"),
+        ("preference", "From now on, run the linter before you commit"),
+        ("constraint", "All amounts must be in USD"),
+        ("constraint", "We must stay PCI compliant"),
+        ("constraint", "所有金额必须用美元"),
+        ("deadline", "The report is due next Friday"),
+        ("deadline", "下周五之前要上线"),
+        ("lesson", "No, that's wrong: a Dockerfile needs a .dockerignore"),
+        ("lesson", "No, that's wrong. A Dockerfile needs a .dockerignore."),
+        ("lesson", "不对，写 Dockerfile 要配 .dockerignore"),
+        ("lesson", "上次忘了 .dockerignore 导致镜像太大，以后记得加"),
+        ("lesson", "The build failed because the lock file was stale; next time run uv lock first"),
+        ("lesson", "The build failed because the lock file was stale. Next time run uv lock first."),
+        ("profile", "I'm a backend engineer and new to React"),
+    ],
+)
+def test_a_clear_statement_is_kept_whole(kind, text):
+    assert kept(text) == [(kind, text)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "帮我写个 Dockerfile",
+        "review the payment module",
+        "Should we use PostgreSQL for the database?",
+        "We use PostgreSQL, right?",
+        "数据库用 PostgreSQL 吗",
+        "If we use Redis for the cache, what breaks?",
+        "假如数据库用 MySQL 会怎样",
+        "Use SQLite for the database for now",
+        "这次先用 SQLite",
+        "it always crashes on start",
+        "never mind, I found it",
+        "do you remember what we chose?",
+        "remember when the build took an hour?",
+        'add a "Remember me" checkbox',
+        "记住密码功能坏了",
+        'add a test that "All amounts must be in USD" is shown',
+        "```\n# We must never call this twice\nAlways use the pool\n```",
+        "look\n```\nWe use PostgreSQL for the database",
+        "> We use PostgreSQL for the database\n\nwho wrote that",
+        "TypeError: all arguments must be strings\n    at run (a.js:1)",
+        "2026-03-01 10:00:01 worker: all jobs must be acknowledged",
+        "Translate this: We must stay PCI compliant. Always use HTTPS.",
+        "翻译一下：\n所有金额必须用美元",
+        "that's wrong, the typo is on line 12",
+        "don't log the password in the handler",
+        "add a pause button",
+        "stop recording when the user taps the mic",
+        "不要记录用户的密码",
+        "加一个暂停记录的按钮",
+        'the label should read "off the record"',
+        "",
+    ],
+)
+def test_a_passing_prompt_leaves_nothing(text):
+    assert read(text) == (None, ())
+
+
+@pytest.mark.parametrize(
+    ("prompt", "durable"),
+    [
+        ("Fix the login bug. By the way, I prefer tabs. Then run the tests.", "By the way, I prefer tabs."),
+        ("We use pnpm in this repo, can you fix the install script?", "We use pnpm in this repo"),
+        (
+            "fix the header, and from now on write commit messages in English",
+            "and from now on write commit messages in English",
+        ),
+        ("数据库用 PostgreSQL，帮我写个连接池", "数据库用 PostgreSQL"),
+        ("```\nboom\n```\nAll amounts must be in USD", "All amounts must be in USD"),
+    ],
+)
+def test_the_task_beside_a_statement_is_left_out(prompt, durable):
+    assert [text for _, text in kept(prompt)] == [durable]
+
+
+@pytest.mark.parametrize(
+    ("text", "due"), [("The report is due March 20", "2026-03-20"), ("下周五之前要上线", "2026-03-13")]
+)
+def test_a_deadline_has_its_date(text, due):
+    assert read(text).statements[0].due == due
+
+
+@pytest.mark.parametrize(
+    ("prompt", "texts"),
+    [
+        ("Remember that the staging box is called kiwi", ["the staging box is called kiwi"]),
+        ("please remember: blue", ["blue"]),
+        ("Remember .env is shared", [".env is shared"]),
+        ("The staging box is kiwi, remember that", ["The staging box is kiwi"]),
+        ("The staging box is kiwi. Remember that.", ["The staging box is kiwi."]),
+        ("We use pnpm. Remember that.", ["We use pnpm."]),
+        (
+            "Remember these:\n- kiwi is staging\n- plum is production\nnow deploy",
+            ["kiwi is staging", "plum is production"],
+        ),
+        ("记住：测试机叫 kiwi", ["测试机叫 kiwi"]),
+        ("帮我记一下测试机叫 kiwi", ["测试机叫 kiwi"]),
+        ("测试机叫 kiwi，记住了", ["测试机叫 kiwi"]),
+    ],
+)
+def test_remember_always_stores_without_its_trigger(prompt, texts):
+    assert [(found.text, found.explicit) for found in read(prompt).statements] == [(text, True) for text in texts]
+
+
+@pytest.mark.parametrize(
+    ("control", "text"),
+    [
+        ("skip", "Don't record this: we use PostgreSQL for the database"),
+        ("skip", "I prefer tabs. Please do not remember this."),
+        ("skip", "off the record, I prefer tabs"),
+        ("skip", "don’t save this to memory but we must stay PCI compliant"),
+        ("skip", "不用记录，数据库用 PostgreSQL"),
+        ("skip", "我喜欢用 pnpm，这条别记"),
+        ("skip", "這個不用記錄"),
+        ("pause", "just chatting"),
+        ("pause", "Stop recording."),
+        ("pause", "随便聊聊，我喜欢用 pnpm"),
+        ("resume", "resume recording"),
+        ("resume", "ok, back to work"),
+        ("resume", "继续记录"),
+        ("dispute", "you got that wrong"),
+        ("dispute", "No, you got that wrong."),
+        ("dispute", "你记错了"),
+    ],
+)
+def test_plain_words_control_the_memory(control, text):
+    assert read(text) == (control, ())
+
+
+def test_resuming_keeps_what_is_said_with_it():
+    reading = read("Back to work. We use pnpm in this repo.")
+    assert (reading.control, [found.text for found in reading.statements]) == ("resume", ["We use pnpm in this repo."])
+
+
+@pytest.mark.parametrize(
+    ("text", "revises"),
+    [
+        ("Actually, use MySQL for the database", True),
+        ("数据库改用 MySQL", True),
+        ("you got that wrong, the limit is 600 a minute", True),
+        ("你记错了，端口是 8080", True),
+        ("Use MySQL for the database", False),
+    ],
+)
+def test_a_changed_mind_is_marked(text, revises):
+    assert [found.revises for found in read(text).statements] == [revises]
+
+
+DATABASES = "For the database:\n\n1. **SQLite** - one file. Easy.\n2. **PostgreSQL** - scales\n\nWhich?"
+CACHES = "缓存有两个方案：\n\n方案 A：Memcached\n方案 B：Redis，支持持久化\n\n你选哪个？"
+
+
+@pytest.mark.parametrize(
+    ("answer", "reply", "named", "rejected"),
+    [
+        ("Yes, the second one", DATABASES, "PostgreSQL", "SQLite"),
+        ("1", DATABASES, "SQLite", "PostgreSQL"),
+        ("sqlite please", DATABASES, "SQLite", "PostgreSQL"),
+        ("go with B", CACHES, "Redis", "Memcached"),
+        ("就用第二个", CACHES, "Redis", "Memcached"),
+        ("方案A吧", CACHES, "Memcached", "Redis"),
+        ("the latter", "Do you want Jest or Vitest for the unit tests?", "Vitest", "Jest"),
+        ("yes, use that", "npm is slow here. I recommend pnpm for installs. Shall I go on?", "pnpm", "slow"),
+        ("好，就用这个", "我建议用 Redis 做缓存。可以吗？", "Redis", "建议"),
+    ],
+)
+def test_a_short_answer_names_the_option_it_chose(answer, reply, named, rejected):
+    [(kind, text)] = kept(answer, reply)
+    assert kind == "decision"
+    assert named in text
+    assert rejected not in text
+
+
+@pytest.mark.parametrize(
+    ("answer", "reply"),
+    [
+        ("the second one", None),
+        ("the fourth one", DATABASES),
+        ("not the second one", DATABASES),
+        ("the second one?", DATABASES),
+        ("yes", DATABASES),
+        ("the second one", "Which should I do first?\n1. Fix the typo\n2. Rerun it"),
+        ("2", "Done:\n1. Installed Redis\n2. Started PostgreSQL"),
+        ("yes, do that", "I suggest we rerun the tests."),
+    ],
+)
+def test_a_short_answer_to_no_lasting_choice_leaves_nothing(answer, reply):
+    assert kept(answer, reply) == []
+
+
+@pytest.mark.parametrize(
+    ("prompt", "own"),
+    [
+        ("<longmemo>\nWe use pnpm\n</longmemo>\nfix it", "fix it"),
+        ("&lt;longmemo&gt;We use pnpm&lt;/longmemo&gt; fix it", "fix it"),
+        ("<hook_context>&lt;longmemo&gt;x&lt;/longmemo&gt;</hook_context>\n\nfix it", "fix it"),
+        ("fix it\n<system-reminder>Always be brief</system-reminder>", "fix it"),
+        ("fix it\n<longmemo>\nWe use pnpm and this was cut", "fix it"),
+        ("why is <longmemo> in my <div>?", "why is <longmemo> in my <div>?"),
+        ("<task-notification>\n<result>We use pnpm</result></task-notification>", ""),
+        ("<command-message>init</command-message>\nAlways do this", ""),
+        ("This session is being continued from a previous conversation. We use pnpm.", ""),
+    ],
+)
+def test_only_the_users_own_words_are_read(prompt, own):
+    assert own_words(prompt) == own
+
+
+@pytest.mark.parametrize("fence", ["", "```\n"])
+def test_words_on_either_side_of_a_huge_log_are_read(fence):
+    log = "2026-03-01 10:00:01 ERROR all jobs must be acknowledged\n" * 20_000
+    assert [text for _, text in kept(f"I prefer tabs\n{fence}{log}{fence}We use pnpm")] == [
+        "I prefer tabs",
+        "We use pnpm",
+    ]
