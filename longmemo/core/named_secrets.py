@@ -93,7 +93,7 @@ def _secret_after(text: str, lowered: str, start: int, end: int) -> Span | None:
             match["sign"] is not None and _is_random(value) and not _names_an_identifier(name, before, match["rest"])
         )
     elif name in _PASSWORDS:
-        found = _is_password(value, match, is_flag, text[last : last + 2])
+        found = _is_password(value, match, is_flag, text[last : last + 20])
     else:
         assigned = match["sign"] == "=" or (quoted and match["sign"] is not None) or is_flag
         found = _is_token(value, assigned) if match["space"] is None or is_flag else _is_random(value)
@@ -143,7 +143,7 @@ def _is_password(value: str, match: re.Match[str], is_flag: bool, following: str
     if len(value) < 4 or value.endswith(("ed", "ing", "ly", "able")) or not value[0].isalpha():
         return False
     # A plain word is the password only if the sentence does not run on.
-    return is_flag or following[:1] in ("", "\n", "\r", *".,;，。；") or following == " #"
+    return is_flag or following.lstrip(" ")[:1] in ("", *"\r\n#.,;，。；")
 
 
 def _has_more_than_letters(value: str) -> bool:

@@ -52,7 +52,7 @@ _SETTINGS = (
     (("/webhookb2/",), r"/webhookb2/(?P<secret>[\w@/-]{16,}+)"),  # Teams
     (("sig=", "signature="), r"sig(?:nature)?=(?P<secret>[\w%+/=-]{24,}+)"),  # signed URLs
     ((":aa",), r":(?<=\d{8}:)(?P<secret>aa[\w-]{30,}+)"),  # Telegram
-    (("q~",), r"(?P<secret>(?<![\w~.-])[\w~.-]{3}\dq~[\w~.-]{31,}+)"),  # Azure client secrets
+    (("q~",), r"(?P<secret>[\w~.-]{3}\dq~[\w~.-]{31,}+)"),  # Azure client secrets
     (("identified ",), r"identified (?:with \w++ )?by " + r"""(?P<secret>'[^'\n]{1,200}+'|"[^"\n]{1,200}+")"""),
 )
 # Cues, and a command that takes a password. Matched as written: mysql's -p is a password and its -P a port.
