@@ -1,0 +1,153 @@
+"""Immutable events: how they are spelled, named and checked. docs/storage.md is the specification."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Callable
+from datetime import date, datetime
+from typing import Any, NamedTuple
+
+from longmemo.core.errors import LongMemoError
+from longmemo.core.memory import PRIVACIES
+
+FORMAT = 1
+MAX_BYTES = 2_000_000
+MAX_CLOCK = 2**53  # The largest integer that every JSON reader keeps exactly.
+
+
+class MalformedEventError(LongMemoError):
+    """Bytes that are not an event."""
+
+
+class Event(NamedTuple):
+    id: str
+    line: bytes  # With its line feed: exactly the bytes of the git blob that `id` names.
+    body: dict[str, Any]
+
+    @property
+    def type(self) -> str:
+        """Events of a later format are kept and relayed, but mean nothing here."""
+        return str(self.body["type"]) if self.body["v"] == FORMAT else "unknown"
+
+    @property
+    def shared(self) -> bool:
+        return bool(self.body["privacy"] == "team")
+
+    def named_ids(self) -> list[str]:
+        """The other events that this one is about."""
+        return [value for key in ("target", "by", "to") if is_id(value := self.body.get(key))]  # type: ignore[misc]
+
+
+def blob_id(data: bytes) -> str:
+    return hashlib.sha1(b"blob %d\0" % len(data) + data, usedforsecurity=False).hexdigest()
+
+
+def digest(*parts: str | None) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
+
+
+def seal(body: dict[str, Any]) -> Event:
+    """Give a body its version and nonce, and fix its bytes. Absent values are left out."""
+    kept = {key: value for key, value in body.items() if value is not None and value is not False and value != ()}
+    full = {"v": FORMAT, "nonce": os.urandom(16).hex()} | kept
+    text = json.dumps(full, ensure_ascii=False, sort_keys=True, separators=(",", ":"), allow_nan=False)
+    return parse(text.encode() + b"\n")
+
+
+def parse(line: bytes) -> Event:
+    if len(line) > MAX_BYTES:
+        raise MalformedEventError(f"an event may hold {MAX_BYTES:,} bytes, and this one has {len(line):,}")
+    if not line.endswith(b"\n") or b"\n" in line[:-1]:
+        raise MalformedEventError("an event is exactly one line")
+    try:
+        body = json.loads(line.decode())
+        if b"\\ud" in line or b"\\uD" in line:
+            json.dumps(body, ensure_ascii=False).encode()  # Half a surrogate pair is JSON, but not text.
+    except (ValueError, RecursionError):
+        raise MalformedEventError("it is not JSON in UTF-8") from None
+    if not isinstance(body, dict):
+        raise MalformedEventError("it is not a JSON object")
+    _require(body, _ENVELOPE)
+    if body["v"] == FORMAT:
+        _require(body, _REQUIRED.get(body["type"], ()))
+        for key in _OPTIONAL.get(body["type"], ()):
+            if key in body:
+                _require(body, (key,))
+    return Event(blob_id(line), line, body)
+
+
+def is_id(value: object) -> bool:
+    return isinstance(value, str) and len(value) == 40 and not value.strip("0123456789abcdef")
+
+
+def _require(body: dict[str, Any], keys: tuple[str, ...]) -> None:
+    for key in keys:
+        if not _CHECKS.get(key, _is_text)(body.get(key)):
+            raise MalformedEventError(f"its field {key!r} is missing or has the wrong form")
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str)
+
+
+def _is_texts(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(item, str) for item in value)
+
+
+def _is_flag(value: object) -> bool:
+    return isinstance(value, bool)
+
+
+def _reads_as(pattern: str, read: Callable[[str], object]) -> Callable[[object], bool]:
+    shape = re.compile(pattern, re.ASCII)
+
+    def check(value: object) -> bool:
+        try:
+            return isinstance(value, str) and bool(shape.fullmatch(value) and read(value))
+        except ValueError:
+            return False
+
+    return check
+
+
+_is_stamp = _reads_as(r"[12]\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z", datetime.fromisoformat)
+
+# A field means the same in every type of event. One that is not listed here is text.
+_CHECKS: dict[str, Callable[[Any], bool]] = {
+    "v": lambda value: type(value) is int and value >= 1,
+    "clock": lambda value: type(value) is int and 0 <= value <= MAX_CLOCK,
+    "privacy": lambda value: value in PRIVACIES,
+    "importance": lambda value: type(value) in (int, float) and 0 <= value <= 1,
+    "time": _is_stamp,
+    "at": _is_stamp,
+    "due": _reads_as(r"\d{4}-\d\d-\d\d", date.fromisoformat),
+    "target": is_id,
+    "by": is_id,
+    "tags": _is_texts,
+    "files": _is_texts,
+    "bound": _is_flag,
+    "captured": _is_flag,
+    "auto": _is_flag,
+}
+_ENVELOPE = ("v", "type", "clock", "nonce", "time", "scope", "privacy")
+_REQUIRED = {
+    "remember": ("text", "kind", "importance", "at"),
+    "supersede": ("target", "by", "at"),
+    "reinforce": ("target", "at"),
+    "link": ("target", "rel", "to"),
+    "confirm": ("target",),
+    "landed": ("target",),
+    "forget": ("target",),
+    "purge": ("target",),
+    "state": ("slot", "text", "worktree"),
+    "done": ("target",),
+}
+_OPTIONAL = {
+    "remember": (
+        *("author", "why", "tags", "files", "branch", "bound", "commit", "package", "session", "source"),
+        *("title", "status", "due", "captured", "origin", "document"),
+    ),
+    "supersede": ("branch", "auto"),
+    "state": ("session",),
+}

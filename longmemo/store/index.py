@@ -1,0 +1,273 @@
+"""index.db: the journal replayed into tables. It is disposable, and does not depend on the order of events.
+
+`memories` and `marks` hold what events say. `_settle` derives the rest from them afresh whenever one is touched,
+which is also how an event waits for a target that has not arrived.
+"""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterable
+from typing import Any
+
+from longmemo.core.events import Event, digest
+from longmemo.core.memory import Memory
+from longmemo.store import search_index
+from longmemo.store.journal import Position, Record
+from longmemo.store.sqlite import run_script, transaction
+
+VERSION = 1000 + search_index.VERSION
+
+_SCHEMA = """
+CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE events (id TEXT PRIMARY KEY, offset INTEGER NOT NULL, shared INTEGER NOT NULL) WITHOUT ROWID;
+CREATE INDEX shared_events ON events (offset) WHERE shared;
+CREATE TABLE memories (
+    seq INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    scope TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    privacy TEXT NOT NULL,
+    importance REAL NOT NULL,
+    at TEXT NOT NULL,
+    recorded TEXT NOT NULL,
+    clock INTEGER NOT NULL,
+    session TEXT,
+    due TEXT,
+    origin TEXT,  -- imports with one origin fold into the earliest
+    document TEXT,
+    wording TEXT NOT NULL,  -- equal for a repetition
+    offset INTEGER NOT NULL,  -- where it stands in the journal
+    changed INTEGER NOT NULL,  -- the offset of the last event that touched it
+    touched INTEGER NOT NULL,  -- the clock of its last mention
+    hidden INTEGER NOT NULL DEFAULT 0,  -- forgotten, or folded into a twin
+    bound TEXT,  -- the only branch on which it applies
+    confirmed INTEGER NOT NULL,
+    repeats INTEGER NOT NULL DEFAULT 0,
+    body TEXT NOT NULL
+);
+CREATE INDEX memories_by_time ON memories (scope, at, clock);
+CREATE INDEX memories_by_kind ON memories (scope, kind, touched);
+CREATE INDEX memories_by_day ON memories (scope, recorded);
+CREATE INDEX memories_by_session ON memories (scope, session, at, clock, id) WHERE session IS NOT NULL;
+CREATE INDEX memories_by_origin ON memories (origin) WHERE origin IS NOT NULL;
+CREATE INDEX memories_by_document ON memories (document) WHERE document IS NOT NULL;
+CREATE INDEX memories_by_wording ON memories (wording);
+CREATE INDEX memories_by_change ON memories (changed);
+CREATE TABLE marks (
+    id TEXT NOT NULL UNIQUE,
+    type TEXT NOT NULL,
+    scope TEXT NOT NULL,
+    target TEXT NOT NULL,
+    other TEXT,  -- a successor, or the far end of a link
+    rel TEXT,
+    clock INTEGER NOT NULL,
+    body TEXT NOT NULL
+);
+CREATE INDEX marks_by_target ON marks (target);
+CREATE INDEX marks_by_other ON marks (other) WHERE other IS NOT NULL;
+CREATE TABLE ends (memory INTEGER NOT NULL, successor TEXT, at TEXT NOT NULL, branch TEXT);
+CREATE INDEX ends_by_memory ON ends (memory);
+CREATE INDEX ends_by_successor ON ends (successor);
+CREATE TABLE state (
+    id TEXT PRIMARY KEY,
+    scope TEXT NOT NULL,
+    worktree TEXT NOT NULL,
+    session TEXT,
+    slot TEXT NOT NULL,
+    text TEXT NOT NULL,
+    clock INTEGER NOT NULL
+);
+CREATE INDEX state_by_slot ON state (scope, worktree, slot, clock);
+-- What the repository's history says of a memory, such as 'stale'. Derived from git, not from events.
+CREATE TABLE flags (memory TEXT, flag TEXT, detail TEXT NOT NULL, PRIMARY KEY (memory, flag)) WITHOUT ROWID;
+"""
+
+_MARKS = ("supersede", "reinforce", "link", "confirm", "landed", "forget", "purge", "done")
+_GONE = {"forget", "purge"}
+
+
+def is_current_version(db: sqlite3.Connection) -> bool:
+    return bool(db.execute("PRAGMA user_version").fetchone()[0] == VERSION)
+
+
+def reset(db: sqlite3.Connection, epoch: int) -> None:
+    """Empty the index in place, so that other processes' connections stay good."""
+    with transaction(db):
+        # Virtual tables go first, and take their shadow tables with them.
+        tables = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite_%' ORDER BY rootpage"
+        for (name,) in db.execute(tables).fetchall():
+            db.execute(f'DROP TABLE IF EXISTS "{name}"')
+        run_script(db, _SCHEMA + search_index.SCHEMA)
+        db.execute(f"PRAGMA user_version = {VERSION}")
+        put(db, "position", Position(epoch, 0))
+        put(db, "build", os.urandom(8).hex())
+
+
+def get(db: sqlite3.Connection, key: str, default: Any = None) -> Any:
+    """A value that lives as long as this build of the index, such as another view's position."""
+    row = db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
+    return json.loads(row[0]) if row else default
+
+
+def put(db: sqlite3.Connection, key: str, value: Any) -> None:
+    db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, json.dumps(value)))
+
+
+def position(db: sqlite3.Connection) -> Position:
+    return Position(*get(db, "position", (-1, 0)))
+
+
+def has_event(db: sqlite3.Connection, event_id: str) -> bool:
+    return db.execute("SELECT 1 FROM events WHERE id = ?", (event_id,)).fetchone() is not None
+
+
+def is_purged(db: sqlite3.Connection, event_id: str) -> bool:
+    return db.execute("SELECT 1 FROM marks WHERE target = ? AND type = 'purge'", (event_id,)).fetchone() is not None
+
+
+def apply(db: sqlite3.Connection, records: Iterable[Record], reached: Position) -> None:
+    with transaction(db):
+        clock = get(db, "clock", 0)
+        for start, _, event in records:
+            if event is None:
+                continue
+            if db.execute("INSERT OR IGNORE INTO events VALUES (?, ?, ?)", (event.id, start, event.shared)).rowcount:
+                _apply(db, event, start)
+                clock = max(clock, event.body["clock"])
+        put(db, "clock", clock)
+        put(db, "position", reached)
+
+
+def wording_key(body: dict[str, Any]) -> str:
+    """Equal for texts that differ only in case, spacing or a closing stop."""
+    text = " ".join(body["text"].casefold().split()).rstrip(".!。！ ")
+    return digest(body["scope"], body["privacy"], body["kind"], body.get("due"), text)[:20]
+
+
+def origin_key(scope: str, privacy: str, origin: str) -> str:
+    return digest(scope, privacy, origin)[:24]
+
+
+def memory_of(memory_id: str, body: dict[str, Any]) -> Memory:
+    """A memory as its first event has it."""
+    fields = {key: body[key] for key in _STATED if key in body}
+    derived = {"id": memory_id, "recorded": body["time"], "confirmed": not body.get("captured")}
+    return Memory.from_json(fields | derived)
+
+
+_STATED = (
+    *("text", "kind", "importance", "at", "scope", "privacy", "author", "why", "tags", "files", "branch", "bound"),
+    *("commit", "package", "session", "source", "title", "status", "due"),
+)
+
+
+def _apply(db: sqlite3.Connection, event: Event, offset: int) -> None:
+    body = event.body
+    if event.type == "remember":
+        _add_memory(db, event, offset)
+        _settle_around(db, event.id, offset)
+    elif event.type == "state":
+        row = (event.id, body["scope"], body["worktree"], body.get("session"), body["slot"], body["text"])
+        db.execute("INSERT INTO state VALUES (?, ?, ?, ?, ?, ?, ?)", (*row, body["clock"]))
+    elif event.type in _MARKS:
+        other = {"supersede": body.get("by"), "link": body.get("to")}.get(event.type)
+        rel = body["rel"] if event.type == "link" else None
+        mark = (event.id, event.type, body["scope"], body["target"], other, rel, body["clock"], event.line.decode())
+        db.execute("INSERT INTO marks VALUES (?, ?, ?, ?, ?, ?, ?, ?)", mark)
+        _settle_around(db, body["target"], offset)
+
+
+def _add_memory(db: sqlite3.Connection, event: Event, offset: int) -> None:
+    body, memory = event.body, memory_of(event.id, event.body)
+    row = {
+        **{key: getattr(memory, key) for key in _COPIED},
+        "clock": body["clock"],
+        "touched": body["clock"],
+        "origin": origin_key(memory.scope, memory.privacy, body["origin"]) if "origin" in body else None,
+        "document": body.get("document"),
+        "wording": wording_key(body),
+        "offset": offset,
+        "changed": offset,
+        "bound": memory.branch if memory.bound else None,
+        "body": event.line.decode(),
+    }
+    cursor = db.execute(
+        f"INSERT INTO memories ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})", [*row.values()]
+    )
+    assert cursor.lastrowid is not None
+    search_index.add(db, cursor.lastrowid, memory)
+
+
+_COPIED = ("id", "scope", "kind", "privacy", "importance", "at", "recorded", "session", "due", "confirmed")
+
+
+def twins(db: sqlite3.Connection, memory_id: str) -> list[str]:
+    """The ids that fold into one memory with this one; the first stands for all. Empty for an unknown id."""
+    row = db.execute("SELECT origin FROM memories WHERE id = ?", (memory_id,)).fetchone()
+    if row is None or row[0] is None:
+        return [memory_id] if row else []
+    return [twin for (twin,) in db.execute("SELECT id FROM memories WHERE origin = ? ORDER BY clock, id", row)]
+
+
+def _marks(db: sqlite3.Connection, column: str, ids: list[str]) -> list[dict[str, Any]]:
+    rows = db.execute(f"SELECT id, body FROM marks WHERE {column} IN ({', '.join('?' * len(ids))})", ids)
+    return [json.loads(body) | {"id": mark_id} for mark_id, body in rows]
+
+
+def _settle_around(db: sqlite3.Connection, memory_id: str, offset: int) -> None:
+    """Settle a memory, and those that it replaced: their end depends on its fate."""
+    ids = twins(db, memory_id)
+    if ids:
+        _settle(db, ids, offset)
+    for mark in _marks(db, "other", ids or [memory_id]):
+        if mark["type"] == "supersede" and (replaced := twins(db, mark["target"])):
+            _settle(db, replaced, offset)
+
+
+def _settle(db: sqlite3.Connection, ids: list[str], offset: int) -> None:
+    seq, line = db.execute("SELECT seq, body FROM memories WHERE id = ?", ids[:1]).fetchone()
+    marks = _marks(db, "target", ids)
+    if not marks and len(ids) == 1 and '"superseded"' not in line:
+        return
+    body = json.loads(line)
+    marks = [mark for mark in marks if mark["scope"] == body["scope"]]
+    types = {mark["type"] for mark in marks}
+    repeats = [mark["clock"] for mark in marks if mark["type"] == "reinforce"]
+    db.execute(
+        "UPDATE memories SET hidden = ?, bound = ?, confirmed = ?, repeats = ?, touched = ?, changed = ? WHERE seq = ?",
+        (
+            bool(types & _GONE),
+            body.get("branch") if body.get("bound") and "landed" not in types else None,
+            "confirm" in types or not body.get("captured"),
+            len(repeats),
+            max([body["clock"], *repeats]),
+            offset,
+            seq,
+        ),
+    )
+    for twin in ids:
+        db.execute("DELETE FROM ends WHERE memory = (SELECT seq FROM memories WHERE id = ?)", (twin,))
+        if twin != ids[0]:
+            db.execute("UPDATE memories SET hidden = 1, changed = ? WHERE id = ?", (offset, twin))
+
+    ends = {end for mark in marks if mark["type"] == "supersede" and (end := _end(db, mark, ids))}
+    if not ends and body.get("status") == "superseded":  # A decision record that does not say by what.
+        ends = {(None, body["time"], None)}
+    db.executemany("INSERT INTO ends VALUES (?, ?, ?, ?)", [(seq, *end) for end in ends])
+
+
+def _end(db: sqlite3.Connection, mark: dict[str, Any], ids: list[str]) -> tuple[str | None, str, str | None] | None:
+    """The successor, time and branch with which a supersede event ends its target, if it does."""
+    successors = twins(db, mark["by"])
+    fate = [about for about in _marks(db, "target", successors or [mark["by"]]) if about["scope"] == mark["scope"]]
+    types = {about["type"] for about in fate}
+    if mark["by"] in ids or not (successors or "purge" in types):
+        return None
+    if mark.get("auto") and types & _GONE and "confirm" not in types:
+        return None  # A guess falls with the capture that it was made from.
+    order = (mark["clock"], mark["id"])
+    if any(back["type"] == "supersede" and back["by"] in ids and (back["clock"], back["id"]) > order for back in fate):
+        return None  # Two people picked opposite winners: the later pick holds.
+    successor = successors[0] if successors else None
+    return successor, mark["at"], None if "landed" in types else mark.get("branch")

@@ -1,0 +1,113 @@
+"""The append-only log that is the truth on this machine. Whoever changes it holds the store's lock."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from longmemo.core import events
+from longmemo.core.errors import LongMemoError
+from longmemo.core.events import Event, MalformedEventError
+from longmemo.store import files
+
+_MAGIC = b"longmemo-journal"
+_ID_AND_SPACE = 41
+
+
+class Position(NamedTuple):
+    epoch: int
+    offset: int
+
+
+class Record(NamedTuple):
+    """One line. It has no event if it is damaged."""
+
+    start: int
+    end: int
+    event: Event | None
+
+
+def encode(batch: Iterable[Event]) -> bytes:
+    # The id in front doubles as the line's checksum.
+    return b"".join(event.id.encode() + b" " + event.line for event in batch)
+
+
+def decode(line: bytes) -> Event | None:
+    try:
+        event = events.parse(line[_ID_AND_SPACE:])
+    except MalformedEventError:
+        return None
+    return event if line.startswith(event.id.encode()) else None
+
+
+class Journal:
+    def __init__(self, home: str) -> None:
+        self.path = os.path.join(home, "journal")
+
+    def exists(self) -> bool:
+        return os.path.isfile(self.path) and os.path.getsize(self.path) > 0
+
+    def end(self) -> Position:
+        with open(self.path, "rb") as file:
+            header = file.readline(200).split()
+            size = os.fstat(file.fileno()).st_size
+        if len(header) < 3 or header[0] != _MAGIC or not (header[1].isdigit() and header[2].isdigit()):
+            return Position(0, size)  # A damaged header costs no event.
+        if int(header[1]) > events.FORMAT:
+            raise LongMemoError(
+                f"This store has format {int(header[1])}, and this LongMemo reads up to {events.FORMAT}. "
+                "Upgrade LongMemo; the store is untouched."
+            )
+        return Position(int(header[2]), size)
+
+    def rewrite(self, records: bytes = b"") -> None:
+        """Start a new epoch, which tells every view that its position means nothing any more."""
+        epoch = max(time.time_ns() // 1000, self.end().epoch + 1 if self.exists() else 0)
+        files.replace(self.path, b"%s %d %d\n" % (_MAGIC, events.FORMAT, epoch) + records, durable=True)
+
+    def append(self, batch: list[Event]) -> None:
+        """On return the events survive a power cut. On an error, none of them is there."""
+        descriptor = os.open(self.path, os.O_RDWR | os.O_APPEND | files.BINARY)
+        try:
+            size = os.lseek(descriptor, -1, os.SEEK_END) + 1
+            torn = os.read(descriptor, 1) != b"\n"
+            try:
+                files.write_all(descriptor, b"\n" * torn + encode(batch))
+                files.flush(descriptor)
+            except OSError:
+                with suppress(OSError):
+                    os.ftruncate(descriptor, size)
+                raise
+        finally:
+            os.close(descriptor)
+
+    def read(self, offset: int = 0) -> Iterator[Record]:
+        with open(self.path, "rb") as file:
+            file.seek(offset)
+            for line in file:
+                start, offset = offset, offset + len(line)
+                if line.strip() and not (start == 0 and line.startswith(_MAGIC) and len(line.split()) == 3):
+                    yield from _records(line, start, offset)
+
+    def fetch(self, offsets: Iterable[int]) -> Iterator[Event]:
+        with open(self.path, "rb") as file:
+            for offset in offsets:
+                file.seek(offset)
+                if event := decode(_whole(file.readline())):
+                    yield event
+
+
+def _whole(line: bytes) -> bytes:
+    return line.rstrip(b"\r\n") + b"\n"
+
+
+def _records(line: bytes, start: int, end: int) -> Iterator[Record]:
+    event = decode(_whole(line))
+    # Damage that took a line feed has glued the next, healthy record to this one.
+    glued = -1 if event else line.rfind(b' {"', _ID_AND_SPACE) - _ID_AND_SPACE + 1
+    while glued > 0 and not (event := decode(_whole(line[glued:]))):
+        glued = line.rfind(b' {"', _ID_AND_SPACE, glued + _ID_AND_SPACE - 1) - _ID_AND_SPACE + 1
+    if glued > 0:
+        yield Record(start, start + glued, None)
+    yield Record(start + max(glued, 0), end, event)

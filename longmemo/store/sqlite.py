@@ -1,0 +1,59 @@
+"""Opening the store's two SQLite files."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+SIDE_FILES = ("", "-wal", "-shm")
+_CORRUPT, _NOT_A_DATABASE = 11, 26
+
+
+def connect(path: str, patience: float, *, writable: bool, durable: bool = False) -> sqlite3.Connection:
+    if not writable:
+        # With no log beside it, a file in WAL mode opens on a read-only disk only as immutable.
+        mode = "mode=ro" if os.path.exists(path + "-wal") else "immutable=1"
+        quoted = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
+        return sqlite3.connect(f"file:{quoted}?{mode}", patience, isolation_level=None, uri=True)
+    if not os.path.exists(path):
+        os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600))
+    db = sqlite3.connect(path, patience, isolation_level=None)
+    try:
+        db.execute("PRAGMA journal_mode = WAL")
+        db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+        db.execute("PRAGMA secure_delete = ON")
+    except sqlite3.Error:
+        db.close()
+        raise
+    return db
+
+
+def in_memory() -> sqlite3.Connection:
+    return sqlite3.connect(":memory:", isolation_level=None)
+
+
+@contextmanager
+def transaction(db: sqlite3.Connection) -> Iterator[None]:
+    db.execute("BEGIN IMMEDIATE")
+    try:
+        yield
+        db.execute("COMMIT")
+    finally:
+        if db.in_transaction:
+            db.execute("ROLLBACK")
+
+
+def run_script(db: sqlite3.Connection, script: str) -> None:
+    """Unlike executescript, this stays inside the caller's transaction."""
+    statement = ""
+    for part in script.split(";"):
+        statement += part + ";"
+        if sqlite3.complete_statement(statement):
+            db.execute(statement)
+            statement = ""
+
+
+def is_damage(error: BaseException) -> bool:
+    """True if the file is at fault, rather than a lock, a full disk or a statement."""
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    return code in (_CORRUPT, _NOT_A_DATABASE) or (isinstance(error, sqlite3.Error) and "no such table" in str(error))

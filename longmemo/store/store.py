@@ -1,0 +1,305 @@
+"""One store: its journal, the two databases beside it, and the lock that keeps them in step."""
+
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any, TypeVar
+
+from longmemo.core import times
+from longmemo.core.config import Config, Parsed
+from longmemo.core.errors import LongMemoError, StoreBusyError
+from longmemo.core.events import MAX_CLOCK, Event, seal
+from longmemo.core.memory import GLOBAL_SCOPE, REPO_SCOPE
+from longmemo.core.progress import Progress, silent
+from longmemo.store import files, index, ledger, local, settings, sqlite, troubles, waiting
+from longmemo.store.journal import Journal, Position
+from longmemo.store.locks import locked
+from longmemo.store.memories import Selection
+from longmemo.store.place import Place, find_place, global_place
+
+T = TypeVar("T")
+
+_BATCH = 1000
+
+
+class NoStoreError(LongMemoError):
+    """`longmemo init` has not been run here."""
+
+
+class Store:
+    """Threads may share one: each gets its own connections.
+
+    `patience` bounds, in seconds, each wait for a lock. A store `in_a_hurry` also spends no longer than that on
+    an index that is far behind, and answers from what it has.
+    """
+
+    def __init__(self, place: Place, *, patience: float = 120, in_a_hurry: bool = False) -> None:
+        self.place = place
+        self.patience = patience
+        self.in_a_hurry = in_a_hurry
+        self.journal = Journal(place.home)
+        self.writable = os.access(place.home, os.W_OK)
+        self._thread = threading.local()
+        self._opened = time.monotonic()
+        self._clock = 0
+        self._config: tuple[object, Parsed] | None = None
+
+    @classmethod
+    def open(cls, path: str) -> "Store":
+        place = find_place(path) if os.path.exists(path) else None
+        if place is None or not os.path.isdir(place.home):
+            raise NoStoreError(f"There is no memory in {os.path.abspath(path)}. Run `longmemo init` there first.")
+        return cls(place)
+
+    @classmethod
+    def create(cls, place: Place) -> "Store":
+        os.makedirs(place.home, 0o700, exist_ok=True)
+        files.flush_folder(place.common_dir)
+        store = cls(place)
+        store.refresh()
+        return store
+
+    def beside(self) -> "Store | None":
+        """The user's global store, if there is one."""
+        place = global_place()
+        if place == self.place or not os.path.isdir(place.home):
+            return None
+        return Store(place, patience=self.patience, in_a_hurry=self.in_a_hurry)
+
+    @property
+    def scope(self) -> str:
+        """The scope that is meant when none is named."""
+        return REPO_SCOPE if self.place.root else GLOBAL_SCOPE
+
+    def applying(self, scope: str | None = None) -> Selection:
+        """The memories that hold here and now: what an agent may be told without asking."""
+        return Selection(scope or self.scope, self.place.branch(), other_branches=False)
+
+    @property
+    def parsed_config(self) -> Parsed:
+        """Read again whenever the file has changed."""
+        try:
+            found = os.stat(settings.config_path(self.place))
+            version: object = (found.st_mtime_ns, found.st_ctime_ns, found.st_size, found.st_ino)
+        except OSError:
+            version = None
+        if self._config is None or self._config[0] != version:
+            self._config = (version, settings.load_config(self.place))
+        return self._config[1]
+
+    @property
+    def config(self) -> Config:
+        return self.parsed_config.config
+
+    def budget(self) -> ledger.Budget:
+        return ledger.budget(self.local.db, self.config)
+
+    def path(self, name: str) -> str:
+        return os.path.join(self.place.home, name)
+
+    @property
+    def db(self) -> sqlite3.Connection:
+        """The index. It is as new as the last `refresh` by any process."""
+        if getattr(self._thread, "db", None) is None:
+            self.refresh()
+        db: sqlite3.Connection = self._thread.db
+        return db
+
+    @property
+    def local(self) -> local.Local:
+        if getattr(self._thread, "local", None) is None:
+            self._thread.local = local.Local(self._open_local())
+        opened: local.Local = self._thread.local
+        return opened
+
+    def refresh(self, progress: Progress = silent) -> None:
+        """Bring the index up to the journal's end, whatever state a crash or a deletion left it in."""
+        if self._is_fresh():
+            return
+        if not self.writable:
+            return self._refresh_read_only()
+        # The lock is given up between batches, so that a long rebuild keeps no hook waiting.
+        while True:
+            with self.lock():
+                reached, end = self._advance()
+            if reached == end or (self.in_a_hurry and time.monotonic() > self._opened + self.patience):
+                return None
+            progress("Indexing", reached.offset, end.offset)
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        """The journal's lock. A thread may take it again."""
+        if getattr(self._thread, "holds_lock", False):
+            yield
+            return
+        with locked(self.path("journal.lock"), self.patience):
+            self._thread.holds_lock = True
+            try:
+                yield
+            finally:
+                self._thread.holds_lock = False
+
+    def event(self, type: str, scope: str, privacy: str, **fields: Any) -> Event:
+        """A finished event, ordered after all that this store has seen."""
+        # A Lamport clock that never falls behind the wall clock also orders what is written with no index at hand.
+        db = getattr(self._thread, "db", None)
+        seen = index.get(db, "clock", 0) if db else 0
+        self._clock = max(self._clock + 1, seen + 1 if seen < MAX_CLOCK // 2 else 0, time.time_ns() // 1_000_000)
+        envelope = {"type": type, "scope": scope, "privacy": privacy, "clock": self._clock, "time": times.now()}
+        return seal(envelope | fields)
+
+    def append(self, batch: list[Event]) -> list[Event]:
+        """Make events durable and index them. Returns those that were neither known nor purged."""
+        with self.lock():
+            self.refresh()
+            db = self.db
+            unique = {event.id: event for event in batch}.values()
+            new = [event for event in unique if not index.has_event(db, event.id) and not index.is_purged(db, event.id)]
+            if new:
+                self.journal.append(new)
+                self.refresh()
+        return new
+
+    def rebuild_index(self, progress: Progress = silent) -> None:
+        with self.lock():
+            self._advance(afresh=True)
+        self.refresh(progress)
+
+    def recovering(self, action: Callable[[], T]) -> T:
+        """Run `action`; if it meets a damaged database, replace that and run it once more."""
+        try:
+            return action()
+        except sqlite3.Error as error:
+            if not sqlite.is_damage(error) or not self.writable:
+                raise
+        with self.lock():
+            if not _is_sound(self.local.db):
+                self._set_local_aside()
+            else:
+                self._discard_index()
+        self.refresh()
+        return action()
+
+    def close(self) -> None:
+        self._close_index()
+        if opened := getattr(self._thread, "local", None):
+            opened.db.close()
+        self._thread.local = None
+
+    def _is_fresh(self) -> bool:
+        try:
+            db = self._connect()
+            return index.is_current_version(db) and index.position(db) == self.journal.end()
+        except (sqlite3.Error, FileNotFoundError):
+            return False
+
+    def _connect(self) -> sqlite3.Connection:
+        """Connect anew if the file was deleted or replaced under a long-lived process."""
+        path = self.path("index.db")
+        inode = os.stat(path).st_ino if os.path.exists(path) else None
+        if getattr(self._thread, "db", None) is None or (self.writable and inode != self._thread.inode):
+            self._close_index()
+            if inode is None and not getattr(self._thread, "holds_lock", False):
+                raise FileNotFoundError(path)
+            if inode is None:
+                self._discard_index()  # An orphaned log would be replayed into the new file.
+            self._thread.db = sqlite.connect(path, self.patience, writable=self.writable)
+            self._thread.inode = os.stat(path).st_ino
+        db: sqlite3.Connection = self._thread.db
+        return db
+
+    def _advance(self, afresh: bool = False) -> tuple[Position, Position]:
+        if not self.journal.exists():
+            if os.path.exists(self.path("key")):
+                troubles.log(self.place.home, "journal", "It was missing. `longmemo index` restores what notes hold.")
+            self.journal.rewrite()
+        waiting.make_key(self.place)
+        end = self.journal.end()
+        try:
+            return self._replay(self._connect(), end, afresh), end
+        except sqlite3.Error as error:
+            if not sqlite.is_damage(error):
+                raise
+        self._discard_index()
+        return self._replay(self._connect(), end), end
+
+    def _replay(self, db: sqlite3.Connection, end: Position, afresh: bool = False) -> Position:
+        """Index one batch, and say how far that reached."""
+        at = index.position(db) if index.is_current_version(db) else None
+        if afresh or at is None or at.epoch != end.epoch or at.offset > end.offset:
+            index.reset(db, end.epoch)
+            at = Position(end.epoch, 0)
+        records = list(islice(self.journal.read(at.offset), _BATCH))
+        reached = Position(end.epoch, records[-1].end) if len(records) == _BATCH else end
+        if reached != at:
+            index.apply(db, records, reached)
+        return reached
+
+    def _refresh_read_only(self) -> None:
+        """Catch up in a private copy, since the file cannot be written."""
+        copy = sqlite.in_memory()
+        try:
+            self._connect().backup(copy)
+        except (sqlite3.Error, OSError):
+            copy = sqlite.in_memory()
+        self._close_index()
+        self._thread.db = copy
+        end = self.journal.end()
+        while self._replay(copy, end).offset < end.offset:
+            pass
+
+    def _close_index(self) -> None:
+        if db := getattr(self._thread, "db", None):
+            db.close()
+        self._thread.db = None
+
+    def _discard_index(self) -> None:
+        self._close_index()
+        for suffix in reversed(sqlite.SIDE_FILES):
+            files.remove(self.path("index.db" + suffix))
+
+    def _open_local(self) -> sqlite3.Connection:
+        def attempt() -> sqlite3.Connection:
+            path = self.path("local.db")
+            if self.writable or os.path.exists(path):
+                db = sqlite.connect(path, self.patience, writable=self.writable, durable=not self.in_a_hurry)
+            else:
+                db = sqlite.in_memory()
+            try:
+                local.migrate(db)
+            except BaseException:
+                db.close()
+                raise
+            return db
+
+        try:
+            return attempt()
+        except sqlite3.Error as error:
+            if not sqlite.is_damage(error) or not self.writable:
+                raise
+        self._set_local_aside()
+        return attempt()
+
+    def _set_local_aside(self) -> None:
+        if opened := getattr(self._thread, "local", None):
+            opened.db.close()
+        self._thread.local = None
+        aside = self.path(f"local.db.damaged-{time.time_ns()}")
+        for suffix in sqlite.SIDE_FILES:
+            if os.path.exists(self.path("local.db" + suffix)):
+                os.replace(self.path("local.db" + suffix), aside + suffix)
+        message = f"It was damaged and is kept as {aside}. The ledger and the prompt log start afresh."
+        troubles.log(self.place.home, "local.db", message)
+
+
+def _is_sound(db: sqlite3.Connection) -> bool:
+    try:
+        return bool(db.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok")
+    except sqlite3.Error as error:
+        if sqlite.is_damage(error):
+            return False
+        raise StoreBusyError(f"local.db cannot be read just now ({error}). Try again.") from error

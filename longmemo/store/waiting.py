@@ -1,0 +1,55 @@
+"""Writes that cannot enter the journal yet: the budget is spent, or the store is locked or read-only.
+
+Each is a durable file of finished events, so taking one in twice adds nothing.
+"""
+
+import os
+import time
+from collections.abc import Iterator
+
+from longmemo.core.events import Event
+from longmemo.store import files, journal
+from longmemo.store.place import Place
+
+SPOOL = ".longmemo-spool"
+
+
+def put(place: Place, batch: list[Event]) -> None:
+    """Beside the journal, or else in the worktree, which an agent's sandbox leaves writable."""
+    name = f"{_key(place)}-{time.time_ns()}-{batch[0].id[:8]}"
+    try:
+        _write(os.path.join(place.home, "waiting"), name, batch)
+    except OSError:
+        if place.root is None or os.path.islink(spool := os.path.join(place.root, SPOOL)):
+            raise
+        _write(spool, name, batch)
+
+
+def paths(place: Place) -> list[str]:
+    """Oldest first. The key in the name keeps out files that came with a clone."""
+    folders = [os.path.join(place.home, "waiting"), *([os.path.join(place.root, SPOOL)] if place.root else [])]
+    found = [(name, folder) for folder in folders for name in files.names_in(folder)]
+    key = _key(place) if found else ""
+    return [os.path.join(folder, name) for name, folder in sorted(found) if name.startswith(f"{key}-")]
+
+
+def read(path: str) -> Iterator[Event]:
+    for line in (files.read_bytes(path) or b"").split(b"\n"):
+        if event := journal.decode(line + b"\n"):
+            yield event
+
+
+def make_key(place: Place) -> None:
+    if not _key(place):
+        files.replace(os.path.join(place.home, "key"), os.urandom(8).hex().encode(), durable=True)
+
+
+def _key(place: Place) -> str:
+    return files.read_text(os.path.join(place.home, "key"))
+
+
+def _write(folder: str, name: str, batch: list[Event]) -> None:
+    if not os.path.isdir(folder):
+        os.makedirs(folder, 0o700, exist_ok=True)
+        files.flush_folder(os.path.dirname(folder))
+    files.replace(os.path.join(folder, name), journal.encode(batch), durable=True)
