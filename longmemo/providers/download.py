@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import requests
 from filelock import FileLock, Timeout
@@ -48,6 +47,10 @@ def download(remote: Remote, target: Path, label: str, progress: Progress = sile
     raise UnavailableError(f"{label} from {host(remote.url)} does not match its checksum.")
 
 
+def is_offline() -> bool:
+    return os.environ.get("HF_HUB_OFFLINE", "").lower() in ("1", "true", "yes", "on")
+
+
 def matches(path: Path, digest: str) -> bool:
     hashed = hashlib.sha256() if len(digest) == 64 else hashlib.sha1(b"blob %d\0" % path.stat().st_size)
     with path.open("rb") as file:
@@ -56,7 +59,7 @@ def matches(path: Path, digest: str) -> bool:
 
 def host(url: str) -> str:
     """The only part of an address that is shown, since the rest may hold a password."""
-    return url.partition("://")[2].partition("/")[0].rpartition("@")[2] or urlsplit(url).path
+    return url.partition("://")[2].partition("/")[0].rpartition("@")[2]
 
 
 def unreachable(url: str, error: requests.RequestException) -> UnavailableError:

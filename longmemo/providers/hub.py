@@ -22,7 +22,7 @@ class RefusedError(UnavailableError):
 
 def download_model(name: str, folder: Path, progress: Progress) -> None:
     """Fill `folder` with the files that preparing the model needs."""
-    if os.environ.get("HF_HUB_OFFLINE", "").lower() in ("1", "true", "yes", "on"):
+    if download.is_offline():
         raise UnavailableError("HF_HUB_OFFLINE is set.")
     endpoint = (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").strip().rstrip("/")
     if not re.match(r"https?://[^/\s]", endpoint):
