@@ -43,3 +43,30 @@ _RIVALS = {
 }
 GROUP_OF = {tool: group for group, tools in _RIVALS.items() for tool in tools.split()}
 ALIASES = {"postgresql": "postgres", "pg": "postgres", "mongo": "mongodb", "tailwindcss": "tailwind", "tab": "tabs"}
+
+# A project has one of each of these. Of the other groups it may well use two, for different purposes.
+SOLE_GROUPS = frozenset({"node packages", "frontend", "state", "bundler", "node tests", "java build", "indentation"})
+MANY_PURPOSE_GROUPS = frozenset({"database", "cache", "language", "cloud", "system", "naming", "currency"})
+# What naming a tool of the group already says about the subject.
+PURPOSES = {
+    "database": "database",
+    "cache": "cache",
+    "queue": "message queue",
+    "search": "search engine",
+    "node packages": "package manager dependency install",
+    "python packages": "package manager dependency install",
+    "frontend": "frontend framework ui",
+    "state": "state manager",
+    "styling": "style css",
+    "components": "component library ui",
+    "bundler": "build bundler",
+    "node tests": "test framework runner",
+    "python tests": "test framework runner",
+    "python web": "backend framework",
+    "node web": "backend framework",
+    "payments": "payment provider",
+    "indentation": "indent indentation",
+    "java build": "build",
+    "ci": "ci",
+    "orm": "orm",
+}
