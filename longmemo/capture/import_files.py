@@ -1,0 +1,21 @@
+"""Read a file that the user asked to import."""
+
+from pathlib import Path
+
+from longmemo.core.errors import LongMemoError
+
+
+def read_bytes(path: Path, name: str, max_megabytes: int) -> bytes:
+    limit = max_megabytes * 1_000_000
+    try:
+        with path.open("rb") as file:
+            # A pipe has no size, so the limit is also kept while reading.
+            chunks, size = [], path.stat().st_size
+            while size <= limit and (chunk := file.read(1_000_000)):
+                chunks.append(chunk)
+                size = max(size, (len(chunks) - 1) * 1_000_000 + len(chunk))
+    except OSError as error:
+        raise LongMemoError(f"{name} cannot be read: {error.strerror}. Check its path and permissions.") from None
+    if size > limit:
+        raise LongMemoError(f"{name} is larger than {max_megabytes} MB. Split it into smaller files.")
+    return b"".join(chunks)
