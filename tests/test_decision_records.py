@@ -134,6 +134,11 @@ def test_each_record_in_a_list_gets_its_own_verb(read):
     assert records["adr_004.md"][2:] == (("adr_001.md", "adr_002.md"), ("adr_003.md",), ())
 
 
+def test_a_note_after_a_link_is_about_that_link_alone(read):
+    records, _ = read({OLD: record(), NEW: record(), "3.md": "# C\n\n- 相关：ADR-1（本 ADR 取代）、ADR-2"})
+    assert records["3.md"][2:] == ((OLD,), (), (NEW,))
+
+
 def test_a_number_means_the_record_in_the_same_subfolder(read):
     records, _ = read({f"a/{OLD}": record(), f"b/{OLD}": record(), f"b/{NEW}": record("Supersedes ADR-1")})
     assert records[f"b/{NEW}"].supersedes == (f"b/{OLD}",)

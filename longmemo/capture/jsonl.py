@@ -137,7 +137,7 @@ def _string(fields: dict[str, Any], key: str) -> str | None:
     if value is None:
         return None
     if not isinstance(value, str):
-        found = {list: "a list", dict: "an object"}.get(type(value), "true or false")
+        found = "a list" if isinstance(value, list) else "an object" if isinstance(value, dict) else "true or false"
         raise UsageError(f'"{key}" is {found}. Write it as a string or a number.')
     return clean(value).strip() or None
 

@@ -40,13 +40,18 @@ SUPERSEDED = r"super[sc]eded|replaced|obsoleted|取代|替代|代替|替[换換]
 PARTLY = r"\bpart(?:ly|ial|ially|s)?\b|\bsections?\b|\bportions?\b|部分|局部|一[节節条條]|措[辞辭]|中的|中[「“]"
 _STATUSES = {
     "superseded": SUPERSEDED,
-    "rejected": r"rejected|declined|withdrawn|abandoned|cancell?ed|not (?:accepted|approved)|拒[绝絕]|否[决決]|[驳駁]回|撤回|[不未][采採][纳納]",
+    "rejected": r"rejected|declined|withdrawn|abandoned|cancell?ed|not (?:accepted|approved)"
+    r"|拒[绝絕]|否[决決]|[驳駁]回|撤回|[不未](?:[采採][纳納用]|通[过過]|接受)",
     "deprecated": r"deprecated|obsolete|retired|revoked|reverted|[废廢][弃棄止除]|[弃棄]用|作[废廢]|[过過][时時]|失效",
-    "proposed": r"propos(?:ed|al)|pending|draft|review|discussion|\bopen\b|\brfc\b|\bwip\b|deferred|提[议議案]|草[案稿]|待|[讨討][论論]中|[评評][审審]中",
+    "proposed": r"propos(?:ed|al)|pending|draft|review\b|discussion|\bopen\b|\brfc\b|\bwip\b|deferred"
+    r"|提[议議案]|草[案稿]|待|[讨討][论論]中|[评評][审審]中",
     "accepted": r"accepted|approved|adopted|agreed|decided|implemented|\bactive\b|\bdone\b|\bfinal\b|amended"
     r"|接受|[采採][纳納用]|通[过過]|批准|生效|[确確][定认認]|已[决決]定|已[实實][施现現]",
 }
-_NUMBERING = r"(?i)^\[?(?:(?:m?adr|decision(?: record)?|[决決]策(?:[记記][录錄])?)[ _#-]*\d+\b\]?|\d+(?=[.:：、)]\D| [-–—] )|0\d+\b|adr(?=[:：]))[\s.:：、)–—-]*"
+_NUMBERING = (
+    r"(?i)^\[?(?:(?:m?adr|decision(?: record)?|[决決]策(?:[记記][录錄])?)[ _#-]*\d++\]?"
+    r"|\d++(?=[.:：、)]\D| [-–—] )|0\d++(?= )|adr(?=[:：]))[\s.:：、)–—-]*"
+)
 
 
 class Header(NamedTuple):
@@ -72,15 +77,14 @@ def read_header(document: str) -> Header:
     prose: list[str] = []
     for heading, lines in sections:
         name = _name(heading)
-        if not heading or name in _METADATA_HEADINGS:
-            fields += _fields(lines)
+        if not heading or name in _METADATA_HEADINGS or _is_field(heading):
+            fields += _fields([heading, *lines])
         elif name in _STATUS_NAMES or name in _DATE_NAMES:
             fields += [(key or name, value) for key, value in _fields(lines)]
             fields += [(name, f"{key} {value}") for key, value in _fields(lines) if key and _status_of(key)]
         elif re.fullmatch(_LINK_HEADING, name):
             fields += [(key or name, value) for key, value in _fields(lines)]
         else:
-            fields += [field for field in _fields([heading]) if field[0] in _STATUS_NAMES + _DATE_NAMES]
             prose += _paragraphs(lines)
     statuses = [value for name, value in fields if name in _STATUS_NAMES]
     return Header(
@@ -137,27 +141,23 @@ def _sections(text: str) -> list[tuple[str, list[str]]]:
 
 def _is_underlined(lines: list[str]) -> bool:
     alone = len(lines) < 2 or not lines[-2].strip("=-")
-    return bool(lines and lines[-1]) and alone and _fields(lines[-1:])[:1] != [] and not _is_field(lines[-1])
+    return bool(lines and lines[-1]) and alone and not _is_field(lines[-1])
 
 
 def _is_field(line: str) -> bool:
-    return any(name in _STATUS_NAMES + _DATE_NAMES for name, _ in _fields([line]))
+    return any(value and name in _STATUS_NAMES + _DATE_NAMES for name, value in _fields([line]))
 
 
 def _is_known_heading(heading: str) -> bool:
-    name = _name(heading)
+    name = "" if re.search("[:：].*[^*_ ]", heading[:80]) else _name(heading)
     return name in _STATUS_NAMES or bool(re.fullmatch(_DECISION_HEADING, name))
 
 
 def _name(label: str) -> str:
     """`**Superseded-By**`, `2. Status` and `状态 (Status)` as plain lower-case words."""
-    name = " ".join(re.sub(r"[\W\d_]+", " ", label[:80].lower()).split())
+    name = " ".join(re.sub(r"[\W\d_]+|^[一二三四五六七八九十]+、", " ", label[:80].lower()).split())
     first, _, rest = name.partition(" ")
-    return (
-        first
-        if rest and first.isascii() != rest.isascii() and not set(first) & set("一二三四五六七八九")
-        else name.lstrip("一二三四五六七八九 ")
-    )
+    return first if rest and first.isascii() != rest.isascii() else name
 
 
 def _fields(lines: list[str]) -> list[tuple[str, str]]:
@@ -173,7 +173,7 @@ def _fields(lines: list[str]) -> list[tuple[str, str]]:
             columns = [_name(cell) for cell in cells]
         elif columns:
             fields += zip(columns, cells, strict=False)
-        elif len(cells) > 1 and not re.search("[:：].", cells[0]):
+        elif len(cells) > 1 and (line.startswith("|") or _name(cells[0]) in _STATUS_NAMES + _DATE_NAMES):
             fields.append((_name(cells[0]), cells[1]))
         else:
             fields += map(_field, re.split(r"(?i)[\s|·,;，；]\s?(?=(?:status|date|状态|狀態|日期)[:：])", line))
@@ -211,7 +211,7 @@ def _status_of(line: str, *, leading: bool = False) -> str | None:
     if not found or line.startswith("[ ]") or len(found) > 3:  # an unticked box, or the template's list of choices
         return None
     start, status = found[0]
-    if leading and re.search("[a-z]{3}", line[:start].replace("partly", "").replace("partially", "")):
+    if leading and not re.fullmatch(r"(?:[^\w]|[\dx]|partly|partially|[已被由].*)*+", line[:start]):
         return None
     if status == "superseded" and re.search(PARTLY, line):
         return "accepted"

@@ -36,12 +36,28 @@ _AMENDS_ZH = r"修[订訂正改]|[补補]充|[细細]化|[扩擴]展|澄清"
 _DEPENDS = r"depends(?: on| upon)?|builds (?:on|upon)|based on|requires|依[赖賴]|基[于於]"
 # What may stand between a verb and its object: a few small words, and the earlier items of a list.
 _FILLER = (
-    rf"(?:[^\w]|_|\b(?:the|and|both|adrs?|decisions?|records?|previous|earlier|old|new|in|of|from|on|made|taken)\b"
-    rf"|{PARTLY}|\bpartly\b|[了和与與及于於原的]|(?<={_MARK})[^{_MARK},，]{{1,60}}(?=[,，、]|and ))*+"
+    rf"(?:(?<={_MARK})(?: ?[(（][^()（）{_MARK}]*+[)）]|(?::| -) [^{_MARK},]*+(?=,))|[^\w)）]|_|[了和与與及于於原的]"
+    rf"|\b(?:the|and|both|adrs?|decisions?|records?|previous|earlier|old|new|in|of|from|made|taken)\b|(?:{PARTLY}) ?\d*)*+"
 )
-_SELF = r"this(?: (?:adr|decision|record|document|proposal|one))?|it|本 ?(?:adr|[决決][策定]|文[档檔]?|[记記][录錄])"
-_SELF_ALONE = rf"\W*+(?:note\W++)?(?:{_SELF})?(?:\W|\b(?:is|was|has|been|now|hereby|therefore|also|fully|thus)\b|{PARTLY}|\bin\b|[已现現完全正式])*+"
-_UNREAL = r"\b(?:not|never|if|may|might|could|would|will|should|unless|be)\b|n't|[不未若将將]|如果|可能|[并並而]非|[届屆][时時]"
+_SELF = r"this(?: (?:adr|decision|record|document|proposal|one))?|本 ?(?:adr|[决決][策定]|文[档檔]?|[记記][录錄])"
+_ADVERBS = rf"\W|\b(?:is|was|has|been|now|hereby|therefore|also|fully|thus|in)\b|{PARTLY}|[已现現完全正式]"
+_SELF_ALONE = rf"\W*+(?:note\W++)?(?:{_SELF}|it)?(?:{_ADVERBS})*+"
+_UNREAL = (
+    r"\b(?:not|never|if|may|might|could|would|will|should|unless|be)\b|n't|[不未若将將]|如果|可能|[并並而]非|[届屆]"
+)
+_NARROWING = r"['’]s\b| ?[的中]| (?:only|except|regarding|as regards|with respect to|insofar|for the|on the)\b| ?§"
+# In order: "superseded by" has to be tried before "supersede".
+_VERBS = (
+    (
+        rf"(?:{SUPERSEDED}|deprecated|overridden|reversed)(?: in part| partly| partially)?(?: on [\d-]+)? \(?(?:by|with)"
+        rf"|in favou?r of|被(?:{_REPLACES_ZH})|(?:{_REPLACES_ZH})者|super[sc]eded(?=\W*$)|successor",
+        Relation.SUPERSEDED_BY,
+    ),
+    (rf"(?:{_AMENDED}) (?:by|in)|被(?:{_AMENDS_ZH})", Relation.AMENDED_BY),
+    (f"{_REPLACES}|{_REPLACES_ZH}", Relation.SUPERSEDES),
+    (f"{_AMENDS}|{_AMENDS_ZH}", Relation.AMENDS),
+    (_DEPENDS, Relation.DEPENDS_ON),
+)
 
 
 class Catalogue:
@@ -118,19 +134,16 @@ def _surroundings(marked: str) -> Iterable[tuple[str, str]]:
 def _relation(before: str, after: str, is_statement: bool, header: Header) -> Relation:
     relation, subject = _verb(before, after, is_statement)
     clause = re.split(r"[,，(（]", subject)[-1]
-    if relation is Relation.MENTIONS or re.search(_UNREAL, subject[-60:] if not is_statement else clause):
+    if relation is Relation.MENTIONS or re.search(_UNREAL, clause if is_statement else subject):
         return Relation.MENTIONS
-    speaks_of_itself = re.fullmatch(_SELF_ALONE, subject) or re.fullmatch(rf"\W*(?:{_SELF})\b{_SELF_ALONE}", clause)
-    if not speaks_of_itself and not is_statement:
-        # "These ranges are superseded by ...": only the status tells whether that is all of the record.
-        known = header.partly_superseded or header.status == "superseded"
-        if not (relation is Relation.SUPERSEDED_BY and known and _MARK not in subject):
-            return Relation.MENTIONS
-    partly = re.search(
-        PARTLY,
-        before[len(subject) - len(clause) :].rpartition(f"{_MARK},")[2] + re.split(f"[,，、{_MARK}]", after)[0][:30],
-    )
-    if relation is Relation.SUPERSEDES and (partly or after.startswith(("'s", "’s", " 的", "的", " 中", "中"))):
+    about_itself = re.fullmatch(_SELF_ALONE, subject) or re.fullmatch(rf"\W*+(?:{_SELF})(?:{_ADVERBS})*+", clause)
+    # "These ranges are superseded by ...": only the status tells that this is about the record.
+    status_agrees = relation is Relation.SUPERSEDED_BY and (header.partly_superseded or header.status == "superseded")
+    if not (about_itself or is_statement or (status_agrees and _MARK not in subject)):
+        return Relation.MENTIONS
+    words = before[len(subject) - len(clause) :] + re.split(f"[,，、{_MARK}]", after)[0][:30]
+    partly = re.search(PARTLY, words)
+    if relation is Relation.SUPERSEDES and (partly or re.match(_NARROWING, after)):
         return Relation.AMENDS
     if relation is Relation.SUPERSEDED_BY and (partly or header.partly_superseded):
         return Relation.AMENDED_BY
@@ -139,21 +152,13 @@ def _relation(before: str, after: str, is_statement: bool, header: Header) -> Re
 
 def _verb(before: str, after: str, is_statement: bool) -> tuple[Relation, str]:
     """The relation that the words around a mark state, and the words before its verb."""
-    if note := re.match(r"\s*[(（]([^()（）]*)[)）]", after):  # [ADR-16](...)（本 ADR 取代）
-        if re.fullmatch(rf".{{0,8}}(?:(?:{_SELF}) ?(?:{_REPLACES_ZH})|(?:{SUPERSEDED}) by (?:{_SELF}))", note[1]):
-            return Relation.SUPERSEDES, ""
+    if re.match(rf"\s*[(（](?:[已被由]*(?:{_SELF}) ?(?:{_REPLACES_ZH})|(?:{SUPERSEDED}) by (?:{_SELF}))[)）]", after):
+        return Relation.SUPERSEDES, ""
     if passive := re.search(rf"[被由](?:{_FILLER})$", before):
         for verbs, relation in ((_REPLACES_ZH, Relation.SUPERSEDED_BY), (_AMENDS_ZH, Relation.AMENDED_BY)):
             if re.match(rf"[^,，]{{0,40}}?(?:{verbs})", after):
                 return relation, before[: passive.start()]
-    for verbs, relation in (
-        (rf"(?:{SUPERSEDED}|deprecated|overridden|reversed)(?: in part| partly| partially)?(?: on [\d-]+)? (?:by|with)"
-         rf"|in favou?r of|被(?:{_REPLACES_ZH})|(?:{_REPLACES_ZH})者|super[sc]eded(?=\W*$)|successor", Relation.SUPERSEDED_BY),
-        (rf"(?:{_AMENDED}) (?:by|in)|被(?:{_AMENDS_ZH})", Relation.AMENDED_BY),
-        (f"{_REPLACES}|{_REPLACES_ZH}", Relation.SUPERSEDES),
-        (f"{_AMENDS}|{_AMENDS_ZH}", Relation.AMENDS),
-        (_DEPENDS, Relation.DEPENDS_ON),
-    ):  # fmt: skip
+    for verbs, relation in _VERBS:
         if verb := re.search(rf"(?<![a-z])(?:{verbs}){_FILLER}$", before):
             return relation, before[: verb.start()]
     if is_statement and re.search(rf"(?:super[sc]eded|被(?:{_REPLACES_ZH}))\W+(?:see|[参參详詳]?[见見])\W*$", before):

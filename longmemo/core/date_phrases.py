@@ -14,22 +14,28 @@ _MONTH_WORDS = {word: index + 1 for index, name in enumerate(_MONTHS) for word i
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _SHORT_WEEKDAYS = ("mon", "tue", "tues", "wed", "thu", "thur", "thurs", "fri", "sat", "sun")
 _SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12, "春": 3, "夏": 6, "秋": 9, "冬": 12}
-_COUNTS = {
-    **{word: n for n, word in enumerate(("one", "two", "three", "four", "five", "six", "seven", "eight"), 1)},
-    **{"nine": 9, "ten": 10, "eleven": 11, "twelve": 12, "fourteen": 14, "thirty": 30, "a": 1, "an": 1},
-    **{"a couple of": 2, "a couple": 2, "first": 1, "second": 2, "third": 3, "fourth": 4},
-}
+_COUNTS = {"one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7, "eight": 8, "nine": 9, "ten": 10}
+_COUNTS |= {"eleven": 11, "twelve": 12, "fourteen": 14, "thirty": 30, "a": 1, "an": 1, "a couple of": 2, "a couple": 2}
+_COUNTS |= {"first": 1, "second": 2, "third": 3, "fourth": 4}
 _UNITS = {"天": "day", "日": "day", "周": "week", "星期": "week", "礼拜": "week", "月": "month", "年": "year"}
 _UNITS |= {"周末": "weekend", "季度": "quarter"}
 _UNIT_WORDS = tuple(unit + plural for unit in ("day", "week", "month", "quarter", "year") for plural in ("", "s"))
 _OFFSETS = {"last": -1, "previous": -1, "next": 1, "上": -1, "上上": -2, "下": 1, "下下": 2}
 _OFFSETS |= {"前": -2, "去": -1, "明": 1, "后": 2}
-_NAMED_DAYS = {
-    **{"day after tomorrow": 2, "day before yesterday": -2, "yesterday": -1, "last night": -1, "tomorrow": 1},
-    **dict.fromkeys(("today", "tonight", "this morning", "this afternoon", "this evening", "eod"), 0),
-    **{"大前天": -3, "前天": -2, "昨天": -1, "昨日": -1, "昨晚": -1, "今天": 0, "今日": 0, "今晚": 0, "今早": 0},
-    **{"明天": 1, "明日": 1, "明早": 1, "明晚": 1, "大后天": 3, "后天": 2},
+_NAMED_DAYS = {"day after tomorrow": 2, "day before yesterday": -2, "yesterday": -1, "last night": -1, "tomorrow": 1}
+_NAMED_DAYS |= dict.fromkeys(("today", "tonight", "this morning", "this afternoon", "this evening", "eod"), 0)
+_NAMED_DAYS |= {
+    "大前天": -3,
+    "前天": -2,
+    "昨天": -1,
+    "昨日": -1,
+    "昨晚": -1,
+    "今天": 0,
+    "今日": 0,
+    "今晚": 0,
+    "今早": 0,
 }
+_NAMED_DAYS |= {"明天": 1, "明日": 1, "明早": 1, "明晚": 1, "大后天": 3, "后天": 2}
 _PLAIN = str.maketrans("０１２３４５６７８９／－．：週禮個號後兩這內現點〇", "0123456789/-.:周礼个号后两这内现点零")
 
 COUNT = "|".join(sorted(_COUNTS, key=len, reverse=True)) + r"|\d{1,4}"
@@ -42,7 +48,7 @@ _WHICH = r"(?P<which>last|previous|this|next|coming|past)"
 _ZH_COUNT = r"[\d一二两三四五六七八九十]{1,3}"
 _ZH_START = r"(?<![\d.第一二两三四五六七八九十])"
 _ZH_WHICH = r"(?P<which>(?<![以线加马网])上上?|(?<![一以线如])下下?|本|这)一?个?"
-_ZH_YEAR = r"(?P<year>\d{4}|(?<![\d.])2\d|[一二][零一二三四五六七八九]{3}|[前去今明后]) ?年"
+_ZH_YEAR = r"(?P<year>(?<!\d)\d{4}|(?<![\d.])2\d(?= ?年 ?[\d一二三四五六七八九十底初])|[一二][零一二三四五六七八九]{3}|[前去今明后]) ?年"
 _ZH_WEEK = "(?:周|星期|礼拜)"
 # 3号机 and 5号线 number things.
 _ZH_DAY = rf"(?P<day>{_ZH_COUNT}) ?(?:日|号(?![机线楼位门房库仓端节]|服务|方案|文件|任务))"
@@ -342,10 +348,11 @@ _PHRASES: tuple[tuple[tuple[str, ...], str, _Resolver], ...] = (
     ),
     (
         ("月",),
-        rf"(?:{_ZH_YEAR}的? ?)?{_ZH_START}(?P<month>{_ZH_COUNT}) ?月份? ?(?P<day>{_ZH_COUNT})(?: ?[日号]|(?![\d.个次条台%]))",
+        rf"(?:{_ZH_YEAR}的? ?)?{_ZH_START}(?P<month>{_ZH_COUNT}) ?月份? ?"
+        rf"(?P<day>{_ZH_COUNT})(?: ?[日号]|(?![\d.个次条台%]))",
         _day_of_year,
     ),
     (("月",), rf"(?:{_ZH_YEAR}的? ?)?{_ZH_START}(?P<month>{_ZH_COUNT}) ?月份?", _month),
     (("号", "0日", "0 日"), rf"(?:{_ZH_WHICH}月的? ?)?{_ZH_START}{_ZH_DAY}(?![志活期]|之?内)", _day_of_month),
-    (("年",), rf"(?<![之以目当提然最过]){_ZH_YEAR}(?![之以]?[前后内]的?老)", _year),
+    (("年",), rf"(?<![之以目当提然最过]){_ZH_YEAR}", _year),
 )

@@ -5,6 +5,7 @@ Days are those of the user's own time zone, whichever zone `now` is given in.
 
 import re
 from datetime import UTC, date, datetime, timedelta, timezone
+from itertools import pairwise
 
 from longmemo.core.date_phrases import COUNT, Mention, mentions, number, plain, unit_of
 from longmemo.core.days import (
@@ -28,14 +29,18 @@ _EXAMPLES = "Write it like 2024-03-05, 2024-03-05T14:30, 2024-03, yesterday or 3
 
 _ZONES = {"z": 0, "utc": 0, "gmt": 0, "ut": 0, "est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8}
 _ZONES |= {"pdt": -7, "cet": 1, "cest": 2, "jst": 9}  # not CST, IST or BST, which each name several
-_ZONE = rf"(?<![a-z])(?P<name>{'|'.join(_ZONES)})?(?: ?(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?(?: \([a-z ]+\))?$"
+_ZONE = (
+    rf"(?P<name>{'|'.join(_ZONES)})?"
+    r"(?: ?(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?(?: \([a-z ]+\))?"
+)
 _CLOCK = (
     r"(?:\bat |(?<=\d)t|(?P<half>凌晨|早上|上午|中午|下午|晚上) ?)?(?<![\d:+])(?P<hour>\d\d?)"
     r"(?:[:点时](?P<minute>\d\d?|半)分?(?::?(?P<second>\d\d)秒?(?:[.,](?P<fraction>\d+))?)?|[点时]|(?= ?[ap]\.?m\b))"
     r"(?: ?(?P<meridiem>[ap])\.?m\b\.?)?(?: on\b)?"
 )
 _ELAPSED = (
-    rf"(?P<count>{COUNT}|[一二两三四五六七八九十]{{1,3}}) ?个?(?P<unit>s|sec|second|min|minute|h|hr|hour|d|day|w|wk|week|"
+    rf"(?P<count>{COUNT}|[一二两三四五六七八九十]{{1,3}}) ?个?"
+    r"(?P<unit>s|sec|second|min|minute|h|hr|hour|d|day|w|wk|week|"
     r"mo|month|y|yr|year|秒|分钟|小时|天|周|星期|礼拜|(?<=个)月|年(?=[之以]?前))(?:(?<=[a-z]{2})s)?(?: ago|[之以]?前)?"
 )
 _SHORT_UNITS = {"d": "day", "w": "week", "wk": "week", "mo": "month", "y": "year", "yr": "year"}
@@ -73,7 +78,7 @@ def parse_time(text: str, now: datetime, *, end: bool = False) -> datetime:
 def find_due(text: str, today: date) -> date | None:
     """The day that a deadline points to. Of a longer period it is the last day; of a week, its Friday."""
     text = plain(text[:_SEARCHED])
-    found = mentions(text, Outlook(today, forward=True))
+    found = _without_labels(text, mentions(text, Outlook(today, forward=True)))
     # A day gone by counts only if its year is spelt out: "yesterday" tells when the deadline was set.
     found = [m for m in found if m.days.after > today or re.search(r"\d{4}", text[m.start : m.end])]
     if not found:
@@ -98,13 +103,13 @@ def find_period(text: str, now: datetime) -> tuple[datetime, datetime] | None:
     text = plain(text[:_SEARCHED])
     found = [
         mention
-        for mention in mentions(text, Outlook(today, forward=False))
+        for mention in _without_labels(text, mentions(text, Outlook(today, forward=False)))
         if mention.days.first <= today and not re.match(r"[ t]\d\d:\d\d:\d\d", text[mention.end :])  # a log line
     ]
     if not found:
         return None
     days = _joined(text, *found[:2]) if len(found) > 1 else None
-    days = days or _opened(text, min(found, key=lambda m: _is_weekday(text, m)), today)
+    days = days or _opened(text, found[0], today)
     return (midnight(days.first, now), midnight(days.after, now)) if days.length > 0 else None
 
 
@@ -196,9 +201,16 @@ def _is_due(text: str, mention: Mention) -> bool:
     return follows or re.search(_DUE_BEFORE, text[: mention.start], re.ASCII) is not None
 
 
-def _is_weekday(text: str, mention: Mention) -> bool:
-    """In "the Friday before 7 May" it is the date that tells."""
-    return text.endswith("day", 0, mention.end) and text[mention.start : mention.end].isalpha()
+def _without_labels(text: str, found: list[Mention]) -> list[Mention]:
+    """In "Friday, 7 May", "5月7日（周五）" and "the Friday before 7 May" it is the date that tells."""
+    labels = set()
+    for one, other in pairwise(found):
+        if text[one.end : other.start].strip(" ,，(（") in ("", "the", "before", "after"):
+            for label, dated in ((one, other), (other, one)):
+                is_weekday = re.search(r"day$|(?:周|星期|礼拜).$", text[label.start : label.end])
+                if is_weekday and dated.days.length == 1 and re.search(r"[\d月]", text[dated.start : dated.end]):
+                    labels.add(label)
+    return [mention for mention in found if mention not in labels]
 
 
 def _narrowed(text: str, mention: Mention) -> Days:
