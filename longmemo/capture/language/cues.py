@@ -65,6 +65,8 @@ def cues_of(sentence: str) -> frozenset[str]:
     found = {cue for cue, phrases in _phrases(chinese) if any(map(shape.__contains__, phrases))}
     if shown.rstrip("!！ ").endswith(("?", "？")):
         found.add("question")
+    if shape.endswith(("$ ^ right $ ", "$ ^ correct $ ")):
+        found.add("question")
     words = _ASCII_WORD.findall(sentence)
     if any(ALIASES.get(word, word) in GROUP_OF for word in map(str.lower, words)):
         found.add("tool")

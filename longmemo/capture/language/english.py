@@ -14,11 +14,12 @@ _WEEKDAYS = "monday|tuesday|wednesday|thursday|friday|saturday|sunday"
 _MONTHS = "january|february|march|april|june|july|august|september|october|november|december"
 _SHORT_MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|sept|oct|nov|dec"
 _TASK_VERBS = (
-    "fix|add|write|create|make|update|change|remove|delete|rename|refactor|implement|check|look|see|show|list|find|"
-    "grep|run|rerun|try|test|review|explain|tell me|give me|help|generate|draw|move|open|read|print|revert|undo|"
-    "continue|carry on|go ahead|go through|finish|start|rip|set up|wire|figure out|investigate|debug|bump|install|"
-    "convert|translate|summarize|draft|clean|inline|redo|rewrite|build|take a look|have a look|adjust|search|swap|"
-    "scaffold|compare|port|push|commit this|commit it|do it|do the|get|pull|replace|split|extract|paste"
+    "seed|filter|sort|schedule|display|fix|add|write|create|make|update|change|remove|delete|rename|refactor|"
+    "implement|check|look|see|show|list|find|grep|run|rerun|try|test|review|explain|tell me|give me|help|generate|"
+    "draw|move|open|read|print|revert|undo|continue|carry on|go ahead|go through|finish|start|rip|set up|wire|"
+    "figure out|investigate|debug|bump|install|convert|translate|summarize|draft|clean|inline|redo|rewrite|build|"
+    "take a look|have a look|adjust|search|swap|scaffold|compare|port|push|commit this|commit it|do it|do the|get|"
+    "pull|replace|split|extract|paste"
 )
 
 
@@ -32,41 +33,46 @@ CUES = {
         "what|whats|why|how|hows|where|wheres|which|who|whos|when is|when does|when do|when did|is|isnt|are|arent|does|"
         "doesnt|did|didnt|do you|do we|do i|can|could|would|should|shall|will|was|has|have you|have we|any idea|wdyt",
     )
-    + "|^right$|^correct$|or nah|or not$",
+    + "|or nah|or not$",
     "asks": _each(
         "^*",
         "what|whats|why|how|where|can you|could you|can we|can i|would you|will this|will that|does that|does this|"
         "is that|is this|is it|is there|are we|do we|do you|should i|should we|any idea|any ideas|thoughts",
     ),
-    "request": "@can you|@could you|@would you|@can we",
+    "request": "@would you mind|@can you|@could you|@would you|@can we",
     "task": _each("^*", _TASK_VERBS),
     "opens_task": _each("@*", _TASK_VERBS),
     "condition": "^when|^whenever|^before|^after|^if|^for|^in|^on|^to|^once|^unless",
-    "unsure": "@if|what if|suppose|supposing|imagine|pretend|hypothetically|maybe|perhaps|might|wondering|i wonder|"
-    "not sure|thinking about|thinking of|thinking out loud|considering|torn|pros and cons|i guess|probably|whether|"
-    "if we|lets say|@say|someday|some day|one day|not decided|havent decided|not deciding|undecided|leaning|in theory|"
-    "we could|would be nice|tempted|i wish|tbd|assume|assuming",
-    "momentary": "for now|right now|this once|this time|this round|this one|just once|for the moment|temporarily|"
+    "supposes": "@if",
+    "verdict": "its$",
+    "unsure": "we may|may want|eventually|what if|suppose|supposing|imagine|pretend|hypothetically|maybe|perhaps|"
+    "might|wondering|i wonder|not sure|thinking about|im thinking of|thinking out loud|considering|torn|pros and cons|"
+    "i guess|probably|whether|if we|lets say|@say|someday|some day|one day|not decided|havent decided|not deciding|"
+    "undecided|leaning|in theory|we could|would be nice|tempted|i wish|tbd|^assume|^assuming",
+    "momentary": "for now|right now|this once|this time|this round|just this one|just once|for the moment|temporarily|"
     "temporary|today|tonight|this session|this task|this reply|this answer|this message|this run|this pr|this commit|"
-    "this change|for a sec|for a minute|in 9 min|in 9 mins|in 9 minutes|yet$|while youre|while i|until i|until ive|"
-    "this afternoon|this morning|for the time being|one off|one-off",
+    "this change|for a sec|for a minute|in 9 min|in 9 mins|in 9 minutes|yet$|while youre in|while i|until i|until ive|"
+    "this afternoon|for the time being|one off|one-off",
     "foreign": "unrelated to this|not for this project|not this project|interview|homework|quiz|role play|roleplay|"
-    "a poem|a haiku|a story|a joke|a tweet|fake|made up|my friend|a friend|hypothetical|thought experiment",
+    "a poem|a haiku|a story|a joke|a tweet|fake|made-up|my friend|a friend|hypothetical|thought experiment",
     "reported": "says|it said|saying|claims|tells me|complains|warns|complaining|i read|tutorial|blog|article",
-    "pointing": "this line|that line|this function|that function|this file|that file|this test|that test|this method|"
-    "this variable|this button|that button|line 9|here$|there$|this loop|this query|this case|this component|this page|"
-    "that one|the other one|this part|this bit|that part|this field|this call|this script|^this should|^it should|"
-    "first one|second one|last one|first version|second version|previous version|old one|new one|for this$|for that$",
+    "pointing": "the loop|the variable|the typo|the import|this line|that line|this function|that function|this file|"
+    "that file|this test|that test|this method|this variable|this button|that button|line 9|here$|there$|this loop|"
+    "this query|this case|this component|this page|that one|the other one|this part|this bit|that part|this field|"
+    "this call|this script|^this should|^it should|first one|second one|last one|first version|second version|"
+    "previous version|old one|new one|for this$|for that$",
     "trouble": "error|errors|crash|crashes|crashed|fails|failing|failed|broken|broke|bug|hangs|throws|doesnt work|"
     "not working|stuck|freezes|times out|but it|but its|flaky|undefined|wont|blank",
-    "standing": "from now on|from here on|going forward|moving forward|in future|in the future|henceforth|as a rule|"
-    "in general|across the board|every time you|whenever you|any time you|anytime you|each time you|when you write|"
-    "at all times|^ever$|ever again|only ever|dont ever|never ever|for future|from today|from here out|as a habit",
+    "standing": "@can you always|@could you always|@can you stop|@could you stop|make it a habit|from now on|"
+    "from here on|going forward|moving forward|in future|in the future|henceforth|as a rule|in general|"
+    "across the board|every time you|whenever you|any time you|anytime you|each time you|when you write|at all times|"
+    "^ever$|ever again|only ever|dont ever|never ever|for future|from today|from here out|as a habit",
     "habit": "^always|^never|^you should always|^you should never|^you must always|^you must never|we always|we never|"
     "you to always|you to never|make sure to always|make sure you always|^stop using|^stop adding|^stop putting|"
     "^stop writing|^stop asking|^stop creating|^stop apologizing|^quit adding",
-    "idiom": "never mind|never seen|never heard|always the same|never got|never gets|never works|never had|"
-    "always fails|always returns|never fires|must be a|must be something|must have been|must be getting|"
+    "general": "by default|every|always|never|any|anything|each|habit|generally|everything|everywhere",
+    "idiom": "no need|no idea|never mind|never seen|never heard|always the same|never got|never gets|never works|"
+    "never had|always fails|always returns|never fires|must be a|must be something|must have been|must be getting|"
     "must have missed",
     "liking": _each("i *", "prefer|always prefer|generally prefer|much prefer|really prefer|strongly prefer|dislike")
     + "|we prefer|^prefer|my preference|my style|i hate when|i hate it when|i like my|i like to keep|i like using|"

@@ -9,11 +9,12 @@ from longmemo.capture.language.prose import Sentence, sentences
 from longmemo.capture.language.rules import clear_kind, in_doubt, likely_kind, without_task
 from longmemo.capture.language.wrappers import own_words
 
-__all__ = ["Reading", "Statement", "own_words", "read_prompt"]
+__all__ = ["Reading", "Statement", "own_words", "passed_over", "read_prompt", "statement"]
 
-LONGEST_SENTENCE = 500
-_MOST_SENTENCES = 60
-_LONGEST_DISPUTE = {False: 6, True: 4}  # words, by whether they are Chinese
+_LONGEST_SENTENCE = 500
+_FIRST_SENTENCES, _LAST_SENTENCES = 30, 10
+_LONGEST_DISPUTE = 6  # words
+_DENIALS = ("no", "nope", "no no", "hmm", "sorry", "wait", "actually", "again", "不", "不是", "哎", "等等")
 _SECOND_THOUGHTS = ("actually", "no,", "wait")
 
 
@@ -37,8 +38,7 @@ def read_prompt(text: str, last_reply: str | None, today: date) -> Reading:
     for silence in ("pause", "skip"):
         if silence in controls:
             return Reading(silence, ())
-    if len(typed) > _MOST_SENTENCES:
-        typed = typed[: _MOST_SENTENCES - 10] + [sentence._replace(adjacent=False) for sentence in typed[-10:]]
+    typed = _ends(typed)
     statements = _statements(typed, today)
     if last_reply and typed and (choice := _choice(typed[0].text, last_reply)):
         statements = [choice, *(found for found in statements if found.text != typed[0].text)]
@@ -46,6 +46,29 @@ def read_prompt(text: str, last_reply: str | None, today: date) -> Reading:
         return Reading("resume", tuple(statements))
     disputed = not statements and 0 < len(typed) <= 2 and all(_is_bare_dispute(sentence.text) for sentence in typed)
     return Reading("dispute" if disputed else None, tuple(dict.fromkeys(statements)))
+
+
+def passed_over(text: str, today: date) -> list[Sentence]:
+    """The sentences that `read_prompt` neither took nor ruled out, each less any request beside it."""
+    reading = read_prompt(text, None, today)
+    if reading.control not in (None, "resume"):
+        return []
+    taken = [found.text for found in reading.statements]
+    left: list[Sentence] = []
+    adjacent = False
+    for sentence in _ends(sentences(text)):
+        own = without_task(sentence.text[:_LONGEST_SENTENCE])
+        cues = cues_of(own)
+        if "foreign" in cues:
+            break
+        settled = any(own in kept or kept in sentence.text for kept in taken) or control_of(own)
+        if settled or in_doubt(cues) or len(sentence.text) > _LONGEST_SENTENCE or not _has_content(own):
+            adjacent = False
+            continue
+        follows = adjacent and sentence.adjacent and not sentence.listed and sentence.text.startswith(own)
+        left.append(sentence._replace(text=own, adjacent=follows))
+        adjacent = sentence.text.endswith(own)
+    return left
 
 
 def statement(text: str, kind: str, today: date, explicit: bool = False) -> Statement:
@@ -57,6 +80,14 @@ def statement(text: str, kind: str, today: date, explicit: bool = False) -> Stat
 
         due = find_due(text, today)
     return Statement(text, kind, due.isoformat() if due else None, explicit, revises)
+
+
+def _ends(typed: list[Sentence]) -> list[Sentence]:
+    """The middle of a very long prompt is pasted text."""
+    if len(typed) <= _FIRST_SENTENCES + _LAST_SENTENCES:
+        return typed
+    resumed, *last = typed[-_LAST_SENTENCES:]
+    return [*typed[:_FIRST_SENTENCES], resumed._replace(adjacent=False), *last]
 
 
 def _choice(answer: str, reply: str) -> Statement | None:
@@ -84,7 +115,7 @@ def _statements(typed: list[Sentence], today: date) -> list[Statement]:
             found += [statement(text, _asked_kind(text), today, explicit=True) for text in texts]
             taken = max(taken, at)
             continue
-        if len(sentence.text) > LONGEST_SENTENCE:
+        if len(sentence.text) > _LONGEST_SENTENCE:
             continue
         text = without_task(sentence.text)
         cues = cues_of(text)
@@ -134,16 +165,19 @@ def _is_bare_dispute(sentence: str) -> bool:
     if len(sentence) > 60 or "wrong" not in cues_of(sentence):
         return False
     parts = [sentence[start:end] for start, end in clause_spans(sentence)]
-    return all(_size(part) <= (_LONGEST_DISPUTE[is_chinese(part)] if "wrong" in cues_of(part) else 1) for part in parts)
+    return all(
+        part.lower().strip(" .!。！") in _DENIALS or ("wrong" in cues_of(part) and _size(part) <= _LONGEST_DISPUTE)
+        for part in parts
+    )
 
 
 def _size(clause: str) -> int:
     """About how many words it has."""
-    return len(clause.strip()) // 2 + len(clause.split()) - 1 if is_chinese(clause) else len(clause.split())
+    return len(clause.strip()) * 3 // 4 if is_chinese(clause) else len(clause.split())
 
 
 def _gives_context(sentence: str) -> bool:
-    return len(sentence) <= LONGEST_SENTENCE and not cues_of(sentence) & {"question", "opens_task"}
+    return len(sentence) <= _LONGEST_SENTENCE and not cues_of(sentence) & {"question", "opens_task"}
 
 
 def _continues(sentence: Sentence) -> bool:

@@ -49,6 +49,7 @@ _MACHINE_OPENINGS = (
         "FATAL",
         "# ",
     ),
+    *("bash: ", "zsh: ", "sh: ", "curl: ", "make: ", "ssh: ", "ld: ", "cp: ", "rm: ", "nginx: [", "psql: ", "/usr/"),
     *("def ", "const ", "func ", "fn ", "#include", "SELECT ", "diff --", "Uncaught ", "= note", "= help", "error TS"),
 )
 _MACHINE_MARKS = (

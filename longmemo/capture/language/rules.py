@@ -14,6 +14,7 @@ _RULES = (
     ("preference", "liking -pointing"),
     ("preference", "taste tool -pointing -trouble"),
     ("decision", "decided -pointing"),
+    ("decision", "verdict tool -pointing -trouble -opens_task"),
     ("decision", "we_use tool|name|project|contrast -trouble -pointing"),
     ("decision", "choosing tool|layer|project|standing|name -pointing -trouble"),
     ("decision", "use project|layer tool|name|purpose|contrast -pointing -trouble -opens_task"),
@@ -24,12 +25,12 @@ _RULES = (
     ("preference", "standing -idiom -trouble"),
     ("preference", "habit -idiom -trouble -pointing"),
 )
-_DOUBTS = frozenset({"unsure", "momentary", "foreign", "reported"})
+_DOUBTS = frozenset({"unsure", "momentary", "foreign"})
 _LASTING = frozenset({"standing", "habit", "liking", "decided", "binding", "lesson", "we_use", "identity", "aside"})
 
 
 def clear_kind(cues: frozenset[str]) -> str | None:
-    return None if in_doubt(cues) else likely_kind(cues)
+    return None if in_doubt(cues) or "reported" in cues else likely_kind(cues)
 
 
 def likely_kind(cues: frozenset[str]) -> str | None:
@@ -37,13 +38,18 @@ def likely_kind(cues: frozenset[str]) -> str | None:
 
 
 def in_doubt(cues: frozenset[str]) -> bool:
-    """Whether the sentence asks, supposes, quotes, or speaks of this moment only."""
-    polite_rule = {"request", "standing"} <= cues
-    return bool(cues & _DOUBTS) or ("question" in cues and not polite_rule)
+    """Whether the sentence asks, supposes, or speaks of this moment only."""
+    if "question" in cues and not {"request", "standing"} <= cues:  # "could you always ..." is a polite rule
+        return True
+    return bool(cues & _DOUBTS) or ("supposes" in cues and not cues & {"standing", "habit", "general", "lesson"})
 
 
 def _holds(term: str, cues: frozenset[str]) -> bool:
     return term[1:] not in cues if term[0] == "-" else not cues.isdisjoint(term.split("|"))
+
+
+def _is_request(cues: frozenset[str]) -> bool:
+    return "asks" in cues or ("task" in cues and "general" not in cues)
 
 
 def without_task(sentence: str) -> str:
@@ -57,9 +63,9 @@ def without_task(sentence: str) -> str:
     if lasting and cues[0] & {"task", "asks"}:
         first = lasting[0]
     # After "from now on," or "before you commit," a command is the rule itself.
-    if not any(found & {"standing", "lesson", "habit", "condition"} for found in cues[first:]):
+    if not any(found & {"standing", "lesson", "habit", "condition", "cause"} for found in cues[first:]):
         settled = max([first, *lasting])
-        requests = (at for at in range(settled + 1, len(spans)) if cues[at] & {"task", "asks"})
+        requests = (at for at in range(settled + 1, len(spans)) if _is_request(cues[at]))
         end = next(requests, len(spans)) - 1
         if spans[end][1] - spans[first][0] >= (8 if not sentence.isascii() else 18):
             last = end
