@@ -7,14 +7,16 @@ import re
 _PIECES = r" ?([A-Z]?[a-z]+|[A-Z]+(?![a-z])|-{1,4}|[!-/:-~])|([0-9]{1,3}| {2,16}(?= )|\n\n|[\s\S])"
 
 # The commonest pairs of letters in English. A token seldom spans any other, so ids and rare words break up there.
-_PAIRS = frozenset(
-    "ab ac ad ag ai ak al am an ap ar as at au av ay ba be bl bo br bu ca cc ce ch ci ck cl co cr ct cu da de di "
-    "do dr ds du ea ec ed ee ef eg ei el em en ep eq er es et ev ew ex fa fe ff fi fo fr fu ga ge gh gi go gr ha "
-    "he hi ho ht ia ic id ie if ig il im in io ir is it iv ke ki la ld le li ll lo ls lt lu ly ma me mi mm mo mp "
-    "mu na nc nd ne ng ni nn no ns nt nu ob oc od of og oi ok ol om on oo op or os ot ou ov ow pa pe pi pl po pp "
-    "pr pt pu qu ra rc rd re rg ri rk rm rn ro rr rs rt ru ry sa sc se sh si so sp ss st su ta te th ti to tr ts "
-    "tt tu ty ua ub uc ud ue ug ui ul um un up ur us ut va ve vi vo wa we wh wi wo xp xt yo ys ".split()
+_COMMON = (
+    "ab ac ad af ag ai ak al am an ap ar as at au av aw ay ba be bi bl bo br bu ca cc ce ch ci ck cl co cr ct cu "
+    "da dd de di do dr ds du ea ec ed ee ef eg ei el em en ep eq er es et ev ew ex ey fa fe ff fi fl fo fr ft fu "
+    "ga ge gh gi gn go gr gu ha he hi ho hr ht ia ib ic id ie if ig il im in io ip ir is it iv ke ki la ld le li "
+    "ll lo ls lt lu ly ma mb me mi mm mo mp ms mu na nc nd ne nf ng ni nk nn no ns nt nu nv oa ob oc od of og oi "
+    "ok ol om on oo op or os ot ou ov ow pa pe ph pi pl po pp pr pt pu qu ra rc rd re rg ri rk rl rm rn ro rr rs "
+    "rt ru rv ry sa sc se sh si sk so sp ss st su ta tc te th ti to tr ts tt tu ty ua ub uc ud ue ug ui ul um un "
+    "up ur us ut va ve vi vo wa we wh wi wn wo xp xt ye yo ys "
 )
+_PAIRS = frozenset(_COMMON.split())
 # Characters that are one token in both vocabularies.
 _WHOLE = frozenset(
     "‐‑–—―‘’‚“”„†•…→、。《》「」『』【】〜！（），－．／０１２３４５６７８９：；＞？～一万三上下不"
@@ -45,7 +47,7 @@ def _ascii(piece: str) -> int:
         return 1
     word = piece.lower()
     breaks = sum(word[at : at + 2] not in _PAIRS for at in range(len(word) - 1))
-    return min(len(word), 1 + breaks + len(word) // (3 if piece.isupper() else 6))
+    return min(len(word), 1 + breaks + len(word) // (3 if piece.isupper() else 8))
 
 
 def _other(piece: str) -> int:

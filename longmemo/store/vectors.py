@@ -32,7 +32,7 @@ _LANCE_ERRORS = (OSError, RuntimeError, ValueError)
 _EXACT_ROWS = 2_000  # Up to here, comparing every vector is as quick as an index.
 _PARTITION_ROWS = 4_096
 _PROBED_ROWS = 150_000  # A scope up to this size is searched whole, whatever the shape of its vectors.
-_FRAGMENT_ROWS = 32_768  # Compaction leaves a fragment of this size alone.
+_FRAGMENT_ROWS = 8_192  # Compaction leaves a fragment of this size alone, which bounds its memory.
 _MOST_WRITES = 16  # between compactions
 _IDS_AT_ONCE = 2_000
 
@@ -320,6 +320,6 @@ def _compact(table: Any) -> None:
 def _build_indexes(table: Any, rows: int) -> None:
     from lancedb.index import Bitmap, BTree, IvfSq
 
-    table.create_index("vector", config=IvfSq(num_partitions=_partitions(rows)))
+    table.create_index("vector", config=IvfSq(num_partitions=_partitions(rows), sample_rate=64))
     table.create_index("scope", config=Bitmap())
     table.create_index("memory", config=BTree())
