@@ -81,6 +81,11 @@ WHOLE = [
     (record(), record(f"Accepted\n\nSupersedes [1. MySQL]({OLD})")),
     (record(), record("已接受，取代 ADR-0001")),
     (record(), record(body="We outgrew it. This decision\nsupersedes ADR-0001.")),
+    (record(), record(body="ADR-2 supersedes ADR-1.")),
+    (record(), record(body="ADR-1 is now superseded by this decision.")),
+    (record(), f"# Postgres\n\nSupersedes:\n\n- [MySQL]({OLD})"),
+    (record(), "# Postgres\n\n| Status | Accepted |\n|--|--|\n| Supersedes | ADR-001 |"),
+    (record("Superseded\N{NO-BREAK SPACE}by ADR-2"), record()),
     (record(), record(body="本 ADR 取代 ADR-0001。")),
     (record(), "---\nsupersedes:\n  - 1\n---\n# Postgres"),
     (record(), "---\nsupersedes: [1]\n---\n# Postgres"),
@@ -137,6 +142,11 @@ def test_each_record_in_a_list_gets_its_own_verb(read):
 def test_a_note_after_a_link_is_about_that_link_alone(read):
     records, _ = read({OLD: record(), NEW: record(), "3.md": "# C\n\n- 相关：ADR-1（本 ADR 取代）、ADR-2"})
     assert records["3.md"][2:] == ((OLD,), (), (NEW,))
+
+
+def test_what_is_said_of_a_third_record_is_not_said_of_this_one(read):
+    records, _ = read({OLD: record(), NEW: record(), "3.md": "# C\n\n## Links\n\n- ADR-1, which was replaced by ADR-2"})
+    assert [record.supersedes for record in records.values()] == [(), (), ()]
 
 
 def test_a_number_means_the_record_in_the_same_subfolder(read):

@@ -29,11 +29,21 @@ def test_a_file_reads_the_same_however_it_was_saved(texts, encoding, newline):
 
 @pytest.mark.parametrize(
     "data",
-    [b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0", gzip.compress(b"text" * 99, mtime=0), bytes(64), b"one stray\0 byte."],
+    [b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0", gzip.compress(b"text" * 99, mtime=0), bytes(64)],
 )
 def test_binary_data_is_refused_by_name(data):
     with pytest.raises(LongMemoError, match=r"a\.md is a binary file.*UTF-8"):
         decode(data, "a.md")
+
+
+@pytest.mark.parametrize("data", [b"one stray\0 byte.", b"one stray byte.\0", b"one stray byte." + bytes(500)])
+def test_stray_nuls_do_not_cost_a_file(data):
+    assert decode(data, "a.md") == "one stray byte."
+
+
+def test_an_unknown_encoding_is_refused_rather_than_garbled():
+    with pytest.raises(LongMemoError, match=r"a\.md is not text in.*Save it as UTF-8"):
+        decode("狀態：已接受，我們決定使用關聯式資料庫。".encode("big5"), "a.md")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])

@@ -44,11 +44,12 @@ def test_unambiguous_variations_are_accepted(read):
     [
         "\n".join(LINES),
         "\r\n \r\n".join(["", *LINES, ""]),
+        "\n".join(["```json", "# exported", *LINES, "```"]),
         json.dumps(ENTRIES),
         json.dumps(ENTRIES, ensure_ascii=False, indent=2),
         "\n".join(json.dumps(entry, indent=2) for entry in ENTRIES),
     ],
-    ids=["lines", "blank-lines", "array", "indented-array", "indented-objects"],
+    ids=["lines", "blank-lines", "fenced", "array", "indented-array", "indented-objects"],
 )
 def test_a_file_reads_the_same_however_it_was_saved(read, content, encoding):
     assert read(content.encode(encoding)) == DRAFTS

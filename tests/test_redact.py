@@ -103,6 +103,9 @@ ORDINARY = [
     '"password": "Password is required"',
     "PWD=/home/app",
     "tests passed: 1234",
+    "token = self._fp.read(1)[0]",
+    "self.user, self.password = user, password",
+    '不是"猜密码"，而是**抢先**的"竞赛"',
 ]
 
 
@@ -140,6 +143,10 @@ def test_ordinary_engineering_text_is_left_alone(text):
 )
 def test_private_spans_are_removed(text, kept):
     assert redact(text) == kept
+
+
+def test_a_long_secret_is_taken_out_whole():
+    assert redact(f"token={MIXED * 50}&page=2") == "token=[redacted]&page=2"
 
 
 def test_the_users_patterns_apply_but_not_to_the_mark_itself():

@@ -18,10 +18,11 @@ from longmemo.core.times import stamp
 _MAX_MEGABYTES = 500
 _MAX_LINE = 2_000_000
 _EXAMPLE = 'Write one object a line, like {"text": "Deploys run on Tuesdays"}.'
+_NOT_ENTRIES = ("#", "//", "```")  # comments, and the fence around a model's answer
 _TOO_DEEP = "The JSON is nested too deeply. Remove the nested values; only the top-level keys are read."
 
-# Numbers stay as they were written, so that the ids 1.1 and 1.10 differ.
-_JSON = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda _: None, strict=False)
+# Numbers stay as they were written, so that the ids 1.1 and 1.10 differ. NaN is how data frames write "absent".
+_JSON = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant={"Infinity": "inf"}.get, strict=False)
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
 
 _Times = Callable[[str], datetime]
@@ -72,7 +73,7 @@ def _by_line(lines: Iterable[str | None]) -> Iterator[tuple[int, Any]]:
         elif len(line) > _MAX_LINE:
             yield Problem(number, f"The line is longer than {_MAX_LINE:,} characters. Split it into several memories.")
         # Joined files carry a byte order mark in the middle, and DOS tools end one with Ctrl-Z.
-        elif entry := line.strip().strip("\ufeff\x1a,"):
+        elif (entry := line.strip().strip("\ufeff\x1a,")) and not entry.startswith(_NOT_ENTRIES):
             try:
                 yield number, _JSON.decode(entry)
             except json.JSONDecodeError as error:

@@ -66,7 +66,7 @@ class Header(NamedTuple):
 
 
 def read_header(document: str) -> Header:
-    front, text = _without_front_matter(document)
+    front, text = _without_front_matter(document.replace("\N{NO-BREAK SPACE}", " "))
     sections = _sections(text)
     fields = _fields(front)
     title = next((value.strip("\"'") for name, value in fields if name == "title"), None)
@@ -164,7 +164,9 @@ def _fields(lines: list[str]) -> list[tuple[str, str]]:
     """(name, value) for `Name: value` and for table cells; ("", line) for any other line."""
     fields: list[tuple[str, str]] = []
     columns: list[str] = []
+    list_name = ""
     for line, following in zip(lines, [*lines[1:], ""], strict=False):
+        is_item = line.startswith(("- ", "* ", "+ "))
         line = re.sub(r"~~[^~]*~~|\*\*|__|`|<br ?/?>", "", line[:2000]).lstrip("-*+>: \t").strip()
         cells = [cell.strip() for cell in line.strip("|").split("|")]
         if not line.strip("|-: "):
@@ -175,7 +177,10 @@ def _fields(lines: list[str]) -> list[tuple[str, str]]:
             fields += zip(columns, cells, strict=False)
         elif len(cells) > 1 and (line.startswith("|") or _name(cells[0]) in _STATUS_NAMES + _DATE_NAMES):
             fields.append((_name(cells[0]), cells[1]))
+        elif is_item and list_name and not _field(line)[0]:  # under `Supersedes:` on a line of its own
+            fields.append((list_name, line))
         else:
+            list_name = _name(line) if line.endswith((":", "：")) else ""
             fields += map(_field, re.split(r"(?i)[\s|·,;，；]\s?(?=(?:status|date|状态|狀態|日期)[:：])", line))
     return fields
 
@@ -215,10 +220,6 @@ def _status_of(line: str, *, leading: bool = False) -> str | None:
         return None
     if status == "superseded" and re.search(PARTLY, line):
         return "accepted"
-    if (
-        status == "superseded"
-        and not line[start].isascii()
-        and not re.search("被|已[由经經]?.{0,3}$|已由", line[:start])
-    ):
+    if status == "superseded" and not line[start].isascii() and not re.search("[被由]|已[经經]?$", line[:start]):
         return found[1][1] if len(found) > 1 else None  # "取代 ADR-3" is said by the successor
     return status

@@ -37,7 +37,8 @@ _DEPENDS = r"depends(?: on| upon)?|builds (?:on|upon)|based on|requires|依[赖�
 # What may stand between a verb and its object: a few small words, and the earlier items of a list.
 _FILLER = (
     rf"(?:(?<={_MARK})(?: ?[(（][^()（）{_MARK}]*+[)）]|(?::| -) [^{_MARK},]*+(?=,))|[^\w)）]|_|[了和与與及于於原的]"
-    rf"|\b(?:the|and|both|adrs?|decisions?|records?|previous|earlier|old|new|in|of|from|made|taken)\b|(?:{PARTLY}) ?\d*)*+"
+    rf"|\b(?:the|and|both|adrs?|decisions?|records?|previous|earlier|old|new|in|of|from|made|taken)\b"
+    rf"|(?:{PARTLY}) ?\d*)*+"
 )
 _SELF = r"this(?: (?:adr|decision|record|document|proposal|one))?|本 ?(?:adr|[决決][策定]|文[档檔]?|[记記][录錄])"
 _ADVERBS = rf"\W|\b(?:is|was|has|been|now|hereby|therefore|also|fully|thus|in)\b|{PARTLY}|[已现現完全正式]"
@@ -46,11 +47,12 @@ _UNREAL = (
     r"\b(?:not|never|if|may|might|could|would|will|should|unless|be)\b|n't|[不未若将將]|如果|可能|[并並而]非|[届屆]"
 )
 _NARROWING = r"['’]s\b| ?[的中]| (?:only|except|regarding|as regards|with respect to|insofar|for the|on the)\b| ?§"
+_REPLACED_BY_THIS = rf"(?:{_ADVERBS})*+(?:(?:{SUPERSEDED}) by (?:{_SELF})\W*$|[被由](?:{_SELF}) ?(?:{_REPLACES_ZH}))"
 # In order: "superseded by" has to be tried before "supersede".
 _VERBS = (
     (
-        rf"(?:{SUPERSEDED}|deprecated|overridden|reversed)(?: in part| partly| partially)?(?: on [\d-]+)? \(?(?:by|with)"
-        rf"|in favou?r of|被(?:{_REPLACES_ZH})|(?:{_REPLACES_ZH})者|super[sc]eded(?=\W*$)|successor",
+        rf"(?:{SUPERSEDED}|deprecated|overridden|reversed)(?: in part| partly| partially)?(?: on [\d-]+)?"
+        rf" \(?(?:by|with)|in favou?r of|被(?:{_REPLACES_ZH})|(?:{_REPLACES_ZH})者|super[sc]eded(?=\W*$)|successor",
         Relation.SUPERSEDED_BY,
     ),
     (rf"(?:{_AMENDED}) (?:by|in)|被(?:{_AMENDS_ZH})", Relation.AMENDED_BY),
@@ -89,8 +91,7 @@ def relations(path: str, header: Header, catalogue: Catalogue) -> Iterator[tuple
             numbered = _with_bare_numbers(passage) if is_statement else passage
             marked, targets = _marked(numbered, path, catalogue, definitions)
             for target, (before, after) in zip(targets, _surroundings(marked), strict=True):
-                if target != path:
-                    yield _relation(before, after, is_statement, header), target
+                yield _relation(before, after, is_statement, header), target
 
 
 def _stem(path: str) -> str:
@@ -118,6 +119,8 @@ def _marked(passage: str, origin: str, catalogue: Catalogue, definitions: dict[s
             target = catalogue.find(int(numbered["number"]), origin)
         if not target:
             return "something"
+        if target == origin:
+            return "this record"
         targets.append(target)
         return _MARK
 
@@ -136,6 +139,8 @@ def _relation(before: str, after: str, is_statement: bool, header: Header) -> Re
     clause = re.split(r"[,，(（]", subject)[-1]
     if relation is Relation.MENTIONS or re.search(_UNREAL, clause if is_statement else subject):
         return Relation.MENTIONS
+    if re.search(rf"{_MARK}(?:,? (?:which|that))?(?:\s|\b(?:is|was|has|been|later)\b|已)*+$", subject):
+        return Relation.MENTIONS  # said of a third record
     about_itself = re.fullmatch(_SELF_ALONE, subject) or re.fullmatch(rf"\W*+(?:{_SELF})(?:{_ADVERBS})*+", clause)
     # "These ranges are superseded by ...": only the status tells that this is about the record.
     status_agrees = relation is Relation.SUPERSEDED_BY and (header.partly_superseded or header.status == "superseded")
@@ -153,6 +158,8 @@ def _relation(before: str, after: str, is_statement: bool, header: Header) -> Re
 def _verb(before: str, after: str, is_statement: bool) -> tuple[Relation, str]:
     """The relation that the words around a mark state, and the words before its verb."""
     if re.match(rf"\s*[(（](?:[已被由]*(?:{_SELF}) ?(?:{_REPLACES_ZH})|(?:{SUPERSEDED}) by (?:{_SELF}))[)）]", after):
+        return Relation.SUPERSEDES, ""
+    if re.fullmatch(r"\W*+", before) and re.match(_REPLACED_BY_THIS, after):
         return Relation.SUPERSEDES, ""
     if passive := re.search(rf"[被由](?:{_FILLER})$", before):
         for verbs, relation in ((_REPLACES_ZH, Relation.SUPERSEDED_BY), (_AMENDS_ZH, Relation.AMENDED_BY)):

@@ -37,6 +37,7 @@ _NAMED_DAYS |= {
 }
 _NAMED_DAYS |= {"明天": 1, "明日": 1, "明早": 1, "明晚": 1, "大后天": 3, "后天": 2}
 _PLAIN = str.maketrans("０１２３４５６７８９／－．：週禮個號後兩這內現點〇", "0123456789/-.:周礼个号后两这内现点零")
+_LETTERS = b" " * 97 + bytes(range(97, 123)) + b" " * 133
 
 COUNT = "|".join(sorted(_COUNTS, key=len, reverse=True)) + r"|\d{1,4}"
 _MONTH = rf"(?P<month>{'|'.join(_MONTH_WORDS)})\b\.?"
@@ -48,7 +49,10 @@ _WHICH = r"(?P<which>last|previous|this|next|coming|past)"
 _ZH_COUNT = r"[\d一二两三四五六七八九十]{1,3}"
 _ZH_START = r"(?<![\d.第一二两三四五六七八九十])"
 _ZH_WHICH = r"(?P<which>(?<![以线加马网])上上?|(?<![一以线如])下下?|本|这)一?个?"
-_ZH_YEAR = r"(?P<year>(?<!\d)\d{4}|(?<![\d.])2\d(?= ?年 ?[\d一二三四五六七八九十底初])|[一二][零一二三四五六七八九]{3}|[前去今明后]) ?年"
+_ZH_YEAR = (
+    r"(?P<year>(?<!\d)\d{4}|[一二][零一二三四五六七八九]{3}|[前去今明后]"
+    r"|(?<![\d.])2\d(?= ?年 ?[\d一二三四五六七八九十底初])) ?年"
+)
 _ZH_WEEK = "(?:周|星期|礼拜)"
 # 3号机 and 5号线 number things.
 _ZH_DAY = rf"(?P<day>{_ZH_COUNT}) ?(?:日|号(?![机线楼位门房库仓端节]|服务|方案|文件|任务))"
@@ -96,8 +100,7 @@ def unit_of(word: str) -> str:
 
 
 def _matches(text: str) -> Iterator[tuple[Match, "_Resolver"]]:
-    letters = bytes(byte if 97 <= byte <= 122 else 32 for byte in range(256))
-    words = set(text.encode("ascii", "replace").translate(letters).decode().split())
+    words = set(text.encode("ascii", "replace").translate(_LETTERS).decode().split())
     shape = text.translate(str.maketrans("123456789/.", "000000000--"))
     for cues, pattern, resolve in _PHRASES:
         if any(cue in words if cue.isascii() and cue.isalpha() else cue in shape for cue in cues):

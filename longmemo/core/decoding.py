@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from itertools import islice
 
 from longmemo.core.errors import LongMemoError
 
@@ -16,6 +17,7 @@ _MARKS = (
 )
 _SAMPLE = 65536
 _BINARY = r"[\x00-\x06\x0e-\x19\x1c-\x1f]"  # bell, backspace, form feed and escape do turn up in text
+_CHINESE_PROSE = r"[\t-~\u2010-\u2027\u3000-\u303f\u4e00-\u9fff\uff01-\uff5e]"
 _CONTROLS = r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ufeff]+"
 _ESCAPES = (
     r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]"  # colours and cursor moves
@@ -29,7 +31,7 @@ def decode(data: bytes, name: str) -> str:
     text = _decoded(data, name)
     if _is_binary(text):
         raise LongMemoError(f"{name} is a binary file, not text. Save or export it as UTF-8 text.")
-    return _with_newlines(text).lstrip("\ufeff")
+    return _with_newlines(text).lstrip("\ufeff").replace("\0", "")
 
 
 def clean(text: str) -> str:
@@ -56,8 +58,8 @@ def _with_newlines(text: str) -> str:
 
 
 def _is_binary(text: str) -> bool:
-    sample = text[:_SAMPLE]
-    return "\0" in text or len(re.findall(_BINARY, sample)) > max(2, len(sample) // 100)
+    sample = (text.rstrip("\0") or text)[:_SAMPLE]  # a crash can leave a file padded with NULs
+    return len(re.findall(_BINARY, sample)) > max(2, len(sample) // 100)
 
 
 def _attempt(data: bytes, encoding: str) -> str | None:
@@ -69,11 +71,13 @@ def _attempt(data: bytes, encoding: str) -> str | None:
 
 def _decoded(data: bytes, name: str) -> str:
     mark, encoding = next(((mark, codec) for mark, codec in _MARKS if data.startswith(mark)), (b"", "utf-8"))
-    if not mark and b"\0" in data:
-        return _wide(data) or "\0"
+    if not mark and b"\0" in data and (wide := _wide(data)):
+        return wide
     try:
         return data[len(mark) :].decode(encoding)
     except UnicodeDecodeError as error:
+        if not mark and _is_binary(raw := data.decode("latin-1")):
+            return raw
         if mark or _is_damaged_utf8(data):
             line = error.object[: error.start].decode(encoding, "replace").count("\n") + 1
             raise LongMemoError(
@@ -87,16 +91,13 @@ def _decoded(data: bytes, name: str) -> str:
 
 
 def _wide(data: bytes) -> str | None:
-    """UTF-16 or UTF-32 with no mark: the right byte order is the one that reveals ASCII."""
+    """UTF-16 or UTF-32 with no mark: the right reading is the one that reveals ASCII."""
     readings = [_attempt(data, encoding) for encoding in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")]
     best = max((text for text in readings if text and "\0" not in text), key=_ascii_share, default=None)
-    if best and (
-        _ascii_share(best) > 0.5 or _share(best, r"[\t-~\u2010-\u2027\u3000-\u303f\u4e00-\u9fff\uff01-\uff5e]") > 0.95
-    ):
-        # Eight-bit text with a stray NUL also reads as Chinese, two letters to a character.
-        stray_nul = _ascii_share(best) < 0.5 and _attempt(data, "utf-8") is not None
-        return None if stray_nul else best
-    return None
+    if not best or _ascii_share(best) >= 0.5:
+        return best
+    # UTF-8 with a stray NUL also reads as Chinese, two letters to a character.
+    return best if _share(best, _CHINESE_PROSE) > 0.95 and _attempt(data, "utf-8") is None else None
 
 
 def _share(text: str, characters: str) -> float:
@@ -123,7 +124,8 @@ def _legacy(data: bytes) -> str | None:
         return chinese
     if western and _looks_western(western):
         return western
-    return chinese
+    # Traditional characters are the uncommon ones of GBK. Big5 read as GBK gives kana and private-use characters too.
+    return chinese if chinese and not re.search(r"[\u3040-\u30ff\ue000-\uf8ff]", chinese) else None
 
 
 def _looks_chinese(text: str) -> bool:
@@ -144,5 +146,4 @@ def _looks_western(text: str) -> bool:
 
 
 def _runs(text: str) -> list[re.Match[str]]:
-    runs = re.finditer(r"[^\x00-\x7f]{1,100}", text)
-    return [run for run, _ in zip(runs, range(2000), strict=False)]
+    return list(islice(re.finditer(r"[^\x00-\x7f]{1,100}", text), 2000))

@@ -33,10 +33,13 @@ _TOKENS = (
 )
 _ARGUMENT = r"""(?P<secret>"[^"\n]{1,200}+"|'[^'\n]{1,200}+'|[!#-&(-_a-~]++)"""
 _SAME_COMMAND = r"(?:[^\n|;&]|(?<=\\)\n){0,300}?"
-# Cues, and a pattern whose `secret` group is taken out. Matched in lower-cased text.
+# Cues that must all be present, and a pattern whose `secret` group is taken out. Matched in lower-cased text.
 _SETTINGS = (
-    (("@",), r"://[^\s/:@]{0,200}+:(?!\d{1,5}[/?#])(?P<secret>[!#-&(-.0-~]{1,300}|[!#-&(-?A-~]{1,100}+)@(?=[\w\[$])"),
-    (("@",), r"://(?P<secret>[a-z0-9_-]{32,200}+)@"),
+    (
+        ("@", "://"),
+        r"://[^\s/:@]{0,200}+:(?!\d{1,5}[/?#])(?P<secret>[!#-&(-.0-~]{1,300}|[!#-&(-?A-~]{1,100}+)@(?=[\w\[$])",
+    ),
+    (("@", "://"), r"://(?P<secret>[a-z0-9_-]{32,200}+)@"),
     (("@tcp(",), r":(?P<secret>[!#-&(-9;-~]{1,100})@tcp\("),
     (
         ("authorization",),
@@ -50,7 +53,8 @@ _SETTINGS = (
     (("/api/webhooks/",), r"/api/webhooks/(?P<secret>\d++/[\w-]{16,}+)"),  # Discord
     (("/bot/v2/hook/",), r"/bot/v2/hook/(?P<secret>[\w-]{16,}+)"),  # Feishu
     (("/webhookb2/",), r"/webhookb2/(?P<secret>[\w@/-]{16,}+)"),  # Teams
-    (("sig=", "signature="), r"sig(?:nature)?=(?P<secret>[\w%+/=-]{24,}+)"),  # signed URLs
+    (("sig=",), r"sig=(?P<secret>[\w%+/=-]{24,}+)"),  # signed URLs
+    (("signature=",), r"signature=(?P<secret>[\w%+/=-]{24,}+)"),
     ((":aa",), r":(?<=\d{8}:)(?P<secret>aa[\w-]{30,}+)"),  # Telegram
     (("q~",), r"(?P<secret>[\w~.-]{3}\dq~[\w~.-]{31,}+)"),  # Azure client secrets
     (("identified ",), r"identified (?:with \w++ )?by " + r"""(?P<secret>'[^'\n]{1,200}+'|"[^"\n]{1,200}+")"""),
@@ -109,17 +113,23 @@ def _without_private(text: str, lowered: str) -> str:
 def _known_secrets(text: str, lowered: str) -> Iterator[Span]:
     if "PRIVATE KEY" in text:
         yield from (match.span() for match in re.finditer(_KEY_BLOCK, text))
-    for prefixes, body in _TOKENS:
+    for prefixes, body in _TOKENS if _has_long_word(text) else ():
         for prefix in prefixes:
             if prefix in text:
                 yield from _tokens(text, prefix, body)
     for cues, pattern in _SETTINGS:
-        if any(cue in lowered for cue in cues):
+        if all(cue in lowered for cue in cues):
             yield from _secret_groups(pattern, lowered, text)
     for commands, option in _COMMANDS:
         for command in commands:
             if command in text and " -" in text:
                 yield from _secret_groups(command.strip() + _SAME_COMMAND + option, text, text)
+
+
+def _has_long_word(text: str) -> bool:
+    """Every token is at least 16 visible ASCII characters, which most prompts never string together."""
+    visible = b" " * 33 + b"x" * 30 + b" " + b"x" * 63 + b" " * 129  # "?" is what other characters are encoded as
+    return b"x" * 16 in text.encode("ascii", "replace").translate(visible)
 
 
 def _tokens(text: str, prefix: str, body: str) -> Iterator[Span]:
