@@ -67,7 +67,7 @@ DUE = {
     "2024-09-30": ["Q3", "9月底", "end of September", "第三季度", "before October", "2024 Q3"],
     "2024-12-30": ["十二月三十号", "due 12/30"],
     "2024-12-31": ["年底", "end of the year"],
-    "2025-03-18": ["3月18号", "明年3月18日", "Tuesday, March 18, 2025"],
+    "2025-03-18": ["3月18号", "明年3月18日", "今天先写登录，3月18号上线", "Tuesday, March 18, 2025"],
     "2028-02-29": ["February 29"],
 }
 PERIODS = {
@@ -86,7 +86,7 @@ PERIODS = {
     ("2024-06-05", "2024-06-13"): ["in the last 7 days", "最近一周", "过去7天内"],
     ("2024-03-01", "2024-06-13"): ["since March", "三月以来"],
     ("2023-03-01", "2023-06-01"): ["between March and May 2023", "2023年3月到5月", "spring 2023"],
-    ("2023-04-30", "2023-05-08"): ["the Friday before 7 May 2023"],
+    ("2023-04-30", "2023-05-08"): ["the Friday before 7 May 2023", "last weekend before May 7, 2023"],
 }
 NO_DATES = [
     *["may I ask", "this may fail", "step 2 may fail", "we march on", "ask Jan or April", "the decision sat there"],

@@ -38,6 +38,8 @@ PASSWORD_FORMS = [
     "https://example.com/login?password={}&next=home",
     "<password>{}</password>",
     "**Password:** {}",
+    "pw: {}",
+    "- name: DB_PASSWORD\n  value: {}",
     "login --password {} --verbose",
     "curl -s https://example.com \\\n  -u admin:{} -X GET",
     "mysql -u root -P3306 -p{} shop",
@@ -103,6 +105,7 @@ ORDINARY = [
     '"password": "Password is required"',
     "PWD=/home/app",
     "tests passed: 1234",
+    "login(password=newPassword) or password=db_password or password=getpass()",
     "token = self._fp.read(1)[0]",
     "self.user, self.password = user, password",
     '不是"猜密码"，而是**抢先**的"竞赛"',
@@ -143,6 +146,11 @@ def test_ordinary_engineering_text_is_left_alone(text):
 )
 def test_private_spans_are_removed(text, kept):
     assert redact(text) == kept
+
+
+@pytest.mark.parametrize("password", ["supersecret", "mySecretPassword", "Summer.Time", "Abc(123", "p@ss'word9"])
+def test_a_password_that_looks_a_little_like_code_is_taken_out(password):
+    assert redact(f"DB_PASS={password}\nDB_USER=app") == "DB_PASS=[redacted]\nDB_USER=app"
 
 
 def test_a_long_secret_is_taken_out_whole():

@@ -83,7 +83,7 @@ def find_due(text: str, today: date) -> date | None:
     found = [m for m in found if m.days.after > today or re.search(r"\d{4}", text[m.start : m.end])]
     if not found:
         return None
-    best = max(found, key=lambda m: (m.days.after > today, _is_due(text, m), -m.days.length))
+    best = max(found, key=lambda m: (m.days.after > today, _is_due(text, m), m.days != run(today), -m.days.length))
     days = _narrowed(text, best)
     before = text[: best.start]
     if before.endswith(("start of ", "beginning of ", "start of the ", "beginning of the ")):
@@ -109,7 +109,9 @@ def find_period(text: str, now: datetime) -> tuple[datetime, datetime] | None:
     if not found:
         return None
     days = _joined(text, *found[:2]) if len(found) > 1 else None
-    days = days or _opened(text, found[0], today)
+    # "Last week, as of 6 May 2023" is not this year's last week.
+    dated = [mention for mention in found if re.search(r"\d{4}", text[mention.start : mention.end])]
+    days = days or _opened(text, (dated or found)[0], today)
     return (midnight(days.first, now), midnight(days.after, now)) if days.length > 0 else None
 
 

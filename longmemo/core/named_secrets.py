@@ -8,18 +8,21 @@ from collections.abc import Iterator
 
 Span = tuple[int, int]
 
-_PASSWORDS = ("pass", "pwd", "secret", "密码", "密碼", "口令")
+_PASSWORDS = ("pass", "pw", "secret", "密码", "密碼", "口令")
 _NAMES = (*_PASSWORDS, "token", "key", "auth", "credential", "密钥", "秘钥", "密鑰", "金鑰", "令牌", "授权码")
 _KEY_OWNERS = ("api", "access", "private", "account", "app", "master", "signing", "encryption", "license", "auth")
-_SAME_THING = ("", "word", "wd", "phrase", "code", "key", "accesskey", "keybase", "wordconfirmation")
+_SAME_THING = ("", "word", "wd", "d", "phrase", "code", "key", "accesskey", "keybase", "wordconfirmation")
 _NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyz0123456789_.-"
 _SIGNS = tuple("=:：\"'`\\*>是为為就还都已改换设設")
 _JUDGED = 120  # characters of an unquoted value; a longer one is taken or left whole
-_BARE = r"(?:(?![&;,][\w ]{1,30}=|</|\\n)[!#-&(-_a-~])"  # up to the next parameter, tag or escaped line end
+_BARE = (
+    r"(?:(?![&;,][\w ]{1,30}=|</|\\n)[!#-&(-_a-~]|(?<=\w)'(?=\w))"  # up to the next parameter, tag or escaped line end
+)
 
 _AFTER_NAME = (
     r"""(?P<rest>(?<![ -~])|[\w.-]{0,30}+)(?:\\?["'`]\]?|\*\*)?"""
-    r"(?:(?P<sign>[ \t]{0,20}+(?::=|=>|=(?!=)|:(?!:)(?: ?(?:str|string) ?=)?|：)(?:\*\*(?= ))?[ \t]{0,20}+)"
+    r"(?:(?P<sign>,?\s{1,40}+\"?value\"?: ?"  # Kubernetes puts the value on the line after the name
+    r"|[ \t]{0,20}+(?::=|=>|=(?!=)|:(?!:)(?: ?(?:str|string) ?=)?|：)(?:\*\*(?= ))?[ \t]{0,20}+)"
     r"|(?P<tag>>)"
     r"|(?P<prose>(?: (?:for|of|to|on)(?: [\w.@'-]{1,40}+){1,4}?)? (?:is|was|to)(?: now| still| set to)?:? "
     r"| ?(?:就是|还是|都是|是|为|為|已?[改换][成为]了?|[设設]置?[成为為])[:：]? ?)"
@@ -31,11 +34,13 @@ _PLACEHOLDER = (
     r"\$[A-Z_][A-Z0-9_]*|\$[a-z_]+|\$\d|\$env:\w+|[$#]?\{.*|\$\(.*|%\w+%|%(?:\(\w+\))?s|<[^>]*>?\W*|\[redacted.*|[\W_]*"
     r"|(?i:[\w-]{0,8}(?:xxx+|\*\*\*+|\.\.\.|…)|(?:your|insert|enter)[ _-].*|null|none|nil|true|false|undefined)"
 )
-_CODE = (
-    r"[A-Za-z_][\w.]*+(?:[(\[][\w.,=()\[\]]*+|<\w+>)"  # a call, a subscript or a generic type
-    r"|[A-Za-z_]+(?:\??\.[A-Za-z_]+)+|[A-Z]+(?:_[A-Z]+)+|(?:~|\.{1,2})?(?:/[a-z_.-]+)+|https?://.*"
-    r"|[A-Za-z_]*(?i:password|passwd|secret|token|key|pwd)[A-Za-z_]*"
+_LOCATION = r"(?:~|\.{1,2})?(?:/[a-z_.-]+)+|https?://.*"
+_EXPRESSION = (
+    r"[A-Za-z_][\w.]*+(?:\((?:[\w.,=]*+\)|$|[\"'])|\[(?:[\w:-]*+\]|$|[\"'])|<\w+>)"  # a call, a subscript, a generic type
+    r"|(?:[a-z_]\w*+|[A-Z]\w*+(?=\.[A-Z_]{2}|\.[a-z]))(?:\??\.[A-Za-z_]++)++(?!\w|[!@#$%^&*])"
+    r"|[A-Z]++(?:_[A-Z]++)++(?!\w)"
 )
+_VARIABLE = r"(?i:[a-z_]*(?:password|passwd|secret|token|key|pwd)[a-z_]*)"
 _ORDINARY = (
     " str string text varchar char int integer number bool boolean bytes any object required optional empty blank "
     "wrong incorrect invalid correct right valid fine ok okay good bad weak strong short long secure insecure safe "
@@ -74,7 +79,7 @@ def _may_be_set(lowered: str, start: int, end: int) -> bool:
     ahead = lowered[end : end + 100]
     if lowered[start].isascii():
         ahead = ahead.lstrip(_NAME_CHARACTERS)
-    if ahead.lstrip(" \t").startswith(_SIGNS) or ahead.startswith((" is", " was", " to ")):
+    if ahead.lstrip().startswith((*_SIGNS, "value:")) or ahead.startswith((" is", " was", " to ")):
         return True
     if ahead.startswith((" for ", " of ", " on ")) and (" is" in ahead or " was" in ahead or " to " in ahead):
         return True
@@ -113,12 +118,25 @@ def _is_secret(name: str, before: str, match: re.Match[str], value: str, end: in
         found = _is_token(value, assigned=match["sign"] == "=" or (quoted and bool(match["sign"])) or is_flag)
     if not found or is_placeholder(value) or f" {value.lower()} " in _ORDINARY:
         return False
-    return quoted or not re.fullmatch(_CODE, value)
+    return quoted or not _is_code(
+        value, following, in_env_file=match["sign"] == "=" and following[:1] not in (",", ")")
+    )
+
+
+def _is_code(value: str, following: str, *, in_env_file: bool) -> bool:
+    """`password=db_password` passes a variable on, while `PASSWORD=supersecret` is a weak password."""
+    if re.fullmatch(_LOCATION, value) or re.match(_EXPRESSION, value + following):
+        return True
+    if not re.fullmatch(_VARIABLE, value):
+        return False
+    return not in_env_file or "_" in value or value.lower() in ("password", "token")
 
 
 def _names_a_secret(name: str, before: str, rest: str) -> bool:
     """True of `DB_PASSWORD` and `apiKey`; not of `password_min_length`, `max_tokens`, `bypass` or `sort_key`."""
     rest = rest.strip("0123456789_.-").replace("_", "").replace("-", "")
+    if name == "pw" and before[-1:].isalpha() and not rest:
+        return False
     if name == "pass" and not rest:
         return before.endswith(("_", "-", ".", "db", '"', "&", "?"))
     if name == "key":
@@ -161,7 +179,7 @@ def _has_more_than_letters(value: str) -> bool:
     """Unlike a word, and unlike a count such as `8-64` or `12-character`."""
     if len(value) < 4 or re.fullmatch(r"\d{1,3}(?:[-~+]\d{0,3}|-?[a-z]{1,10})|\d{4}-\d\d-\d\d", value):
         return False
-    return bool(re.search(r"[\d!@#$%^&*+]|[a-z][A-Z].*[A-Z]", value))
+    return bool(re.search(r"[\d!@#$%^&*+]|[a-z][A-Z].*[A-Z]|(?:[a-z]{4}-[a-z]*){2}[a-z]{4}", value))
 
 
 def _is_token(value: str, assigned: bool) -> bool:
