@@ -9,6 +9,7 @@ import json
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from datetime import date
 from pathlib import Path
@@ -34,6 +35,7 @@ print((time.process_time() - start) * 1000)
 TIMED = {
     "English prompt": ascii("The cart total is off by a cent, please fix it. By the way, I prefer small commits."),
     "Chinese prompt": ascii("购物车总价差了一分钱，帮我修一下。这个项目用 Tailwind，不要原生 CSS"),
+    "40 sentences": ascii(" ".join(f"Card {n} gets a title, an avatar and a link to page {n}." for n in range(40))),
     "5 MB log": r"'why does this fail\n' + '2026-03-01 10:00:01 ERROR <worker> job 17 failed\n' * 100_000",
 }
 
@@ -84,9 +86,12 @@ def stored(records: list[Record], passes: str) -> str:
 
 def report_speed() -> None:
     print("\nImport and read in a new process, median CPU time of 15:")
-    for name, text in TIMED.items():
-        runs = [float(subprocess.check_output([sys.executable, "-c", FAST_PATH.format(text=text)])) for _ in range(15)]
-        print(f"  {name}: {statistics.median(runs):.1f} ms")
+    with tempfile.TemporaryDirectory() as bytecode:
+        # An installed package has its bytecode, whatever this environment says about writing it.
+        python = [sys.executable, "-E", "-X", f"pycache_prefix={bytecode}", "-c"]
+        for name, text in TIMED.items():
+            runs = [float(subprocess.check_output([*python, FAST_PATH.format(text=text)])) for _ in range(15)]
+            print(f"  {name}: {statistics.median(runs):.1f} ms")
 
 
 def main() -> None:

@@ -1,6 +1,8 @@
 from datetime import date
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from longmemo.capture.language.prompt import own_words, read_prompt
 
@@ -31,7 +33,13 @@ def kept(text, last_reply=None):
         ("decision", "switch from npm to pnpm"),
         ("decision", "Let's use Vue instead of React"),
         ("decision", "這個專案的資料庫用 PostgreSQL"),
+        ("decision", "Use pnpm"),
+        ("decision", "Logging: we use pino, not winston"),
+        ("decision", "关于日志：我们用 Loguru"),
         ("preference", "I prefer tabs"),
+        ("preference", "I like dark mode"),
+        ("preference", "我喜欢简洁的代码"),
+        ("constraint", "Never commit .env files"),
         ("preference", "我喜欢用 pnpm"),
         ("preference", "From now on, run the linter before you commit"),
         ("constraint", "All amounts must be in USD"),
@@ -81,6 +89,12 @@ def test_a_clear_statement_is_kept_whole(kind, text):
         "that's wrong, the typo is on line 12",
         "don't log the password in the handler",
         "add a pause button",
+        "I don't remember this",
+        "I like that",
+        "Use pandas to load the CSV for the report",
+        "用 Python 实现一个快排，不要用递归",
+        "Write a date parser. Never return None. All inputs must be strings. Use Python.",
+        "the customer wrote: we must stay on the old plan",
         "stop recording when the user taps the mic",
         "不要记录用户的密码",
         "加一个暂停记录的按钮",
@@ -101,6 +115,7 @@ def test_a_passing_prompt_leaves_nothing(text):
             "fix the header, and from now on write commit messages in English",
             "and from now on write commit messages in English",
         ),
+        ("以后都用中文回答，先帮我看看这个报错", "以后都用中文回答"),
         ("数据库用 PostgreSQL，帮我写个连接池", "数据库用 PostgreSQL"),
         ("```\nboom\n```\nAll amounts must be in USD", "All amounts must be in USD"),
     ],
@@ -120,6 +135,8 @@ def test_a_deadline_has_its_date(text, due):
     ("prompt", "texts"),
     [
         ("Remember that the staging box is called kiwi", ["the staging box is called kiwi"]),
+        ("Remember: staging is kiwi. It resets nightly. Now deploy.", ["staging is kiwi. It resets nightly."]),
+        ("remember that KeyError: 'id' means a stale cache", ["KeyError: 'id' means a stale cache"]),
         ("please remember: blue", ["blue"]),
         ("Remember .env is shared", [".env is shared"]),
         ("The staging box is kiwi, remember that", ["The staging box is kiwi"]),
@@ -147,6 +164,10 @@ def test_remember_always_stores_without_its_trigger(prompt, texts):
         ("skip", "don’t save this to memory but we must stay PCI compliant"),
         ("skip", "不用记录，数据库用 PostgreSQL"),
         ("skip", "我喜欢用 pnpm，这条别记"),
+        ("skip", "[off the record] I prefer tabs"),
+        ("skip", "don't record this: KeyError: 'alice'"),
+        ("skip", "off the record，我喜欢用 pnpm"),
+        ("skip", "我喜欢用 pnpm（这个别记到 memory 里）"),
         ("skip", "這個不用記錄"),
         ("pause", "just chatting"),
         ("pause", "Stop recording."),
@@ -249,3 +270,41 @@ def test_words_on_either_side_of_a_huge_log_are_read(fence):
         "I prefer tabs",
         "We use pnpm",
     ]
+
+
+PIECES = [
+    *(
+        "I prefer tabs",
+        "remember",
+        "Remember that",
+        "记住",
+        "数据库用 MySQL",
+        "that's wrong",
+        "next time",
+        "due Friday",
+    ),
+    *("the second one", "yes use that", "1.", "- ", "option A", "or", "I recommend", "<longmemo>", "</longmemo>", "İ"),
+    *" .,:?\n\r\t'\"`()，。：\x00\ud800",
+    "```",
+]
+TEXTS = st.lists(st.sampled_from(PIECES) | st.text(max_size=4), max_size=14).map("".join)
+
+
+@settings(derandomize=True, max_examples=500, deadline=None)
+@given(TEXTS)
+def test_a_statement_has_only_the_prompts_own_words(text):
+    for found in read(own_words(text)).statements:
+        assert found.text.strip()
+        assert all(word in own_words(text) for word in found.text.split())
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(st.sampled_from(["the second one", "A", "yes use that", "就用第一个", "last"]), TEXTS)
+def test_an_answer_to_any_reply_is_at_most_one_decision(answer, reply):
+    assert [kind for kind, _ in kept(answer, reply)] in ([], ["decision"])
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(TEXTS)
+def test_an_opening_opt_out_silences_whatever_follows(text):
+    assert read(f"Don't record this.\n{text}") == ("skip", ())

@@ -15,7 +15,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from longmemo.capture.language import examples, kernel
-from longmemo.capture.language.cues import cues_of, is_chinese, outline
+from longmemo.capture.language.cues import cues_of, outline
 from longmemo.capture.language.examples import NOTHING, Example
 from longmemo.capture.language.prompt import Statement, passed_over, statement
 from longmemo.capture.language.rules import clear_kind
@@ -89,8 +89,7 @@ def _kind(text: str, scores: kernel.Matrix) -> str:
 
 
 def _wording(text: str) -> kernel.Wording:
-    shape = outline(text)
-    units = list(shape) if is_chinese(shape) else shape.split()
+    units = outline(text)
     grams = {gram[:_LONGEST_FEATURE] for gram in (*units, *map(" ".join, pairwise(units)))}
     cues = cues_of(text)
     marks = {f"#{cue}" for cue in (*cues, "clear" if clear_kind(cues) else "unclear")}

@@ -39,7 +39,8 @@ _CONTROLS = (
     (
         "skip",
         ("dont ", "record", "no need", "between "),
-        rf"(.* )?(dont|no need to|dont need to) ((record|remember|memori[sz]e) ({_THIS}( {_TALK})?|it)"
+        r"(.* (but|and|so|please) |you |theres )?(dont|no need to|dont need to) "
+        rf"((record|remember|memori[sz]e) ({_THIS}( {_TALK})?|it)"
         rf"|(save|store|log|keep|note) {_THIS} {_TALK}|(save|store|put|keep|add|write) ({_THIS}|it) "
         r"(down|(in|to|into) (your |the )?(memory|memories|notes|longmemo)))( anywhere| please| though| ok)*( but .*)?"
         rf"|(dont|no need to) (save|store|log) {_THIS}( anywhere| please)*( but .*)?|dont record"
@@ -50,8 +51,9 @@ _CONTROLS = (
         "skip",
         ("记", "存"),
         r"(这|那|以下|下面|接下来|刚才)?(个|条|句|段|些|事|件事|次|的)?(话|消息|内容|对话)?你?(就|先|都|也|可|千万)?"
-        r"(不用|不要|别|不必|无需|不需要)(把(这|它)[个条句段些]?)?(记录?|记住|记下|(记|存|写)[进到入]记忆里?|"
-        r"存档)(下来|来)?(这[个条句段些]?(话|消息|内容)?)?[了啊哈哦吧]?|这[条句段]话?(不用|不要|别)保?存",
+        r"(不用|不要|别|不必|无需|不需要)(把(这|它)[个条句段些]?)?(记录?|记住|记下|存档|"
+        r"(记|记录|保?存|写)[进到入在]记忆里?)(下来|来)?(这[个条句段些]?(话|消息|内容)?)?(了|[啊哈哦吧].*)?"
+        r"|这[条句段]话?(不用|不要|别)保?存",
     ),
 )
 _ENGLISH_REMEMBER = (
@@ -67,23 +69,16 @@ _CHINESE_REMEMBER = (
     r"(?:[这這](?:一?[点點条條个個]|件事)(?=[：:，,。]|$))?(?:了|啊|哈|哦)?[\s：:，,。！!]*"
 )
 _ANY_REMEMBER = (
-    "remember",
-    "memori",
-    "a note",
-    "note for",
-    "to memory",
-    "记住",
-    "記住",
-    "记一下",
-    "記一下",
-    "记下",
-    "記下",
-    "牢记",
+    *("remember", "memori", "a note", "note for", "to memory"),
+    *("记住", "記住", "记一下", "記一下", "记下", "記下", "牢记"),
 )
+_BRACKETS = dict.fromkeys(map(ord, "()[]（）【】"), "，")
 
 
 def control_of(sentence: str) -> str | None:
-    for clause in clauses(sentence):
+    # Each clause is read in its own language, and brackets hold a clause: "(off the record) ...".
+    sentence = sentence.translate(_BRACKETS).replace(" memory 里", "记忆里")
+    for clause in (clause for start, end in clause_spans(sentence) for clause in clauses(sentence[start:end])):
         for control, words, pattern in _CONTROLS:
             if len(clause) < 300 and any(word in clause for word in words) and re.fullmatch(pattern, clause):
                 return control

@@ -1,19 +1,20 @@
 """Name the linguistic cues in a sentence: that it asks, commands, lays down a rule, names a date and so on.
 
-A cue is a list of phrases, tested as substrings of the sentence's outline, because compiling as many regular
+A cue is a list of phrases, looked up in the sentence's outline, because compiling as many regular
 expressions would take longer than the whole hook may. In a phrase, `@` is the start of the sentence, `^` the start
 of a clause (after words such as "ok" and "please"), `$` the end of one, `9` a number, `¶` a quotation, and in
 Chinese `X` a run of Latin words.
 """
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 from types import ModuleType
 
 from longmemo.capture.language.prose import masked
 from longmemo.capture.language.tools import ALIASES, GROUP_OF
 
+_LONGEST_PHRASE = 8  # words or characters
 _CLAUSE_END = re.compile(r"[,;:](?=\s|[^\x00-\x7f])|，|；|：|——|—| [-–]+ ")
 _ASCII_WORD = re.compile(r"[A-Za-z0-9_]+(?:['./+-][A-Za-z0-9_]+)*|\ufffc+")
 
@@ -41,33 +42,40 @@ def clauses(sentence: str) -> list[str]:
     return [clause for clause in plain if clause]
 
 
-def outline(sentence: str) -> str:
+def outline(sentence: str) -> list[str]:
+    """Its words, or Chinese characters, between the marks for where it and its clauses start and end."""
     if is_chinese(masked(sentence)):
-        return "@^" + "$^".join(clauses(sentence)) + "$"
-    return " @ ^ " + " $ ^ ".join(clauses(sentence)) + " $ "
+        return list("@^" + "$^".join(clauses(sentence)) + "$")
+    return ("@ ^ " + " $ ^ ".join(clauses(sentence)) + " $").split()
 
 
 @cache
-def _phrases(chinese: bool) -> list[tuple[str, list[str]]]:
+def _phrases(chinese: bool) -> list[tuple[str, frozenset[str]]]:
     def spelt(phrases: str) -> list[str]:
         if chinese:
             return phrases.replace("@", "@^").split()
-        phrases = phrases.replace("^", "^ ").replace("@", "@ ^ ").replace("$", " $")
-        return [f" {phrase.strip()} " for phrase in phrases.split("|")]
+        return phrases.replace("^", "^ ").replace("@", "@ ^ ").replace("$", " $").split("|")
 
-    return [(cue, spelt(phrases)) for cue, phrases in _language(chinese).CUES.items()]
+    return [(cue, frozenset(spelt(phrases))) for cue, phrases in _language(chinese).CUES.items()]
 
 
+@lru_cache(maxsize=256)
 def cues_of(sentence: str) -> frozenset[str]:
     shown = masked(sentence)
     chinese = is_chinese(shown)
-    shape = outline(sentence)
-    found = {cue for cue, phrases in _phrases(chinese) if any(map(shape.__contains__, phrases))}
+    units, space = outline(sentence), "" if chinese else " "
+    runs, longer = set(units), units
+    for length in range(1, _LONGEST_PHRASE):
+        longer = [run + space + unit for run, unit in zip(longer, units[length:], strict=False)]
+        runs.update(longer)
+    found = {cue for cue, phrases in _phrases(chinese) if not runs.isdisjoint(phrases)}
     if shown.rstrip("!！ ").endswith(("?", "？")):
         found.add("question")
-    if shape.endswith(("$ ^ right $ ", "$ ^ correct $ ")):
+    if units[-4:] in (["$", "^", "right", "$"], ["$", "^", "correct", "$"]):
         found.add("question")
     words = _ASCII_WORD.findall(sentence)
+    if len(units) <= 6:
+        found.add("terse")
     if any(ALIASES.get(word, word) in GROUP_OF for word in map(str.lower, words)):
         found.add("tool")
     if any(len(word) > 1 and word[0].isupper() and "'" not in word for word in words[0 if chinese else 1 :]):

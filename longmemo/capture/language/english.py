@@ -49,10 +49,10 @@ CUES = {
     "might|wondering|i wonder|not sure|thinking about|im thinking of|thinking out loud|considering|torn|pros and cons|"
     "i guess|probably|whether|if we|lets say|@say|someday|some day|one day|not decided|havent decided|not deciding|"
     "undecided|leaning|in theory|we could|would be nice|tempted|i wish|tbd|^assume|^assuming",
-    "momentary": "for now|right now|this once|this time|this round|just this one|just once|for the moment|temporarily|"
-    "temporary|today|tonight|this session|this task|this reply|this answer|this message|this run|this pr|this commit|"
-    "this change|for a sec|for a minute|in 9 min|in 9 mins|in 9 minutes|yet$|while youre in|while i|until i|until ive|"
-    "this afternoon|for the time being|one off|one-off",
+    "momentary": "next time it|for now|right now|this once|this time|this round|just this one|just once|"
+    "for the moment|temporarily|temporary|today|tonight|this session|this task|this reply|this answer|this message|"
+    "this run|this pr|this commit|this change|for a sec|for a minute|in 9 min|in 9 mins|in 9 minutes|yet$|"
+    "while youre in|while i|until i|until ive|this afternoon|for the time being|one off|one-off",
     "foreign": "unrelated to this|not for this project|not this project|interview|homework|quiz|role play|roleplay|"
     "a poem|a haiku|a story|a joke|a tweet|fake|made-up|my friend|a friend|hypothetical|thought experiment",
     "reported": "says|it said|saying|claims|tells me|complains|warns|complaining|i read|tutorial|blog|article",
@@ -71,12 +71,19 @@ CUES = {
     "you to always|you to never|make sure to always|make sure you always|^stop using|^stop adding|^stop putting|"
     "^stop writing|^stop asking|^stop creating|^stop apologizing|^quit adding",
     "general": "by default|every|always|never|any|anything|each|habit|generally|everything|everywhere",
-    "idiom": "no need|no idea|never mind|never seen|never heard|always the same|never got|never gets|never works|"
-    "never had|always fails|always returns|never fires|must be a|must be something|must have been|must be getting|"
-    "must have missed",
+    "idiom": "my name is on|my name is in|my name is not|no need|no idea|never mind|never seen|never heard|"
+    "always the same|never got|never gets|never works|never had|always fails|always returns|never fires|must be a|"
+    "must be something|must have been|must be getting|must have missed",
     "liking": _each("i *", "prefer|always prefer|generally prefer|much prefer|really prefer|strongly prefer|dislike")
     + "|we prefer|^prefer|my preference|my style|i hate when|i hate it when|i like my|i like to keep|i like using|"
     "i always want|i never want|i always use|i never use|i cant stand|how i like|i like it when|i dont like it when",
+    "fond": "@i like|@i love|@i dont like|@i hate|@i really like",
+    "deictic": "this|that|these|those|it|the|you|your|how|what|when|both|them|option",
+    "me": "i|me|my|im|id",
+    "never": "^never|we never|^you must never|^you should never",
+    "means": "to",
+    "builds": _each("@*", "write|build|create|implement|add|make|generate|scaffold|i need a|i want a|we need a"),
+    "errand": "^fix|^carry on|^go ahead|^continue",
     "taste": "i like|i love|i hate|i dont like|id rather|id prefer|not a fan|i use|i want you to|i usually|i tend to",
     "choosing": "lets go with|^go with|^going with|we are going with|were going with|we will go with|im going with|"
     "i will go with|we went with|lets use|we will use|lets stick with|^stick with|^sticking with|lets switch|"

@@ -13,6 +13,7 @@ __all__ = ["Reading", "Statement", "own_words", "passed_over", "read_prompt", "s
 
 _LONGEST_SENTENCE = 500
 _FIRST_SENTENCES, _LAST_SENTENCES = 30, 10
+_EDGE = 120
 _LONGEST_DISPUTE = 6  # words
 _DENIALS = ("no", "nope", "no no", "hmm", "sorry", "wait", "actually", "again", "不", "不是", "哎", "等等")
 _SECOND_THOUGHTS = ("actually", "no,", "wait")
@@ -34,7 +35,9 @@ class Reading(NamedTuple):
 def read_prompt(text: str, last_reply: str | None, today: date) -> Reading:
     """Read the user's own words; `last_reply` is the agent's message that they answer."""
     typed = sentences(text)
-    controls = [control_of(sentence.text) for sentence in typed]
+    # An opt-out counts at either end of the prompt even on a line that looks like a log.
+    edges = (text[:_EDGE].partition("\n")[0], text[-_EDGE:].rpartition("\n")[2])
+    controls = [control_of(words) for words in dict.fromkeys([*(sentence.text for sentence in typed), *edges])]
     for silence in ("pause", "skip"):
         if silence in controls:
             return Reading(silence, ())
@@ -62,7 +65,7 @@ def passed_over(text: str, today: date) -> list[Sentence]:
         if "foreign" in cues:
             break
         settled = any(own in kept or kept in sentence.text for kept in taken) or control_of(own)
-        if settled or in_doubt(cues) or len(sentence.text) > _LONGEST_SENTENCE or not _has_content(own):
+        if settled or in_doubt(cues) or len(sentence.text) > _LONGEST_SENTENCE or _size(own) < 3:
             adjacent = False
             continue
         follows = adjacent and sentence.adjacent and not sentence.listed and sentence.text.startswith(own)
@@ -100,7 +103,7 @@ def _choice(answer: str, reply: str) -> Statement | None:
 def _statements(typed: list[Sentence], today: date) -> list[Statement]:
     found: list[Statement] = []
     taken = -1  # the last sentence that is part of a statement
-    foreign = False
+    foreign = building = False
     for at, sentence in enumerate(typed):
         if at <= taken:
             continue
@@ -108,6 +111,9 @@ def _statements(typed: list[Sentence], today: date) -> list[Statement]:
         asked = to_remember(sentence.text)
         if asked is not None:
             texts = [asked] if asked else _pointed_at(typed, at, before)
+            if asked and at + 1 < len(typed) and _continues(typed[at + 1]):
+                taken = at + 1
+                texts = [asked + typed[taken].joint + typed[taken].text]
             if texts and not asked and texts != [before]:
                 taken = at + len(texts)
             elif not texts and found and taken == at - 1:
@@ -120,6 +126,9 @@ def _statements(typed: list[Sentence], today: date) -> list[Statement]:
         text = without_task(sentence.text)
         cues = cues_of(text)
         foreign = foreign or "foreign" in cues
+        if building and not cues & {"ours", "project", "aside"}:
+            cues |= {"detail"}
+        building = building or "builds" in cues
         if before and _is_bare_dispute(before) and "wrong" not in cues:
             text = before + sentence.joint + text
             cues |= {"wrong"}
@@ -188,4 +197,4 @@ def _continues(sentence: Sentence) -> bool:
 
 
 def _has_content(text: str) -> bool:
-    return len(text) >= 6 if is_chinese(text) else len(text.split()) >= 3
+    return len(text) >= 6 if is_chinese(text) else len(text.split()) >= 2

@@ -56,41 +56,29 @@ _MACHINE_MARKS = (
     *("Error:", "Exception:", "Warning:", "ERROR", " WARN ", " INFO ", " DEBUG ", ": error", ": warning", ": note:"),
     *("  error  ", "  warning  ", ");", "){", ") {", " // ", "  # "),
 )
-# What follows one of these and a colon is somebody else's text.
-_HANDS_OVER = (
-    *("translate", "rewrite", "rephrase", "reword", "proofread", "summari", "paragraph", " says", " said", " wrote"),
-    *(
-        " reads",
-        "email",
-        "article",
-        "blog",
-        "textbook",
-        "this text",
-        "this sentence",
-        "error",
-        "output",
-        " log",
-        "copy",
-    ),
-    *(
-        "翻译",
-        "翻譯",
-        "润色",
-        "潤色",
-        "改写",
-        "总结",
-        "这段",
-        "這段",
-        "这句",
-        "文案",
-        "写着",
-        "写道",
-        "原文",
-        "报错",
-        "日志",
-        "提示",
-    ),
+# What follows a colon is somebody else's text, when the words before it ask for one of these or end in one of those.
+_TEXT_WORK = (
+    *("translate", "rewrite", "rephrase", "reword", "proofread", "summari", "paragraph", "this text", "this sentence"),
+    *("textbook", "翻译", "翻譯", "润色", "潤色", "改写", "总结一下", "总结下", "这段", "這段", "这句"),
 )
+_SOURCES = (
+    *(
+        " says",
+        " said",
+        " wrote",
+        " reads",
+        " email",
+        " article",
+        " post",
+        " error",
+        " output",
+        " log",
+        " logs",
+        " copy",
+    ),
+    *("文案", "写着", "写道", "原文", "报错", "日志", "提示", "输出", "报错如下", "日志如下"),
+)
+_TOPIC_MARKS = (" about", " for ", " on ", " re ", " regarding", " 关于", " 對於", " 对于")
 _SPEAKS_FOR_ITSELF = ("remember", "you said", "i said", "from now", "going forward", "记住", "以后", "我说", "你说")
 _MASK = "\ufffc"
 
@@ -163,6 +151,8 @@ def _outside_pastes(text: str, fenced: bool) -> Iterator[tuple[str, bool]]:
 
 
 def _machine_made(raw: str, line: str) -> bool:
+    if line[:20].lower().removeprefix("please ").startswith(("remember", "记住", "記住", "请记住")):
+        return False
     if raw.startswith(("    ", "\t")) and _without_bullet(line) == line:
         return True
     if line.startswith(_MACHINE_OPENINGS) or line.endswith(("{", "}", "(")):
@@ -181,9 +171,11 @@ def _before_paste(line: str) -> str:
 def _hands_over(lead: str) -> bool:
     lead = lead.rpartition(". ")[2].rpartition("。")[2]
     if lead.endswith(("Error", "ERROR", "error")) and " " not in lead:
+        return False  # the line is itself a log line
+    lead = f" {lead.lower().rstrip(':：')}"
+    if lead.startswith(_TOPIC_MARKS) or any(word in lead for word in _SPEAKS_FOR_ITSELF):
         return False
-    lead = f" {lead.lower()}"
-    return any(word in lead for word in _HANDS_OVER) and not any(word in lead for word in _SPEAKS_FOR_ITSELF)
+    return lead.endswith(_SOURCES) or any(word in lead for word in _TEXT_WORK)
 
 
 def _without_bullet(line: str) -> str:

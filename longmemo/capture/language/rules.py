@@ -2,6 +2,7 @@
 
 from longmemo.capture.language.cues import clause_spans, cues_of
 
+# "detail" marks a sentence that follows a request to build something, and so probably only specifies it.
 # A rule holds when the sentence has one cue of each group and none marked "-". The first that holds gives the kind.
 _RULES = (
     ("deadline", "date due -past -trouble -opens_task"),
@@ -9,21 +10,24 @@ _RULES = (
     ("lesson", "lesson -opens_task"),
     ("lesson", "standing cause trouble -opens_task"),
     ("lesson", "root_cause"),
-    ("profile", "identity"),
+    ("profile", "identity -idiom"),
     ("profile", "i_am role"),
     ("preference", "liking -pointing"),
+    ("preference", "fond -deictic -trouble"),
     ("preference", "taste tool -pointing -trouble"),
     ("decision", "decided -pointing"),
     ("decision", "verdict tool -pointing -trouble -opens_task"),
     ("decision", "we_use tool|name|project|contrast -trouble -pointing"),
     ("decision", "choosing tool|layer|project|standing|name -pointing -trouble"),
     ("decision", "use project|layer tool|name|purpose|contrast -pointing -trouble -opens_task"),
-    ("decision", "use tool purpose|contrast -pointing -trouble -opens_task"),
-    ("constraint", "binding -pointing -trouble -opens_task -idiom"),
-    ("constraint", "every must -pointing -trouble -opens_task -idiom -task"),
+    ("decision", "use tool purpose|contrast|terse -means -pointing -trouble -opens_task -detail"),
+    ("decision", "uniform -pointing -trouble -opens_task -detail"),
+    ("constraint", "binding -detail -pointing -trouble -opens_task -idiom"),
+    ("constraint", "every must -detail -pointing -trouble -opens_task -idiom -task"),
     ("constraint", "standing|habit must every|ours -idiom -trouble"),
+    ("constraint", "never -me -detail -idiom -trouble -pointing"),
     ("preference", "standing -idiom -trouble"),
-    ("preference", "habit -idiom -trouble -pointing"),
+    ("preference", "habit -detail -idiom -trouble -pointing"),
 )
 _DOUBTS = frozenset({"unsure", "momentary", "foreign"})
 _LASTING = frozenset({"standing", "habit", "liking", "decided", "binding", "lesson", "we_use", "identity", "aside"})
@@ -48,10 +52,6 @@ def _holds(term: str, cues: frozenset[str]) -> bool:
     return term[1:] not in cues if term[0] == "-" else not cues.isdisjoint(term.split("|"))
 
 
-def _is_request(cues: frozenset[str]) -> bool:
-    return "asks" in cues or ("task" in cues and "general" not in cues)
-
-
 def without_task(sentence: str) -> str:
     """The sentence less a request that merely stands before or after what it states."""
     spans = clause_spans(sentence)
@@ -63,10 +63,11 @@ def without_task(sentence: str) -> str:
     if lasting and cues[0] & {"task", "asks"}:
         first = lasting[0]
     # After "from now on," or "before you commit," a command is the rule itself.
-    if not any(found & {"standing", "lesson", "habit", "condition", "cause"} for found in cues[first:]):
-        settled = max([first, *lasting])
-        requests = (at for at in range(settled + 1, len(spans)) if _is_request(cues[at]))
-        end = next(requests, len(spans)) - 1
-        if spans[end][1] - spans[first][0] >= (8 if not sentence.isascii() else 18):
-            last = end
+    ruling = any(found & {"standing", "lesson", "habit", "condition", "cause"} for found in cues[first:])
+    requests = {"asks", "errand"} if ruling else {"asks", "errand", "task"}
+    for at in range(max([first, *lasting]) + 1, len(spans)):
+        enough = spans[at - 1][1] - spans[first][0] >= (18 if sentence.isascii() else 8)
+        if enough and cues[at] & requests and ("asks" in cues[at] or "general" not in cues[at]):
+            last = at - 1
+            break
     return sentence[spans[first][0] : spans[last][1]].strip()
