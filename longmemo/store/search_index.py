@@ -1,57 +1,147 @@
-"""The tables that recall searches: terms in FTS5, and the names and files that each memory mentions."""
+"""The tables that recall searches: terms in FTS5, and the names, files and traits of each memory."""
 
+import json
+import math
 import sqlite3
+from collections import Counter
+from collections.abc import Iterable
+from datetime import date
+from typing import NamedTuple
 
 from longmemo.core import entities
 from longmemo.core.memory import Memory
 from longmemo.core.terms import terms
 
-VERSION = 1
+VERSION = 2
 
 # Every term is stored behind its scope's number, so a scope has postings and statistics of its own. FTS5's bm25()
-# would mix the scopes again, so recall reads the postings and ranks them itself. A row's id holds the memory's
-# length beside its number: ranking then needs no other table.
+# would mix the scopes again, so recall reads the postings and ranks them itself.
 SCHEMA = """
-CREATE VIRTUAL TABLE IF NOT EXISTS search USING fts5(
-    terms, content='', columnsize=0, tokenize="ascii tokenchars '_.+#'"
+CREATE VIRTUAL TABLE search USING fts5(terms, content='', columnsize=0, tokenize="ascii tokenchars '_.+#'");
+CREATE VIRTUAL TABLE search_terms USING fts5vocab(search, row);
+CREATE VIRTUAL TABLE search_postings USING fts5vocab(search, instance);
+CREATE TABLE search_scopes (
+    number INTEGER PRIMARY KEY,
+    scope TEXT NOT NULL UNIQUE,
+    memories INTEGER NOT NULL,
+    terms INTEGER NOT NULL
 );
-CREATE VIRTUAL TABLE IF NOT EXISTS search_terms USING fts5vocab(search, row);
-CREATE VIRTUAL TABLE IF NOT EXISTS search_postings USING fts5vocab(search, instance);
-CREATE TABLE IF NOT EXISTS search_scopes(
-    number INTEGER PRIMARY KEY, scope TEXT NOT NULL UNIQUE, memories INTEGER NOT NULL, terms INTEGER NOT NULL
-);
-CREATE TABLE IF NOT EXISTS mentions(
-    memory INTEGER NOT NULL, scope TEXT NOT NULL, node TEXT NOT NULL, PRIMARY KEY (memory, node)
+CREATE TABLE mentions (
+    memory INTEGER NOT NULL,
+    scope TEXT NOT NULL,
+    node TEXT NOT NULL,
+    PRIMARY KEY (memory, node)
 ) WITHOUT ROWID;
-CREATE INDEX IF NOT EXISTS mentions_by_node ON mentions(scope, node);
+CREATE INDEX mentions_by_node ON mentions (scope, node);
+CREATE TABLE traits (
+    memory INTEGER PRIMARY KEY,
+    speaker TEXT,
+    asks INTEGER NOT NULL,
+    says_when INTEGER NOT NULL,
+    names INTEGER NOT NULL,
+    package TEXT,
+    status TEXT
+);
 """
 
-_LENGTH_BITS = 16
-_LONGEST = (1 << _LENGTH_BITS) - 1
 _TITLE_REPEATS = 3
+_READ_CHARACTERS = 1_000_000
+_TIME_TERMS = frozenset(
+    {"yesterday", "today", "tomorrow", "tonight", "last", "next", "ago", "recent", "week", "weekend", "month", "year"}
+    | {"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday", "night", "morn"}
+    | {"昨天", "今天", "明天", "前天", "最近", "上周", "下周", "周末", "星期", "个月", "去年", "今年", "明年"}
+)
+
+
+class Corpus(NamedTuple):
+    """One scope's part of the index. Forgotten and superseded memories count too."""
+
+    number: int
+    memories: int
+    terms: int
 
 
 def add(db: sqlite3.Connection, seq: int, memory: Memory) -> None:
     """Index a new memory, within the caller's transaction."""
-    found = memory_terms(memory)[:_LONGEST]
-    row = db.execute("SELECT number FROM search_scopes WHERE scope = ?", (memory.scope,)).fetchone()
-    number = (
-        row[0] if row else db.execute("INSERT INTO search_scopes VALUES (NULL, ?, 0, 0)", (memory.scope,)).lastrowid
-    )
-    db.execute(
-        "UPDATE search_scopes SET memories = memories + 1, terms = terms + ? WHERE number = ?", (len(found), number)
-    )
+    found = memory_terms(memory)
+    prefix = f" {_count_in(db, memory.scope, len(found))}_"
     if found:
-        prefix = f" {number}_"
-        db.execute(
-            "INSERT INTO search(rowid, terms) VALUES (?, ?)",
-            (seq << _LENGTH_BITS | len(found), prefix + prefix.join(found)),
-        )
-    db.executemany(
-        "INSERT INTO mentions VALUES (?, ?, ?)", [(seq, memory.scope, node) for node in entities.nodes(memory)]
-    )
+        row = _pack(seq, memory, len(found))
+        db.execute("INSERT INTO search (rowid, terms) VALUES (?, ?)", (row, prefix + prefix.join(found)))
+    nodes = entities.nodes(memory)
+    db.executemany("INSERT INTO mentions VALUES (?, ?, ?)", [(seq, memory.scope, node) for node in nodes])
+    speaker = entities.speaker(memory.text)
+    asks, says_when = "?" in memory.text[-200:] or "？" in memory.text[-200:], not _TIME_TERMS.isdisjoint(found)
+    traits = (seq, speaker, asks, says_when, len(nodes) - bool(speaker), memory.package, memory.status)
+    db.execute("INSERT INTO traits VALUES (?, ?, ?, ?, ?, ?, ?)", traits)
 
 
 def memory_terms(memory: Memory) -> list[str]:
     labels = " ".join((memory.why or "", *memory.tags, *memory.files))
-    return terms(memory.title or "") * _TITLE_REPEATS + terms(labels) + terms(memory.text[:1_000_000])
+    return terms(memory.title or "") * _TITLE_REPEATS + terms(labels) + terms(memory.text[:_READ_CHARACTERS])
+
+
+def corpus(db: sqlite3.Connection, scope: str) -> Corpus | None:
+    row = db.execute("SELECT number, memories, terms FROM search_scopes WHERE scope = ?", (scope,)).fetchone()
+    return Corpus(*row) if row else None
+
+
+def frequency(db: sqlite3.Connection, within: Corpus, term: str) -> tuple[int, int]:
+    """How many memories hold a term, and how often it is written in all."""
+    row = db.execute("SELECT doc, cnt FROM search_terms WHERE term = ?", (f"{within.number}_{term}",)).fetchone()
+    return row or (0, 0)
+
+
+def postings(db: sqlite3.Connection, within: Corpus, term: str) -> dict[int, int]:
+    """How often each row holds a term."""
+    query = "SELECT json_group_array(doc) FROM search_postings WHERE term = ?"
+    return Counter(json.loads(db.execute(query, (f"{within.number}_{term}",)).fetchone()[0]))
+
+
+def rows_holding(db: sqlite3.Connection, within: Corpus, *needs: Iterable[tuple[str, ...]]) -> list[int]:
+    """The rows that meet every need. A need lists spellings, and is met by all the terms of any one."""
+
+    def spelt(spelling: tuple[str, ...]) -> str:
+        return "(" + " AND ".join(f'"{within.number}_{term}"' for term in spelling) + ")"  # No term holds a quote.
+
+    match = " AND ".join("(" + " OR ".join(map(spelt, need)) + ")" for need in needs)
+    found = db.execute("SELECT json_group_array(rowid) FROM search WHERE search MATCH ?", (match,)).fetchone()[0]
+    rows: list[int] = json.loads(found)
+    return rows
+
+
+# A row's id carries what a first ranking needs, so that thousands of postings are ranked without reading a table:
+# 27 bits of `seq`, 16 of the day, 8 of the memory's id (to break ties alike in every clone) and 12 of the length.
+SEQ_SHIFT = 36
+LENGTH_MASK = 0xFFF
+AGE_MASK = (1 << SEQ_SHIFT) - 1
+_DAY_SHIFT = 20
+_FIRST_DAY = date(1970, 1, 1).toordinal()
+
+
+def length_of(row: int) -> float:
+    return ((row & LENGTH_MASK) / 16) ** 2
+
+
+def day_of(row: int) -> int:
+    return (row & AGE_MASK) >> _DAY_SHIFT
+
+
+def day_number(stamp: str) -> int:
+    return min(max(date.fromisoformat(stamp[:10]).toordinal() - _FIRST_DAY, 0), 0xFFFF)
+
+
+def _pack(seq: int, memory: Memory, length: int) -> int:
+    tiebreak = sum(memory.id.encode()) & 0xFF
+    root = min(round(16 * math.sqrt(length)), LENGTH_MASK)
+    return seq << SEQ_SHIFT | day_number(memory.at) << _DAY_SHIFT | tiebreak << 12 | root
+
+
+def _count_in(db: sqlite3.Connection, scope: str, length: int) -> int:
+    """Add a memory to its scope's totals, and give the scope's number."""
+    known = corpus(db, scope)
+    if known is None:
+        return db.execute("INSERT INTO search_scopes VALUES (NULL, ?, 1, ?)", (scope, length)).lastrowid or 0
+    query = "UPDATE search_scopes SET memories = memories + 1, terms = terms + ? WHERE number = ?"
+    db.execute(query, (length, known.number))
+    return known.number

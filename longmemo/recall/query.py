@@ -1,0 +1,63 @@
+"""What recall is asked, and what it answers."""
+
+from typing import Any, NamedTuple
+
+from longmemo.core.memory import Memory
+from longmemo.store.memories import Selection
+
+CHANNELS = ("keyword", "vector", "graph")
+FUSIONS = ("rrf", "weighted")
+DEFAULT_MIN_SCORE = 0.35
+
+
+class Query(NamedTuple):
+    text: str
+    selection: Selection = Selection()
+    limit: int = 10
+    min_score: float = DEFAULT_MIN_SCORE  # 0 lets everything through
+    channels: tuple[str, ...] = CHANNELS
+    fusion: str = "weighted"
+    package: str | None = None  # the part of a monorepo that is being worked in
+
+    def to_json(self) -> dict[str, Any]:
+        return self._asdict() | {"selection": self.selection._asdict()}
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "Query":
+        return cls(**_with_tuples(fields))._replace(selection=Selection(**_with_tuples(fields["selection"])))
+
+
+class Hit(NamedTuple):
+    memory: Memory
+    score: float  # relevance from 0 to 1, on the same scale for every query
+    snippet: str  # the whole text, unless the memory is a long record
+    explain: dict[str, Any]
+
+    @property
+    def id(self) -> str:
+        return self.memory.id
+
+    @property
+    def text(self) -> str:
+        return self.snippet
+
+    @property
+    def kind(self) -> str:
+        return self.memory.kind
+
+    @property
+    def source(self) -> str | None:
+        return self.memory.source
+
+    def to_json(self, explain: bool = False) -> dict[str, Any]:
+        fields = self.memory.to_json() | {"text": self.snippet, "score": self.score}
+        return fields | {"explain": self.explain} if explain else fields
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "Hit":
+        """Of a long record, only the snippet comes back."""
+        return cls(Memory.from_json(fields), fields["score"], fields["text"], fields.get("explain", {}))
+
+
+def _with_tuples(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()}

@@ -1,0 +1,88 @@
+"""Fuse the channels into one order, and give each memory in it a score."""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+from longmemo.recall import relevance
+from longmemo.recall.boosts import Boosts
+from longmemo.recall.channels import Channels
+from longmemo.recall.query import Query
+from longmemo.recall.reading import Reading
+
+RRF_K = 60
+
+_DEPTH = 60
+_LAG_POWER = 0.5  # Beside a far better match, a match is more often an accident.
+
+
+class Ranked(NamedTuple):
+    seq: int
+    score: float
+    own_score: float  # before it was raised to that of a memory below it
+
+
+class Ranking:
+    def __init__(self, channels: Channels, boosts: Boosts, query: Query, reading: Reading) -> None:
+        self._channels, self._boosts, self._query, self._reading = channels, boosts, query, reading
+        self._candidates = channels.candidates
+        self._totals = channels.totals()
+        self._boost = {seq: boosts.factor(memory) for seq, memory in self._candidates.items()}
+        self._words = relevance.WordEvidence(channels.keywords, reading.parts)
+        self._meaning = relevance.MeaningEvidence(channels.nearest, reading.topics)
+        self._own_evidence = cache(self._direct_evidence)
+        self._fused = self._reciprocal_ranks() if query.fusion == "rrf" else self._boosted(self._totals)
+
+    def ranked(self) -> list[Ranked]:
+        """Best first. What ranks above a relevant memory is at least as relevant, so no score is above the last."""
+        order = self._candidates.best_first(self._fused)[: max(_DEPTH, 3 * self._query.limit)]
+        top = max(self._totals.values(), default=0) or 1
+        found: list[Ranked] = []
+        for seq in reversed(order):
+            lag = self._totals[seq] / top * self._boosts.currency(self._candidates[seq])
+            own = relevance.score(self._evidence(seq) * lag**_LAG_POWER)
+            found.append(Ranked(seq, max(own, found[-1].score) if found else own, own))
+        return found[::-1]
+
+    def explain(self, seq: int) -> dict[str, Any]:
+        """A channel that gave nothing is left out."""
+        channels = self._channels
+        found: dict[str, Any] = {}
+        if held := channels.keywords.held(seq):
+            words = [match.topic.word for match, _ in sorted(held, key=lambda pair: -pair[0].weight)]
+            found["keyword"] = {"score": round(channels.keyword(seq), 4), "words": words[:10]}
+        if seq in channels.nearest.cosines:
+            cosine = round(channels.nearest.cosines[seq], 4)
+            found["vector"] = {"score": round(channels.vector(seq), 4), "cosine": cosine}
+        if seq in channels.graph:
+            via = [*channels.named.get(seq, ()), *(edge.label for edge in channels.edges.get(seq, ()))]
+            via += ["session"] if seq in channels.around or not via else []
+            found["graph"] = {"score": round(channels.graph[seq], 4), "via": list(dict.fromkeys(via))[:5]}
+        boosts = {name: round(factor, 3) for name, factor in self._boosts.of(self._candidates[seq]).items()}
+        return found | {"boosts": boosts, "fusion": self._query.fusion, "fused": round(self._fused[seq], 4)}
+
+    def _boosted(self, scores: dict[int, float]) -> dict[int, float]:
+        return {seq: score * self._boost[seq] for seq, score in scores.items()}
+
+    def _reciprocal_ranks(self) -> dict[int, float]:
+        """Boosts go into each channel's order: on the narrow range of the sums they would outweigh everything."""
+        channels = self._channels
+        words = {seq: channels.keyword(seq) for seq in self._candidates}
+        lists = [words, {seq: channels.meaning(memory) for seq, memory in self._candidates.items()}]
+        if "graph" in self._query.channels or self._reading.period:
+            lists.append(self._totals)  # As in any walk with restarts, the seeds keep their own share.
+        fused: dict[int, float] = {}
+        for scores in lists:
+            for rank, seq in enumerate(self._candidates.best_first(self._boosted(scores)), 1):
+                fused[seq] = fused.get(seq, 0) + 1 / (RRF_K + rank)
+        return fused
+
+    def _evidence(self, seq: int) -> float:
+        sources = [(edge.seed, edge.share) for edge in self._channels.edges.get(seq, ())]
+        sources += self._channels.around.get(seq, {}).items()
+        return max([self._own_evidence(seq), *(share * self._own_evidence(other) for other, share in sources)])
+
+    def _direct_evidence(self, seq: int) -> float:
+        memory = self._candidates[seq]
+        named = relevance.name_evidence(self._channels.named.get(seq, {}))
+        dated = self._reading.only_period and self._channels.in_period(memory)
+        return max(self._words.of(seq) + self._meaning.of(memory), named, float(dated))

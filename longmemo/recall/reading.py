@@ -1,0 +1,89 @@
+"""Read a query: its topics, whom it asks about, and when."""
+
+import sqlite3
+from datetime import datetime
+from typing import NamedTuple
+
+from longmemo.core import entities, times
+from longmemo.recall import pasted
+from longmemo.recall.topics import Topic, topics
+
+# ruff: noqa: SIM905
+
+_MOST_TOPICS = 160
+_DATE_WORDS = frozenset(
+    """
+    today yesterday tonight ago day days week weeks weekend month months year years quarter night morning recently
+    lately january february march april may june july august september october november december jan feb mar apr jun
+    jul aug sep sept oct nov dec monday tuesday wednesday thursday friday saturday sunday spring summer autumn fall
+    winter q1 q2 q3 q4
+    """.split()
+)
+_DATE_CHARACTERS = frozenset("天日周週月年号號期拜季昨晚近")
+_WHEN = ("when ", "how long ", "what date", "what day", "which day", "which month", "which year", "what year")
+_WHEN_CHINESE = ("什么时候", "何时", "哪天", "哪一天", "几号", "多久")
+_INQUIRING = ("?", "？", "what", "which", "show", "list", "summar", "recap", "什么", "哪", "啥", "总结", "回顾")
+
+
+class Reading(NamedTuple):
+    request: str  # what is embedded
+    parts: list[list[Topic]]
+    topics: list[Topic]  # of all the parts
+    nodes: list[str]  # what the graph may know by name
+    speakers: list[str]  # nodes
+    period: tuple[str, str] | None  # stamps: its start, and the first moment after it
+    only_period: bool  # "what did we do last week?"
+    asks_when: bool
+
+
+def read(db: sqlite3.Connection, text: str, scope: str, now: datetime) -> Reading:
+    texts = [part.encode(errors="replace").decode().replace("\0", " ") for part in pasted.parts(text)]
+    request = "\n".join(part for index, part in enumerate(texts) if not any(part in other for other in texts[:index]))
+    period = _period(texts[0], now)
+    parts = [topics(part) for part in texts]
+    merged = {topic.terms: topic for part in reversed(parts) for topic in part}
+    chosen = sorted(merged.values(), key=lambda topic: -topic.weight)[:_MOST_TOPICS]
+    names = {topic.word: entities.entity_node(topic.word) for topic in chosen if not topic.fragment}
+    speakers = [word for word, node in names.items() if _speaks(db, scope, node)]
+    lowered = texts[0].lower()
+    return Reading(
+        request=_without(speakers, request),
+        parts=parts,
+        topics=chosen,
+        nodes=list(dict.fromkeys([*entities.named_in(request), *names.values()])),
+        speakers=[names[word] for word in speakers],
+        period=period,
+        only_period=period is not None and _asks_only_of_time(lowered, chosen),
+        asks_when=lowered.startswith(_WHEN) or any(phrase in lowered for phrase in _WHEN_CHINESE),
+    )
+
+
+def _without(speakers: list[str], request: str) -> str:
+    """A speaker's name would bring everything they ever said near to the query."""
+    kept = [word for word in request.split() if word.lower().strip(",.?!").removesuffix("'s") not in speakers]
+    return " ".join(kept) if speakers and kept else request
+
+
+def _period(text: str, now: datetime) -> tuple[str, str] | None:
+    if not any(map(_is_date_word, text.lower().translate({ord(mark): " " for mark in ",.?!'’()"}).split())):
+        return None
+    from longmemo.core.dates import find_period  # Most prompts name no date, and need not pay for this.
+
+    found = find_period(text, now)
+    return (times.stamp(found[0]), times.stamp(found[1])) if found else None
+
+
+def _is_date_word(word: str) -> bool:
+    return word in _DATE_WORDS or "20" in word or "19" in word or not _DATE_CHARACTERS.isdisjoint(word)
+
+
+def _asks_only_of_time(text: str, found: list[Topic]) -> bool:
+    rest = sum(t.weight for t in found if not (t.fragment or _is_date_word(t.word) or t.word[0].isdigit()))
+    is_bare = len(text.split()) <= 2 and len(text.encode()) <= 12 and rest <= 0.1
+    return is_bare or (rest <= 0.7 and any(word in text for word in _INQUIRING))
+
+
+def _speaks(db: sqlite3.Connection, scope: str, node: str) -> bool:
+    query = """SELECT 1 FROM (SELECT memory FROM mentions WHERE scope = ?1 AND node = ?2 LIMIT 50)
+               JOIN traits USING (memory) WHERE speaker = ?2 LIMIT 1"""
+    return db.execute(query, (scope, node)).fetchone() is not None

@@ -1,0 +1,53 @@
+"""Answer a query. With no vectors this imports the standard library alone, since it runs on every prompt."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from itertools import islice
+
+from longmemo.core.memory import one_of
+from longmemo.recall.boosts import Boosts
+from longmemo.recall.channels import Channels
+from longmemo.recall.duplicates import gist
+from longmemo.recall.query import CHANNELS, DEFAULT_MIN_SCORE, FUSIONS, Hit, Query
+from longmemo.recall.ranking import Ranked, Ranking
+from longmemo.recall.reading import read
+from longmemo.recall.snippets import snippet
+from longmemo.recall.vector import VectorSearch
+from longmemo.store import memories, search_index
+from longmemo.store.store import Store
+
+
+def search(store: Store, query: Query, vectors: VectorSearch | None) -> list[Hit]:
+    """The current memories that bear on a query: relevant lessons first, then the rest from the best down."""
+    one_of("fusion", query.fusion, FUSIONS)
+    for channel in query.channels:
+        one_of("channel", channel, CHANNELS)
+    db, selection = store.db, query.selection
+    corpus = search_index.corpus(db, selection.scope)
+    if corpus is None or query.limit < 1 or not query.text or query.text.isspace():
+        return []
+    now = datetime.fromisoformat(selection.as_of) if selection.as_of else datetime.now(UTC)
+    reading = read(db, query.text, selection.scope, now)
+    channels = Channels(db, corpus, query, reading, vectors)
+    boosts = Boosts(reading, query.package, now)
+    if "graph" in query.channels:
+        channels.walk(boosts.factor)
+    if not channels.candidates:
+        return []
+    boosts.note_uses(store.local.uses(memory.id for memory in channels.candidates.values()))
+    return list(islice(_hits(store, query, channels, Ranking(channels, boosts, query, reading)), query.limit))
+
+
+def _hits(store: Store, query: Query, channels: Channels, ranking: Ranking) -> Iterator[Hit]:
+    def is_relevant_lesson(ranked: Ranked) -> bool:
+        return channels.candidates[ranked.seq].kind == "lesson" and ranked.own_score >= DEFAULT_MIN_SCORE
+
+    passed = [ranked for ranked in ranking.ranked() if ranked.score >= query.min_score]
+    seen = set()
+    for seq, score, _ in sorted(passed, key=is_relevant_lesson, reverse=True):
+        memory = memories.load(store.db, [seq], query.selection.branch).get(seq)
+        if memory is None or (said := gist(memory)) in seen:
+            continue
+        seen.add(said)
+        topics = [(match.topic, match.weight) for match, _ in channels.keywords.held(seq)]
+        yield Hit(memory, score, snippet(memory, topics), ranking.explain(seq))

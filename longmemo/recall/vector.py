@@ -1,0 +1,62 @@
+"""The vector channel: the memories nearest in meaning, on a scale that is the same for every model."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from longmemo.recall.candidates import Candidate, Candidates
+
+if TYPE_CHECKING:
+    from longmemo.providers.embedder import Embedder
+    from longmemo.store.vectors import VectorTable
+
+ALWAYS_EMBEDDED = 0.3  # A memory of less importance may have no vector.
+
+_DEPTH = 100
+_WIDER = 8
+
+
+class Nearest(NamedTuple):
+    """Closeness is 0 for a typical unrelated text, and 1 for a typical one that answers the query."""
+
+    cosines: dict[int, float]
+    closeness: dict[int, float]
+    crowd: list[float]  # the closeness of all that came back, current or not, nearest first
+    farthest: float  # no other memory is nearer than this
+    embedded_before: int  # a journal offset
+
+    def covers(self, memory: Candidate) -> bool:
+        """False if the memory may be missing only for want of a vector."""
+        is_embedded = memory.offset < self.embedded_before and memory.importance >= ALWAYS_EMBEDDED
+        return is_embedded or memory.seq in self.closeness
+
+
+NOTHING_NEAR = Nearest({}, {}, [], 0.0, 0)
+
+
+class VectorSearch:
+    def __init__(self, embedder: Embedder, table: VectorTable) -> None:
+        self._embedder = embedder
+        self._table = table
+
+    def nearest(self, text: str, candidates: Candidates, limit: int) -> Nearest:
+        """Admits what it finds to `candidates`."""
+        vector = self._embedder.embed_query(text)
+        depth = max(_DEPTH, limit)
+        for pieces in (depth, depth * _WIDER):  # The table knows nothing of kinds, times or supersession.
+            rows = self._table.search(vector, candidates.scope, pieces)
+            by_id = {memory_id: cosine for memory_id, _, cosine in reversed(rows)}  # each record's best piece
+            cosines = {memory.seq: by_id[memory.id] for memory in candidates.admit_ids(by_id)}
+            if len(rows) < pieces or len(cosines) >= min(limit, len(by_id) / 2):
+                break
+        if not rows:
+            return NOTHING_NEAR
+        closeness = {seq: self._closeness(cosine) for seq, cosine in cosines.items()}
+        crowd = sorted(map(self._closeness, by_id.values()), reverse=True)
+        farthest = self._closeness(rows[-1][2]) - 0.01
+        if len(rows) < pieces:
+            return Nearest(cosines, closeness, crowd, min(farthest, 0), embedded_before=0)
+        return Nearest(cosines, closeness, crowd, farthest, (self._table.position() or (0, 0))[1])
+
+    def _closeness(self, cosine: float) -> float:
+        return (cosine - self._embedder.unrelated) / (self._embedder.related - self._embedder.unrelated)
