@@ -24,7 +24,7 @@ AUTO = (
 )
 
 _HUB_NAME = r"(?a)(\w[\w.-]{0,95}/)?\w[\w.-]{0,95}"
-_OTHER_SOURCES = "HF_ENDPOINT can name a mirror, and the model setting a folder."
+_OTHER_SOURCES = "HF_ENDPOINT can name a mirror, and memorySearch.model a folder."
 
 
 def load(model: str) -> Embedder:
@@ -72,12 +72,12 @@ def fetch(model: str, progress: Progress = silent) -> None:
 
 def _candidates(model: str) -> tuple[str, ...]:
     if model == "off":
-        raise UnavailableError('The embedding model is set to "off". Set it to "auto" in memory-config.json.')
+        raise UnavailableError('memorySearch.model is "off". Set it to "auto" in memory-config.json.')
     if model == "auto":
         return AUTO
     if os.path.isabs(model):
         if not os.path.isdir(model):
-            raise UnavailableError(f"The model folder {model} does not exist. Correct it in memory-config.json.")
+            raise UnavailableError(f"The model folder {model} does not exist. Correct memorySearch.model.")
     elif not re.fullmatch(_HUB_NAME, model):
         raise UnavailableError(
             f'{model[:100]!r} is not a model. Use "auto", "off", a Hugging Face name or a folder\'s absolute path.'

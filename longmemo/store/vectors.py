@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from longmemo.core.errors import UnavailableError
+from longmemo.store import files
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -31,7 +32,7 @@ _LANCE_ERRORS = (OSError, RuntimeError, ValueError)
 
 _EXACT_ROWS = 2_000  # Up to here, comparing every vector is as quick as an index.
 _PARTITION_ROWS = 4_096
-_PROBED_ROWS = 150_000  # A scope up to this size is searched whole, whatever the shape of its vectors.
+_PROBED_ROWS = 400_000  # A scope up to this size is searched whole, whatever the shape of its vectors.
 _FRAGMENT_ROWS = 8_192  # Compaction leaves a fragment of this size alone, which bounds its memory.
 _MOST_WRITES = 16  # between compactions
 _IDS_AT_ONCE = 2_000
@@ -213,13 +214,9 @@ class VectorTable:
 
     def _commit(self, now: _Stamp, table: Any) -> _Stamp:
         now = now._replace(rows=table.count_rows(), version=table.version)
-        current, draft = self._folder / _STAMP, self._folder / f"{_STAMP}.new"
-        _flush(self._folder / f"{now.table}.lance", since=current.stat().st_mtime_ns if current.exists() else 0)
-        with draft.open("w", encoding="utf-8") as file:
-            json.dump(now._asdict(), file)
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(draft, current)
+        path = self._folder / _STAMP
+        _flush(self._folder / f"{now.table}.lance", since=path.stat().st_mtime_ns if path.exists() else 0)
+        files.replace(str(path), json.dumps(now._asdict()).encode(), durable=True, mode=0o666)
         return now
 
     def _delete_tables(self, keep: str) -> None:
