@@ -18,7 +18,13 @@ _IRREGULAR = dict(
     """.split()
 )
 # Words that only look inflected, or whose stem would be another word.
-_KEPT = frozenset("alias always atlas aws bias canvas container dns https ios news redis series tls windows".split())
+_KEPT = frozenset(
+    """
+    alias always atlas author aws bias canvas container currency customer dns engineer experiment general generic https
+    importance important international ios news production provider redis reducer relational responsive series terminal
+    tls university windows
+    """.split()
+)
 _DERIVED = (
     ("ization", "ize"), ("isation", "ize"), ("ication", "y"), ("ational", "ate"), ("fulness", ""), ("iveness", "ive"),
     ("ability", "able"), ("ibility", "ible"), ("tional", "tion"), ("ation", "ate"), ("ator", "ate"), ("ality", "al"),

@@ -14,8 +14,8 @@ from longmemo.store.search_index import Corpus
 
 _ENOUGH_MATCHES = 50
 _VECTOR = 0.6  # One step of closeness, against the best keyword match.
-_VECTOR_AROUND = 0.6
-_SESSION = 0.4
+_VECTOR_AROUND = 0.8
+_SESSION = 0.7
 _IN_PERIOD = 0.1
 
 

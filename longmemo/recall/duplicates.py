@@ -4,7 +4,6 @@ import unicodedata
 
 from longmemo.core.memory import Memory
 from longmemo.core.pieces import is_long
-from longmemo.core.stems import stem
 from longmemo.core.terms import is_chinese, words
 
 # ruff: noqa: SIM905
@@ -19,7 +18,7 @@ _CHINESE_FILLERS = (("使用", "用"), ("采用", "用"), ("记住", ""), ("记�
 
 
 def gist(memory: Memory) -> tuple[str | None, ...]:
-    """Equal for texts that differ only in case, punctuation, inflection and filler words."""
+    """Equal for texts that differ only in case, punctuation, plurals and filler words."""
     if is_long(memory.text):
         return memory.due, "".join(memory.text.lower().split())
     text = memory.text
@@ -28,5 +27,13 @@ def gist(memory: Memory) -> tuple[str | None, ...]:
     units = [unit for word in words(text) for unit in (word if is_chinese(word) else [word])]
     # A capital in mid-sentence makes a name: "plan A".
     kept = [unit.lower() for index, unit in enumerate(units) if (unit if index else unit.lower()) not in _FILLERS]
-    signs = "".join(mark for mark in text if unicodedata.category(mark) in ("Sm", "Sc", "So") or mark == "%")
-    return memory.due, signs + "-" * f" {text}".count(" -"), *map(stem, kept or [text])
+    signs = "".join(
+        mark
+        for mark in text
+        if not mark.isalnum() and (unicodedata.category(mark) in ("Sm", "Sc", "So") or mark == "%")
+    )
+    return (
+        memory.due,
+        signs + "-" * f" {text}".count(" -"),
+        *(word.removesuffix("s") if len(word) > 3 else word for word in kept or [text]),
+    )

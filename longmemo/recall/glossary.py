@@ -433,3 +433,42 @@ GLOSSARY = """
  official 官方
  third_party 第三方
 """
+
+# Things of one kind, after the words for the kind. A request for one of them bears on a decision for another.
+FAMILIES = """
+ database db 数据库 : postgresql mysql mariadb sqlite mongodb dynamodb cassandra clickhouse cockroachdb tidb
+ orm : prisma sqlalchemy drizzle typeorm sequelize hibernate mybatis gorm
+ cache 缓存 : redis memcached valkey
+ queue broker 队列 : kafka rabbitmq sqs nats pulsar rocketmq celery sidekiq
+ full_text 全文 : elasticsearch opensearch meilisearch solr algolia typesense
+ object_storage bucket 对象存储 : s3 minio gcs oss
+ cloud hosting 云服务 云上 : aws gcp azure heroku vercel netlify cloudflare 阿里云 腾讯云
+ container 容器 : docker podman containerd
+ helm kustomize kubernetes
+ terraform pulumi cloudformation cdk
+ ansible puppet chef saltstack
+ load_balancer reverse_proxy 负载均衡 : nginx haproxy traefik caddy envoy elb alb
+ ci : jenkins circleci travis github_actions gitlab_ci
+ monitoring metric 监控 : prometheus grafana datadog opentelemetry sentry
+ frontend 前端 : react vue angular svelte
+ redux zustand mobx pinia vuex jotai
+ css style 样式 : tailwind sass scss styled_components
+ antd mui shadcn chakra element_plus
+ bundler : webpack vite rollup esbuild
+ package_manager 包管理 : npm pnpm yarn bun
+ package_manager 包管理 : pip poetry uv conda pipenv
+ unit_test 单元测试 单测 : pytest unittest jest vitest mocha junit rspec
+ e2e 端到端 : playwright cypress selenium puppeteer
+ lint linter formatter : eslint prettier biome
+ lint linter formatter : ruff flake8 pylint isort
+ django flask fastapi
+ expressjs koa fastify nestjs
+ graphql grpc trpc restful
+ axios httpx aiohttp
+ authentication auth 认证 : oauth jwt saml oidc sso keycloak auth0
+ payment 支付 : stripe paypal adyen braintree alipay 支付宝
+ migration 迁移 : alembic flyway liquibase
+ timezone time_zone 时区 : utc gmt
+ currency 货币 币种 : usd eur cny 人民币
+ secret 密钥 : vault kms sops
+"""

@@ -12,7 +12,8 @@ from longmemo.store.search_index import AGE_MASK, LENGTH_MASK, SEQ_SHIFT, Corpus
 
 _K1 = 0.8
 _B = 0.5
-_SYNONYM = 0.6
+_SYNONYM = 0.7
+_RELATIVE = 0.4
 _TOPIC_POWER = 0.25  # A word's worth in general counts for much at the gate, and for little in the order.
 _MOST_POSTINGS = 8_000
 _MOST_COMMON_TOPICS = 6
@@ -121,7 +122,8 @@ def _matches(db: sqlite3.Connection, corpus: Corpus, topics: list[Topic]) -> Ite
 def _spellings(db: sqlite3.Connection, corpus: Corpus, topic: Topic) -> list[_Spelling]:
     """Those that the scope may hold."""
     found = []
-    for terms in (topic.terms, *topic.synonyms):
+    shares = {topic.terms: 1.0} | dict.fromkeys(topic.synonyms, _SYNONYM) | dict.fromkeys(topic.relatives, _RELATIVE)
+    for terms, share in shares.items():
         memories, cost = corpus.memories, 0
         for term in terms:
             holders, times = search_index.frequency(db, corpus, term)
@@ -129,7 +131,7 @@ def _spellings(db: sqlite3.Connection, corpus: Corpus, topic: Topic) -> list[_Sp
             if not memories:
                 break
         if memories:
-            found.append(_Spelling(terms, 1.0 if terms == topic.terms else _SYNONYM, memories, cost))
+            found.append(_Spelling(terms, share, memories, cost))
     return found
 
 

@@ -19,13 +19,6 @@ class Query(NamedTuple):
     fusion: str = "weighted"
     package: str | None = None  # the part of a monorepo that is being worked in
 
-    def to_json(self) -> dict[str, Any]:
-        return self._asdict() | {"selection": self.selection._asdict()}
-
-    @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> "Query":
-        return cls(**_with_tuples(fields))._replace(selection=Selection(**_with_tuples(fields["selection"])))
-
 
 class Hit(NamedTuple):
     memory: Memory
@@ -57,7 +50,3 @@ class Hit(NamedTuple):
     def from_json(cls, fields: dict[str, Any]) -> "Hit":
         """Of a long record, only the snippet comes back."""
         return cls(Memory.from_json(fields), fields["score"], fields["text"], fields.get("explain", {}))
-
-
-def _with_tuples(fields: dict[str, Any]) -> dict[str, Any]:
-    return {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()}

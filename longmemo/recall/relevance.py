@@ -17,9 +17,13 @@ _SHORT_MEMORY = 30  # terms; a longer memory shares a word by chance more easily
 _SATURATION = 0.7
 _QUERY_POWER = 0.4  # and so does a longer query
 _WHOLE_QUERY = 0.8
-_VECTOR = 0.6
-_CHANCE = 0.55  # the closeness that the nearest of unrelated memories reaches, before the crowd is allowed for
-_CROWD = 0.5
+
+# A memory's lead is its closeness less a share of the closeness of the next nearest.
+_CROWD = 0.7
+_DENSEST_CROWD = 1.2  # Nearer than this, they are all relevant.
+_NEUTRAL_LEAD = 0.3
+_CHANCE_LEAD = 0.7  # Off-topic prompts often come this far, and seldom further.
+_SUPPORT, _PROOF = 0.4, 1.4  # evidence for each step of lead above those two
 _MOST_DOUBT = 0.15
 
 
@@ -63,16 +67,17 @@ def substance(topics: list[Topic]) -> float:
 class MeaningEvidence:
     def __init__(self, nearest: Nearest, topics: list[Topic]) -> None:
         self._nearest = nearest
-        self._said = substance(topics)
+        self._said = substance(topics) ** 2
         # The more memories are about as near, the less it means. A small store is padded with typical ones.
-        crowd = nearest.crowd[1:50] + [0.2] * 5
-        self._chance = _CHANCE + _CROWD * sum(crowd) / len(crowd)
+        crowd = nearest.crowd[1:10] + [0.1] * 2
+        self._handicap = _CROWD * min(max(sum(crowd) / len(crowd), 0), _DENSEST_CROWD)
 
     def of(self, memory: Candidate) -> float:
         """Negative when the model doubts what the words suggest."""
         if not self._nearest.covers(memory):
             return 0.0
-        evidence = _VECTOR * (self._nearest.closeness.get(memory.seq, self._nearest.farthest) - self._chance)
+        lead = self._nearest.closeness.get(memory.seq, self._nearest.farthest) - self._handicap
+        evidence = _SUPPORT * (lead - _NEUTRAL_LEAD) + _PROOF * max(lead - _CHANCE_LEAD, 0)
         # A query that says nothing is near to everything.
         return evidence * self._said if evidence > 0 else max(evidence, -_MOST_DOUBT)
 

@@ -14,22 +14,22 @@ def snippet(memory: Memory, topics: list[tuple[Topic, float]]) -> str:
     if not is_long(memory.text) and not (memory.title and size(memory.text) > 2 * _PASSAGE_BYTES):
         return memory.text
     text = memory.text[:_READ_CHARACTERS]
-    decision = _from_decision(text)
+    decision = _decision_section(text)
     lead = passages(decision[: 4 * _PASSAGE_BYTES], _PASSAGE_BYTES)[:1]
     best = _best_passage(text, topics)
     # The two may be the same passage cut differently.
-    if lead and (best[-40:] in lead[0] or lead[0][:40] in best or not _weight(best, topics)):
+    if lead and (best[:30] in lead[0] or lead[0][:30] in best or not _weight(best, topics)):
         best = ""
     body = " … ".join(filter(None, [*lead, best]))
     return f"{memory.title[:200]}: {body}" if memory.title and memory.title not in body else body
 
 
-def _from_decision(text: str) -> str:
+def _decision_section(text: str) -> str:
     offset = 0
     for line in text.splitlines(keepends=True):
         offset += len(line)
         if line.startswith("#") and line.strip("#:：.、 0123456789\r\n").lower() in _DECISION_HEADINGS:
-            return text[offset:]
+            return text[offset:].partition("\n" + line[: len(line) - len(line.lstrip("#"))] + " ")[0]
     return ""
 
 
@@ -52,7 +52,7 @@ def _weight(text: str, topics: list[tuple[Topic, float]]) -> float:
 def _mentions(lowered: str, topic: Topic) -> bool:
     if topic.word in lowered:
         return True
-    for spelling in (topic.terms, *topic.synonyms):
+    for spelling in (topic.terms, *topic.synonyms, *topic.relatives):
         term = spelling[-1]
         if term.removesuffix("i") in lowered and (len(term) > 2 or not term.isascii()):
             return True

@@ -9,9 +9,10 @@ from longmemo.core.terms import is_chinese, is_pair_term, word_terms, words
 from longmemo.recall import vocabulary
 from longmemo.recall.common_words import REPLIES
 
+_IDENTIFIER = 1.3  # or an acronym
 _PART = 0.5  # of an identifier
 _CHARACTER = 0.15
-_LONE_CHARACTER = 0.25
+_LONE_CHARACTER = 0.15
 _UNKNOWN_PAIR = 0.6  # about every second one is a word
 _STRADDLING_PAIR = 0.15
 
@@ -21,6 +22,7 @@ class Topic(NamedTuple):
     weight: float
     terms: tuple[str, ...]  # a memory must hold them all
     synonyms: tuple[tuple[str, ...], ...] = ()
+    relatives: tuple[tuple[str, ...], ...] = ()
     fragment: bool = False  # helps to find a word that another topic already stands for
 
 
@@ -44,15 +46,20 @@ def _all_topics(written: list[str]) -> Iterator[Topic]:
         yield from _chinese_topics(word) if is_chinese(word) else _word_topics(word)
     for pair in pairwise(written):
         stems = tuple(term for word in pair if word.isascii() for term in word_terms(word)[:1])
-        if len(stems) == 2 and (synonyms := vocabulary.synonyms("_".join(stems))):
-            yield Topic(" ".join(pair).lower(), 1.0, stems, synonyms, fragment=True)
+        if len(stems) == 2 and any(others := _other_words("_".join(stems))):
+            yield Topic(" ".join(pair).lower(), 1.0, stems, *others, fragment=True)
+
+
+def _other_words(word: str) -> tuple[tuple[tuple[str, ...], ...], tuple[tuple[str, ...], ...]]:
+    return vocabulary.synonyms(word), vocabulary.relatives(word)
 
 
 def _word_topics(word: str) -> Iterator[Topic]:
+    is_identifier = "_" in word or word[1:] != word[1:].lower()
     for index, term in enumerate(word_terms(word)):
-        weight = vocabulary.weight(term) * (_PART if index else 1)
+        weight = vocabulary.weight(term) * (_PART if index else _IDENTIFIER if is_identifier else 1)
         shown = term if index else word.lower().removesuffix("'s").removesuffix("’s")
-        yield Topic(shown, weight, (term,), vocabulary.synonyms(term), fragment=index > 0)
+        yield Topic(shown, weight, (term,), *_other_words(term), fragment=index > 0)
 
 
 def _chinese_topics(run: str) -> Iterator[Topic]:
@@ -60,7 +67,7 @@ def _chinese_topics(run: str) -> Iterator[Topic]:
     for segment in segments:
         if len(segment) > 1:
             weight = vocabulary.weight(segment)
-            yield Topic(segment, weight, vocabulary.spelling(segment), vocabulary.synonyms(segment))
+            yield Topic(segment, weight, vocabulary.spelling(segment), *_other_words(segment))
         for character in segment:
             if character not in stopwords.CHINESE_CHARACTERS:
                 share = weight * _CHARACTER if len(segment) > 1 else _LONE_CHARACTER

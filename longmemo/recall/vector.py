@@ -1,7 +1,5 @@
 """The vector channel: the memories nearest in meaning, on a scale that is the same for every model."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, NamedTuple
 
 from longmemo.recall.candidates import Candidate, Candidates
@@ -35,7 +33,7 @@ NOTHING_NEAR = Nearest({}, {}, [], 0.0, 0)
 
 
 class VectorSearch:
-    def __init__(self, embedder: Embedder, table: VectorTable) -> None:
+    def __init__(self, embedder: "Embedder", table: "VectorTable") -> None:
         self._embedder = embedder
         self._table = table
 

@@ -10,10 +10,10 @@ from longmemo.core import stopwords
 from longmemo.core.stems import stem
 from longmemo.core.terms import chinese_terms, is_chinese, word_terms
 from longmemo.recall.common_words import BROAD, EMPTY
-from longmemo.recall.glossary import GLOSSARY
+from longmemo.recall.glossary import FAMILIES, GLOSSARY
 
-EMPTY_WEIGHT = 0.1
-BROAD_WEIGHT = 0.4
+EMPTY_WEIGHT = 0.05
+BROAD_WEIGHT = 0.35
 LONGEST_CHINESE_WORD = 4
 
 
@@ -28,10 +28,14 @@ def weight(word: str) -> float:
 @lru_cache(maxsize=4096)
 def synonyms(word: str) -> tuple[tuple[str, ...], ...]:
     """Other names for a stem, two stems joined by an underscore, or a Chinese word; each as the terms it needs."""
-    names: list[str] = []
-    for place in _places(GLOSSARY, word):
-        names += GLOSSARY[GLOSSARY.rfind("\n", 0, place) : GLOSSARY.find("\n", place)].split()
-    return tuple(filter(None, dict.fromkeys(spelling(name) for name in names if _key(name) != word)))
+    return _spellings(word, (name for line in _lines(GLOSSARY, word) for name in line.split()))
+
+
+@lru_cache(maxsize=4096)
+def relatives(word: str) -> tuple[tuple[str, ...], ...]:
+    """The things of this kind, or of the same kind as this thing."""
+    names = (name for line in _lines(FAMILIES, word) for name in line.rpartition(":")[2].split())
+    return tuple(terms for terms in _spellings(word, names) if terms not in synonyms(word))
 
 
 def spelling(name: str) -> tuple[str, ...]:
@@ -44,7 +48,16 @@ def spelling(name: str) -> tuple[str, ...]:
 
 @cache
 def chinese_words() -> frozenset[str]:
-    return frozenset((GLOSSARY + EMPTY + BROAD).split()) | stopwords.CHINESE_WORDS
+    return frozenset((GLOSSARY + FAMILIES + EMPTY + BROAD).split()) | stopwords.CHINESE_WORDS
+
+
+def _spellings(word: str, names: Iterator[str]) -> tuple[tuple[str, ...], ...]:
+    return tuple(filter(None, dict.fromkeys(spelling(name) for name in names if _key(name) != word)))
+
+
+def _lines(listing: str, word: str) -> Iterator[str]:
+    for place in _places(listing, word):
+        yield listing[listing.rfind("\n", 0, place) : listing.find("\n", place)]
 
 
 def _places(listing: str, word: str) -> Iterator[int]:

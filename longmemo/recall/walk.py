@@ -10,7 +10,7 @@ from longmemo.recall.candidates import Candidate, Candidates
 from longmemo.recall.keyword import rarity
 
 _SEEDS = 5
-_TURN_SEEDS = 40
+_TURN_SEEDS = 25
 _LINK = 0.7
 _NAME = 0.5
 _HUB = 12  # A name that more memories share says little about any two of them.

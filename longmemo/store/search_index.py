@@ -12,7 +12,7 @@ from longmemo.core import entities
 from longmemo.core.memory import Memory
 from longmemo.core.terms import terms
 
-VERSION = 2
+VERSION = 3
 
 # Every term is stored behind its scope's number, so a scope has postings and statistics of its own. FTS5's bm25()
 # would mix the scopes again, so recall reads the postings and ranks them itself.
