@@ -48,6 +48,8 @@ CREATE TABLE memories (
 );
 CREATE INDEX memories_by_time ON memories (scope, at, clock);
 CREATE INDEX memories_by_kind ON memories (scope, kind, touched);
+CREATE INDEX memories_by_weight ON memories (scope, kind, importance, touched);
+CREATE INDEX memories_by_kind_and_time ON memories (scope, kind, at, clock);
 CREATE INDEX memories_by_day ON memories (scope, recorded);
 CREATE INDEX memories_by_session ON memories (scope, session, at, clock, id) WHERE session IS NOT NULL;
 CREATE INDEX memories_by_origin ON memories (origin) WHERE origin IS NOT NULL;

@@ -57,7 +57,7 @@ CREATE TABLE operations (
     detail TEXT
 );
 CREATE INDEX operations_by_session ON operations (session, id);
-CREATE INDEX operations_by_type ON operations (type, time);
+CREATE INDEX operations_by_time ON operations (time);
 CREATE TABLE injected (
     context TEXT NOT NULL,  -- a session, or a subagent within one
     memory TEXT NOT NULL,
@@ -78,6 +78,13 @@ def migrate(db: sqlite3.Connection) -> None:
             for script in _MIGRATIONS[version() :]:
                 run_script(db, script)
             db.execute(f"PRAGMA user_version = {len(_MIGRATIONS)}")
+
+
+def copy_essentials(source: sqlite3.Connection, target: sqlite3.Connection) -> None:
+    """What decides whether something may be recorded."""
+    for table in ("settings", "sessions", "spending", "limits_reached"):
+        for row in source.execute(f"SELECT * FROM {table}"):
+            target.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", row)
 
 
 class Local:

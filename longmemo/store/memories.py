@@ -12,6 +12,7 @@ from longmemo.store import index
 
 NEWEST = "m.at DESC, m.clock DESC, m.id"
 LAST_MENTIONED = "m.touched DESC, m.id"
+WEIGHTIEST = "m.importance DESC, m.touched DESC"
 _MIN_PREFIX = 4
 
 

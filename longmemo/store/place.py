@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from longmemo.store.files import read_text
 
+NOTES_REF = "refs/notes/longmemo"
+
 _USUAL_DEFAULTS = ("main", "master", "trunk")
 _MANIFESTS = ("package.json", "pyproject.toml", "setup.py", "Cargo.toml", "go.mod", "pom.xml", "build.gradle")
 

@@ -57,3 +57,12 @@ def is_damage(error: BaseException) -> bool:
     """True if the file is at fault, rather than a lock, a full disk or a statement."""
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF
     return code in (_CORRUPT, _NOT_A_DATABASE) or (isinstance(error, sqlite3.Error) and "no such table" in str(error))
+
+
+def is_sound(db: sqlite3.Connection) -> bool:
+    try:
+        return bool(db.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok")
+    except sqlite3.Error as error:
+        if is_damage(error):
+            return False
+        raise

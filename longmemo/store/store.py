@@ -5,13 +5,13 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import Any, TypeVar
 
 from longmemo.core import times
 from longmemo.core.config import Config, Parsed
-from longmemo.core.errors import LongMemoError, StoreBusyError
+from longmemo.core.errors import LongMemoError
 from longmemo.core.events import MAX_CLOCK, Event, seal
 from longmemo.core.memory import GLOBAL_SCOPE, REPO_SCOPE
 from longmemo.core.progress import Progress, silent
@@ -24,6 +24,7 @@ from longmemo.store.place import Place, find_place, global_place
 T = TypeVar("T")
 
 _BATCH = 1000
+_MOMENT = 0.05
 
 
 class NoStoreError(LongMemoError):
@@ -33,18 +34,19 @@ class NoStoreError(LongMemoError):
 class Store:
     """Threads may share one: each gets its own connections.
 
-    `patience` bounds, in seconds, each wait for a lock. A store `in_a_hurry` also spends no longer than that on
-    an index that is far behind, and answers from what it has.
+    `patience` bounds, in seconds, each wait for a lock. For a store `in_a_hurry` it bounds all waiting together,
+    and the time spent on an index that is far behind: after that it answers from what it has.
     """
 
     def __init__(self, place: Place, *, patience: float = 120, in_a_hurry: bool = False) -> None:
         self.place = place
-        self.patience = patience
+        self._patience = patience
         self.in_a_hurry = in_a_hurry
         self.journal = Journal(place.home)
         self.writable = os.access(place.home, os.W_OK)
         self._thread = threading.local()
         self._opened = time.monotonic()
+        self._beside: Store | None = None
         self._clock = 0
         self._config: tuple[object, Parsed] | None = None
 
@@ -68,7 +70,22 @@ class Store:
         place = global_place()
         if place == self.place or not os.path.isdir(place.home):
             return None
-        return Store(place, patience=self.patience, in_a_hurry=self.in_a_hurry)
+        if self._beside is None or self._beside.place != place:
+            self._beside = Store(place, patience=self.patience, in_a_hurry=self.in_a_hurry)
+        return self._beside
+
+    def reach(self, selection: Selection) -> list[tuple["Store", Selection]]:
+        """Where to look for a selection. The global store stands beside the default scope, and no other."""
+        found = [] if selection.scope == GLOBAL_SCOPE != self.scope else [(self, selection)]
+        if selection.scope in (REPO_SCOPE, GLOBAL_SCOPE) and (beside := self.beside()):
+            beside.refresh()
+            found.append((beside, selection._replace(scope=GLOBAL_SCOPE)))
+        return found
+
+    @property
+    def patience(self) -> float:
+        spent = time.monotonic() - self._opened if self.in_a_hurry else 0
+        return max(self._patience - spent, _MOMENT)
 
     @property
     def scope(self) -> str:
@@ -119,14 +136,14 @@ class Store:
     def refresh(self, progress: Progress = silent) -> None:
         """Bring the index up to the journal's end, whatever state a crash or a deletion left it in."""
         if self._is_fresh():
-            return
+            return None
         if not self.writable:
             return self._refresh_read_only()
         # The lock is given up between batches, so that a long rebuild keeps no hook waiting.
         while True:
             with self.lock():
                 reached, end = self._advance()
-            if reached == end or (self.in_a_hurry and time.monotonic() > self._opened + self.patience):
+            if reached == end or (self.in_a_hurry and self.patience == _MOMENT):
                 return None
             progress("Indexing", reached.offset, end.offset)
 
@@ -177,14 +194,25 @@ class Store:
             if not sqlite.is_damage(error) or not self.writable:
                 raise
         with self.lock():
-            if not _is_sound(self.local.db):
+            if not sqlite.is_sound(self.local.db):
                 self._set_local_aside()
             else:
                 self._discard_index()
         self.refresh()
-        return action()
+        return self._beside.recovering(action) if self._beside else action()
+
+    def use_scratch_local(self) -> None:
+        """Go on, in this thread, with an in-memory stand-in for local.db that holds its settings and its ledger."""
+        scratch = sqlite.in_memory()
+        local.migrate(scratch)
+        with suppress(sqlite3.Error, OSError, LongMemoError):
+            self.local.db.execute("PRAGMA busy_timeout = 0")
+            local.copy_essentials(self.local.db, scratch)
+        self._thread.local = local.Local(scratch)
 
     def close(self) -> None:
+        if self._beside:
+            self._beside.close()
         self._close_index()
         if opened := getattr(self._thread, "local", None):
             opened.db.close()
@@ -294,12 +322,3 @@ class Store:
                 os.replace(self.path("local.db" + suffix), aside + suffix)
         message = f"It was damaged and is kept as {aside}. The ledger and the prompt log start afresh."
         troubles.log(self.place.home, "local.db", message)
-
-
-def _is_sound(db: sqlite3.Connection) -> bool:
-    try:
-        return bool(db.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok")
-    except sqlite3.Error as error:
-        if sqlite.is_damage(error):
-            return False
-        raise StoreBusyError(f"local.db cannot be read just now ({error}). Try again.") from error

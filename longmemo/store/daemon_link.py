@@ -1,0 +1,131 @@
+"""Reaching a store's daemon. Every caller works without it, so a failure here is an answer of None."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import time
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from longmemo import __version__
+from longmemo.store import files
+from longmemo.store.locks import locked
+from longmemo.store.place import Place, global_place
+
+if TYPE_CHECKING:
+    import socket
+
+ADDRESS_FILE = "daemon.json"
+_RESTART_SECONDS = 5
+
+
+def allowed() -> bool:
+    return os.environ.get("LONGMEMO_DAEMON", "").strip().lower() not in ("0", "false", "no", "off")
+
+
+def identity() -> list[str]:
+    """A daemon whose identity differs from the caller's would answer differently, and is replaced."""
+    return [
+        __version__,
+        global_place().git_dir,
+        *(os.environ.get(f"LONGMEMO_{name}", "") for name in ("MODEL", "CACHE")),
+    ]
+
+
+def connect(address: str | int, timeout: float) -> socket.socket:
+    """The address is a socket's path, or on Windows a loopback port."""
+    import socket
+
+    connection = socket.socket(socket.AF_UNIX if isinstance(address, str) else socket.AF_INET)
+    try:
+        connection.settimeout(timeout)
+        connection.connect(address if isinstance(address, str) else ("127.0.0.1", address))
+    except OSError:
+        connection.close()
+        raise
+    return connection
+
+
+def ask(place: Place, request: dict[str, Any], timeout: float) -> dict[str, Any] | None:
+    """Ask a daemon that is running already. One that takes too long answers {"busy": True}."""
+    try:
+        found = json.loads(files.read_text(os.path.join(place.home, ADDRESS_FILE)))
+        with connect(found["address"], timeout) as connection:
+            envelope = {"token": found["token"], "identity": identity(), "root": place.root}
+            connection.sendall(json.dumps(request | envelope).encode() + b"\n")
+            with connection.makefile("rb") as stream:
+                reply: dict[str, Any] = json.loads(stream.readline())
+        return reply
+    except (TimeoutError, BlockingIOError):
+        return {"busy": True}
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+def ask_or_start(place: Place, request: dict[str, Any], timeout: float, *, wait: bool = False) -> dict[str, Any] | None:
+    """Start the daemon if there is none. Only with `wait` is the new one asked."""
+    if not allowed():
+        return None
+    reply = ask(place, request, timeout)
+    if reply is not None or not os.access(place.home, os.W_OK):
+        return reply
+    with suppress(OSError):
+        start(place)
+        deadline = time.monotonic() + _RESTART_SECONDS * wait
+        while reply is None and time.monotonic() < deadline:
+            time.sleep(0.02)
+            reply = ask(place, request, timeout)
+    return reply
+
+
+def start(place: Place) -> None:
+    # A daemon removes this marker once it listens. Until then, a burst of hooks starts no second one.
+    marker = os.path.join(place.home, "daemon.starting")
+    with suppress(FileNotFoundError):
+        if abs(time.time() - os.path.getmtime(marker)) < _RESTART_SECONDS:
+            return
+    files.replace(marker, b"")
+    detach("longmemo.servers.daemon", place.main().root or place.git_dir)
+
+
+def stop(place: Place) -> bool:
+    """Returns once it is gone; False if none was running."""
+    was_running = ask(place, {"do": "stop"}, timeout=5) is not None
+    if was_running:
+        with locked(os.path.join(place.home, "daemon.lock"), patience=70):
+            pass
+    return was_running
+
+
+def detach(module: str, *arguments: str) -> None:
+    """Run one of our modules in a process that outlives this one and holds none of its pipes."""
+    # -P keeps the current folder, which is the user's project, off the import path.
+    command = [sys.executable, "-P", "-m", module, *arguments]
+    # With an arena for each thread, glibc would keep about 130 MB more after a large embedding job.
+    environment = {"MALLOC_ARENA_MAX": "1", **os.environ}
+    if sys.platform == "linux":  # Importing subprocess would cost the hook about 5 ms.
+        silence = [(os.POSIX_SPAWN_OPEN, descriptor, os.devnull, os.O_RDWR, 0) for descriptor in (0, 1, 2)]
+        with suppress(NotImplementedError):
+            os.posix_spawn(sys.executable, command, environment, file_actions=silence, setsid=True)
+            return
+    import subprocess
+
+    nothing = subprocess.DEVNULL
+    flags = getattr(subprocess, "DETACHED_PROCESS", 0) | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
+    subprocess.Popen(
+        command,
+        env=environment,
+        stdin=nothing,
+        stdout=nothing,
+        stderr=nothing,
+        start_new_session=True,
+        creationflags=flags,
+    )
+
+
+def leave_parent() -> None:
+    """For a detached process: keep no folder in use, and no pipe that the agent or git is waiting on."""
+    os.chdir(os.path.abspath(os.sep))
+    os.closerange(3, 256)

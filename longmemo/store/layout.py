@@ -1,0 +1,57 @@
+"""Where the views go in a worktree, stepping aside from files that are somebody else's."""
+
+import json
+import os
+from itertools import count
+
+from longmemo.store import files
+from longmemo.store.place import Place
+
+MARK = "<!-- longmemo:view"
+STATE_FILE = "SESSION-STATE.md"
+SUMMARY_FILE = "MEMORY.md"
+LESSONS_FILE = "lessons.md"
+
+
+class Layout:
+    """What upkeep last saw of the repository. The hook goes by it, since it cannot ask git."""
+
+    def __init__(self, place: Place) -> None:
+        self.place = place
+        self._path = os.path.join(place.home, "layout.json")
+        try:
+            saved = json.loads(files.read_text(self._path))
+        except ValueError:
+            saved = {}
+        self.folder: str = saved.get("folder", "memory")
+        self.first_branch: str | None = saved.get("first_branch")
+        self.tracked: list[str] = saved.get("tracked", [])
+
+    def save(self) -> None:
+        text = json.dumps({"folder": self.folder, "first_branch": self.first_branch, "tracked": self.tracked})
+        if text != files.read_text(self._path):
+            files.replace(self._path, text.encode(), durable=True)
+
+    @property
+    def vectors(self) -> str:
+        root = self.place.main().root
+        return os.path.join(root, self.folder, "vectors") if root else os.path.join(self.place.home, "vectors")
+
+    def view(self, root: str, name: str) -> str:
+        """The path of a view: `name`, or `name` with .longmemo in it where that is taken."""
+        stem = name.removesuffix(".md")
+        candidates = (f"{stem}.longmemo{n if n > 1 else ''}.md" if n else name for n in count())
+        free = next(c for c in candidates if c not in self.tracked and is_ours(os.path.join(root, c)))
+        return os.path.join(root, free)
+
+
+def is_ours(path: str) -> bool:
+    """True for a file that we wrote, however an editor saved it since, and for a missing or emptied one."""
+    if os.path.islink(path) or os.path.isdir(path):
+        return False
+    try:
+        with open(path, "rb") as file:
+            head = file.read(2000).replace(b"\0", b"")
+    except (FileNotFoundError, NotADirectoryError):
+        return True
+    return MARK.encode() in head or not head.strip(b" \t\r\n\xef\xbb\xbf\xff\xfe")

@@ -1,0 +1,111 @@
+"""What local.db knows of agents' sessions: their prompts, their operations, and what they were told."""
+
+import json
+import sqlite3
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
+from typing import Any, NamedTuple
+
+from longmemo.core import times
+
+_BOOKKEEPING_DAYS = 90
+
+
+class Operation(NamedTuple):
+    id: int
+    time: str
+    type: str
+    text: str
+    detail: str | None
+
+
+class Session:
+    """One conversation. Text that is passed in has been redacted."""
+
+    def __init__(self, db: sqlite3.Connection, id: str, scope: str) -> None:
+        self._db = db
+        self.id = id
+        self.scope = scope
+
+    def heard_from(self, agent: str, worktree: str) -> None:
+        self._db.execute(
+            """INSERT INTO sessions (id, agent, scope, worktree, time) VALUES (?1, ?2, ?3, ?4, ?5)
+               ON CONFLICT DO UPDATE SET agent = ?2, time = ?5""",
+            (self.id, agent, self.scope, worktree, times.now()),
+        )
+
+    def silence(self) -> tuple[bool, bool]:
+        """Whether it is paused, and whether the turn in progress is off the record."""
+        row = self._db.execute("SELECT paused, muted FROM sessions WHERE id = ?", (self.id,)).fetchone()
+        return (bool(row[0]), bool(row[1])) if row else (False, False)
+
+    def set_silence(self, paused: bool, muted: bool) -> None:
+        self._db.execute("UPDATE sessions SET paused = ?, muted = ? WHERE id = ?", (paused, muted, self.id))
+
+    def log_prompt(self, text: str, context: dict[str, Any] | None) -> None:
+        """With a context, the second pass of capture will read it."""
+        row = (self.id, self.scope, times.now(), text, context and json.dumps(context))
+        self._db.execute("INSERT INTO prompts VALUES (NULL, ?, ?, ?, ?, ?)", row)
+
+    def prompts(self, limit: int) -> list[tuple[str, str]]:
+        """The times and texts of the last prompts, newest first."""
+        query = "SELECT time, text FROM prompts WHERE session = ? AND scope = ? ORDER BY id DESC LIMIT ?"
+        return self._db.execute(query, (self.id, self.scope, limit)).fetchall()
+
+    def log(self, type: str, text: str, detail: str | None = None) -> None:
+        row = (self.id, self.scope, times.now(), type, text, detail)
+        self._db.execute("INSERT INTO operations VALUES (NULL, ?, ?, ?, ?, ?, ?)", row)
+
+    def operations(self, limit: int, *types: str) -> list[Operation]:
+        """Newest first."""
+        rows = self._db.execute(
+            f"""SELECT id, time, type, text, detail FROM operations
+                WHERE session = ? AND scope = ? AND +type IN ({", ".join("?" * len(types))})
+                ORDER BY id DESC LIMIT ?""",
+            (self.id, self.scope, *types, limit),
+        )
+        return list(map(Operation._make, rows))
+
+    def drop(self, operation: Operation) -> None:
+        self._db.execute("DELETE FROM operations WHERE id = ?", (operation.id,))
+
+    def previous(self, worktree: str) -> list["Session"]:
+        """The other sessions lately heard from in this scope and worktree, newest first."""
+        query = "SELECT id FROM sessions WHERE id != ? AND scope = ? AND worktree = ? ORDER BY time DESC LIMIT 10"
+        return [Session(self._db, id, self.scope) for (id,) in self._db.execute(query, (self.id, self.scope, worktree))]
+
+    def told(self, subagent: str | None = None) -> set[str]:
+        """The memories that are in this context already."""
+        rows = self._db.execute("SELECT memory FROM injected WHERE context = ?", (self._context(subagent),))
+        return {memory for (memory,) in rows}
+
+    def tell(self, ids: Iterable[str], subagent: str | None = None) -> None:
+        rows = [(self._context(subagent), memory) for memory in ids]
+        self._db.executemany("INSERT OR IGNORE INTO injected VALUES (?, ?)", rows)
+
+    def forget_what_was_told(self) -> None:
+        self._db.execute("DELETE FROM injected WHERE context = ?", (self._context(None),))
+
+    def _context(self, subagent: str | None) -> str:
+        return f"{self.id}\n{subagent or ''}"
+
+
+def resume_all(db: sqlite3.Connection) -> None:
+    db.execute("UPDATE sessions SET paused = 0 WHERE paused")
+
+
+def last_heard(db: sqlite3.Connection) -> dict[str, str]:
+    """When each agent's hook last fired."""
+    return dict(db.execute("SELECT agent, max(time) FROM sessions GROUP BY agent"))
+
+
+def expire(db: sqlite3.Connection, prompt_days: int) -> None:
+    def ago(days: int) -> tuple[str]:
+        return (times.stamp(datetime.now(UTC) - timedelta(days)),)
+
+    db.execute("DELETE FROM prompts WHERE time <= ?", ago(prompt_days))
+    db.execute("DELETE FROM operations WHERE time <= ?", ago(max(prompt_days, 1)))
+    db.execute("DELETE FROM notices WHERE time <= ?", ago(2))
+    for (id,) in db.execute("SELECT id FROM sessions WHERE time <= ?", ago(_BOOKKEEPING_DAYS)).fetchall():
+        db.execute("DELETE FROM injected WHERE context >= ?1 || char(10) AND context < ?1 || char(11)", (id,))
+        db.execute("DELETE FROM sessions WHERE id = ?", (id,))
