@@ -1,0 +1,134 @@
+"""The one way into a store: journal, index and state file before the acknowledgement, or else a waiting file."""
+
+import sqlite3
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple
+
+from longmemo.core.errors import LongMemoError, ReadOnlyError, StoreBusyError
+from longmemo.core.events import Event, seal
+from longmemo.core.memory import Memory
+from longmemo.store import files, index, memories, troubles, waiting
+from longmemo.store.memories import Selection
+from longmemo.store.state_file import write_state_file
+from longmemo.store.store import Store
+
+# Says which events to write. It is given no index when none can be read, and must then do without.
+Plan = Callable[[sqlite3.Connection | None], list[Event]]
+
+# Taking things out of memory costs nothing, so the budget never stops it.
+_ALWAYS_ALLOWED = ("forget", "purge")
+
+
+class Committed(NamedTuple):
+    events: list[Event]
+    spooled: bool = False  # Durable, but not in the journal until the store can be written again.
+
+
+def commit(store: Store, plan: Plan, *, with_state_file: bool = True) -> Committed:
+    planned: list[list[Event]] = []
+
+    def attempt() -> None:
+        store.refresh()
+        with store.lock():
+            take_in_waiting(store)
+            if not planned:  # A second attempt must write the same events, or it would double them.
+                planned.append(plan(store.db))
+            _hold_if_read_only(store, planned[0])
+            store.append(planned[0])
+
+    try:
+        if not store.writable:
+            raise PermissionError(f"{store.place.home} is read-only")
+        store.recovering(attempt)
+    except (StoreBusyError, OSError, sqlite3.Error) as cause:
+        return _spool(store, planned[0] if planned else _plan_without_lock(store, plan), cause)
+    if with_state_file:
+        _write_state(store)
+    return Committed(planned[0])
+
+
+def catch_up(store: Store) -> bool:
+    """Before reading: index what others wrote, and take in what was waiting. True if anything was."""
+    store.refresh()
+    if not store.writable or not waiting.paths(store.place) or store.budget().month.reached:
+        return False
+    with store.lock():
+        take_in_waiting(store)
+    _write_state(store)
+    return True
+
+
+def take_in_waiting(store: Store) -> None:
+    store.refresh()
+    paths = waiting.paths(store.place)
+    if paths and not store.budget().month.reached:
+        for path in paths:
+            store.append(_as_repetition(store.db, list(waiting.read(path))))
+            files.remove(path)
+
+
+def repeated(db: sqlite3.Connection, body: dict[str, object]) -> list[Memory]:
+    """The current memory, if any, that says what this one says. It has the same scope, privacy and kind."""
+    branch = body.get("branch")
+    selection = Selection(str(body["scope"]), branch if isinstance(branch, str) else None, other_branches=False)
+    key = index.wording_key(body)
+    return memories.select(
+        db,
+        selection,
+        also="m.seq IN (SELECT seq FROM memories WHERE wording = ?)",
+        values=[key],
+        limit=1,
+        order="m.seq",
+    )
+
+
+def _as_repetition(db: sqlite3.Connection, batch: list[Event]) -> list[Event]:
+    """What was said twice while it waited is still one memory."""
+    if len(batch) != 1 or batch[0].type != "remember" or index.has_event(db, batch[0].id):
+        return batch
+    body = batch[0].body
+    same = [] if body.keys() & {"origin", "why", "tags", "files"} else repeated(db, body)
+    if not same:
+        return batch
+    envelope = {key: body[key] for key in ("scope", "privacy", "clock", "nonce", "time", "at")}
+    return [seal(envelope | {"type": "reinforce", "target": same[0].id})]
+
+
+def _hold_if_read_only(store: Store, batch: list[Event]) -> None:
+    if all(event.type in _ALWAYS_ALLOWED for event in batch):
+        return
+    budget = store.budget()
+    if budget.month.reached:
+        waiting.put(store.place, batch)
+        raise ReadOnlyError(f"{budget.message} This write is held, and lands by itself once that changes.")
+
+
+def _plan_without_lock(store: Store, plan: Plan) -> list[Event]:
+    with suppress(StoreBusyError, OSError, sqlite3.Error):
+        return plan(store.db)
+    return plan(None)
+
+
+def _spool(store: Store, batch: list[Event], cause: Exception) -> Committed:
+    troubles.log(store.place.home, "write", cause)
+    try:
+        with suppress(sqlite3.Error):
+            _hold_if_read_only(store, batch)
+        if batch:
+            waiting.put(store.place, batch)
+    except OSError as error:
+        raise LongMemoError(
+            f"Nothing was saved: {cause}. Free some space or mend the permissions, then retry."
+        ) from error
+    return Committed(batch, spooled=True)
+
+
+def _write_state(store: Store) -> None:
+    try:
+        store.recovering(lambda: write_state_file(store))
+    except OSError as error:
+        raise LongMemoError(
+            f"The write is safe in the journal, but the state file could not be written: {error}. "
+            "Mend that, then run `longmemo index`."
+        ) from error

@@ -1,0 +1,37 @@
+"""Keeping how a reply, a subagent or a chat exchange came out, as an episode."""
+
+import re
+
+from longmemo.capture.remember import remember
+from longmemo.core.describe import one_line
+from longmemo.core.memory import Draft
+from longmemo.core.phrases import is_chinese
+from longmemo.store.sessions import Session
+from longmemo.store.store import Store
+
+_IMPORTANCE = 0.3
+_LONGEST = 500
+
+
+def keep_conclusion(store: Store, session: Session, reply: str, asked: str, by_subagent: bool) -> bool:
+    """`asked` is a chat user's message, which is kept with its answer. True if something was stored."""
+    text = conclusion_of(reply)
+    if asked:
+        text = f"User: {one_line(asked, 2 * _LONGEST)}\nAssistant: {text or one_line(reply, _LONGEST)}"
+    if not text or not store.config.auto_capture or store.config.min_importance > _IMPORTANCE:
+        return False
+    source = "subagent" if by_subagent else "reply"
+    remember(
+        store,
+        Draft(text, "episode", _IMPORTANCE, scope=session.scope, session=session.id, source=source, captured=True),
+    )
+    return True
+
+
+def conclusion_of(reply: str) -> str:
+    """Its prose, where agents put the result first. Code, tables and questions back to the user are no result."""
+    lines = [line.strip() for prose in reply.split("```")[::2] for line in prose.split("\n")]
+    prose = [line.lstrip("#").strip() for line in lines if line and not line.startswith(("|", "---"))]
+    sentences = [sentence for line in prose for sentence in re.split(r"(?<=[.!?])\s+|(?<=[。！？])", line)]
+    text = " ".join(sentence for sentence in sentences if sentence and not sentence.endswith(("?", "？")))
+    return one_line(text, _LONGEST) if len(text) >= (8 if is_chinese(text) else 20) else ""

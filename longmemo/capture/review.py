@@ -1,0 +1,78 @@
+"""What waits for a person's word, and acting on that word."""
+
+import sqlite3
+from typing import NamedTuple
+
+from longmemo.capture.commit import commit
+from longmemo.capture.remember import mark, readable, remember, supersede
+from longmemo.core.events import Event
+from longmemo.core.memory import SHORT_ID, Draft, Memory
+from longmemo.store import memories
+from longmemo.store.memories import Selection
+from longmemo.store.store import Store
+
+
+class Pending(NamedTuple):
+    memory: Memory
+    reasons: dict[str, str]  # A word such as "captured" or "conflict", and what keeping the memory would mean.
+
+
+def pending(store: Store, scope: str) -> list[Pending]:
+    db = store.db
+    candidates = memories.select(
+        db,
+        Selection(scope, store.place.branch()),
+        also="""(NOT m.confirmed AND m.kind != 'episode') OR m.id IN (SELECT memory FROM flags)
+                OR m.id IN (SELECT successor FROM ends)
+                OR m.id IN (SELECT target FROM marks WHERE rel = 'may_supersede')""",
+    )
+    return [Pending(memory, reasons) for memory in candidates if (reasons := _reasons(db, memory))]
+
+
+def keep(store: Store, memory: Memory) -> None:
+    """Confirm it, settle any conflict in its favour, and accept what it was proposed to replace."""
+
+    def plan(db: sqlite3.Connection | None) -> list[Event]:
+        flags = _flags(readable(db), memory)
+        rivals = [memories.require(readable(db), rival, memory.scope) for rival in memory.conflicts]
+        batch = [mark(store, "confirm", memory, commit=store.place.commit())]
+        landed = "unlanded" in flags
+        batch += [mark(store, "landed", memory)] * landed
+        winner = memory._replace(bound=memory.bound and not landed)
+        losers = [*rivals, *_proposed(readable(db), memory)]
+        return batch + [supersede(store, loser, winner, batch[0].body["time"]) for loser in losers]
+
+    commit(store, plan)
+    with store.lock():
+        store.db.execute("DELETE FROM flags WHERE memory = ?", (memory.id,))
+
+
+def edit(store: Store, memory: Memory, text: str) -> Memory:
+    """The new wording takes the old one's place, and counts as confirmed."""
+    kept = {name: getattr(memory, name) for name in ("kind", "importance", "why", "tags", "files", "scope", "privacy")}
+    return remember(store, Draft(text, **kept), supersedes=[memory.id]).memory
+
+
+def _reasons(db: sqlite3.Connection, memory: Memory) -> dict[str, str]:
+    reasons = _flags(db, memory)
+    if not memory.confirmed and memory.kind != "episode":
+        reasons["captured"] = "captured from a conversation"
+    if memory.conflicts:
+        reasons["conflict"] = f"conflicts with {_short(memory.conflicts)}; keeping it ends the other"
+    if proposed := _proposed(db, memory):
+        reasons["proposed"] = f"seems to replace {_short([old.id for old in proposed])}; keeping it does"
+    return reasons
+
+
+def _flags(db: sqlite3.Connection, memory: Memory) -> dict[str, str]:
+    return dict(db.execute("SELECT flag, detail FROM flags WHERE memory = ?", (memory.id,)))
+
+
+def _proposed(db: sqlite3.Connection, memory: Memory) -> list[Memory]:
+    rows = db.execute("SELECT other FROM marks WHERE target = ? AND rel = 'may_supersede'", (memory.id,)).fetchall()
+    found = (memories.get(db, other, memory.branch) for (other,) in rows)
+    return [old for old in found if old and old.until is None and old.scope == memory.scope]
+
+
+def _short(ids: tuple[str, ...] | list[str]) -> str:
+    return ", ".join(memory_id[:SHORT_ID] for memory_id in ids)

@@ -1,0 +1,48 @@
+"""Reading logged prompts with the local model, for what the rules passed over."""
+
+from __future__ import annotations
+
+import json
+from typing import TYPE_CHECKING
+
+from longmemo.capture.drafts import Whereabouts
+from longmemo.capture.statements import store_statements
+from longmemo.core import times
+from longmemo.core.progress import Progress, silent
+from longmemo.store.locks import locked
+from longmemo.store.store import Store
+
+if TYPE_CHECKING:
+    from longmemo.providers.embedder import Embedder
+
+_UNREAD = "FROM prompts WHERE context IS NOT NULL"
+
+
+def second_pass(store: Store, embedder: Embedder, progress: Progress = silent) -> int:
+    """Returns how many memories it stored. At the monthly limit, prompts stay unread until writes are allowed."""
+    db, stored = store.local.db, 0
+    if not db.execute(f"SELECT 1 {_UNREAD}").fetchone() or store.budget().month.reached:
+        return 0
+
+    from longmemo.capture.language.classifier import Classifier
+
+    classifier = Classifier.for_model(embedder)
+    with locked(store.path("capture.lock"), store.patience):
+        numbers = [number for (number,) in db.execute(f"SELECT id {_UNREAD} ORDER BY id")]
+        for done, number in enumerate(numbers, 1):
+            row = db.execute(f"SELECT session, scope, time, text, context {_UNREAD} AND id = ?", (number,)).fetchone()
+            if row is None:
+                continue
+            session, scope, time, text, context = row
+            where, taken = Whereabouts(*json.loads(context)["where"]), json.loads(context)["taken"]
+            found = classifier.statements(text, times.local_day(time))
+            spans = [(start, start + len(new.text)) for new in found for start in [text.find(new.text)]]
+            fresh = [
+                new
+                for new, (start, end) in zip(found, spans, strict=True)
+                if not any(start < taken_end and taken_start < end for taken_start, taken_end in taken)
+            ]
+            stored += len(store_statements(store, fresh, scope, session, where, at=time))
+            db.execute("UPDATE prompts SET context = NULL WHERE id = ?", (number,))
+            progress("Reading prompts", done, len(numbers))
+    return stored

@@ -1,0 +1,68 @@
+"""Storing what a conversation stated, and ending what that replaces."""
+
+import sqlite3
+from collections.abc import Iterable
+
+from longmemo.capture.drafts import Whereabouts
+from longmemo.capture.language.prompt import Statement
+from longmemo.capture.remember import remember
+from longmemo.core.errors import ReadOnlyError
+from longmemo.core.memory import Draft, Memory, default_importance
+from longmemo.store import memories
+from longmemo.store.store import Store
+
+_REPLACEABLE = ("decision", "preference", "constraint", "deadline", "fact", "profile", "lesson")
+_RECENT, _RELATED = 5, 30
+
+
+def store_statements(
+    store: Store,
+    statements: Iterable[Statement],
+    scope: str,
+    session: str | None,
+    where: Whereabouts,
+    at: str | None = None,
+) -> list[Memory]:
+    """At the monthly limit every statement is held before the error is raised."""
+    config, held = store.config, None
+    stored: list[Memory] = []
+    for statement in statements:
+        wanted = config.auto_capture and default_importance(statement.kind) >= config.min_importance
+        if not (statement.explicit or wanted):
+            continue
+
+        def guess(db: sqlite3.Connection, new: Memory, revises: bool = statement.revises) -> list[Memory]:
+            return [old for old in _replaced(store, db, new, revises) if old.id not in {m.id for m in stored}]
+
+        draft = Draft(
+            statement.text,
+            statement.kind,
+            scope=scope,
+            at=at,
+            due=statement.due,
+            session=session,
+            source="prompt",
+            captured=not statement.explicit,
+        )
+        try:
+            stored.append(remember(store, draft, guess=guess, where=where).memory)
+        except ReadOnlyError as error:
+            held = error
+    if held:
+        raise held
+    return stored
+
+
+def _replaced(store: Store, db: sqlite3.Connection, new: Memory, revises: bool) -> list[Memory]:
+    from longmemo.capture.language.revision import replaces
+    from longmemo.recall.query import Query
+    from longmemo.recall.search import search
+
+    selection = store.applying(new.scope)._replace(kinds=_REPLACEABLE, branch=new.branch, until=new.at)
+    query = Query(text=new.text, selection=selection, limit=_RELATED, min_score=0, channels=("keyword",))
+    related = [hit.memory for hit in search(store, query, None)]
+    recent = memories.select(db, selection._replace(kinds=None), limit=_RECENT)
+    candidates = {old.id: old for old in (*related, *recent) if old.kind in _REPLACEABLE}.values()
+    # In a monorepo, what is said in one package retires nothing elsewhere.
+    near = (old for old in candidates if old.package == new.package)
+    return [old for old in near if replaces(new.text, old.title or old.text, revises)]

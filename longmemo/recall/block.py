@@ -1,0 +1,85 @@
+"""A fenced block of memory that fits a budget: the most important first, and honest about the rest."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from longmemo.core import fence, times
+from longmemo.core.describe import describe, one_line
+from longmemo.core.errors import UsageError
+from longmemo.core.memory import SHORT_ID, Memory
+from longmemo.core.phrases import phrase
+
+_ROOM_FOR_PREAMBLE = 120
+
+
+class Line(NamedTuple):
+    section: str  # A key of core.phrases.
+    text: str
+    memory: str | None = None
+
+
+class Block(NamedTuple):
+    text: str
+    tokens: int
+    ids: tuple[str, ...]
+    left_out: int
+
+
+def memory_line(memory: Memory, language: str, snippet: str | None = None) -> Line:
+    """Its id lets the agent ask for the whole; a shared memory also names who wrote it."""
+    text = describe(memory, language, text=snippet)
+    if snippet and memory.title and memory.title not in text:
+        text = f"{one_line(memory.title, 120)}: {text}"
+    author = one_line(memory.author, 40) if memory.author and memory.privacy == "team" else None
+    day = str(times.local_day(memory.at)) if memory.kind == "episode" else None
+    return Line(memory.kind, f"{text} [{', '.join(filter(None, (memory.id[:SHORT_ID], author, day)))}]", memory.id)
+
+
+def fit(
+    lines: Iterable[Line],
+    language: str,
+    max_tokens: int,
+    count: Callable[[str], int],
+    *,
+    max_bytes: int | None = None,
+    unlisted: int = 0,
+) -> Block:
+    """`lines` come most important first; `unlisted` more exist that were not even offered."""
+    offered = _distinct(lines)
+
+    def render(chosen: list[Line]) -> str:
+        sections: dict[str, list[str]] = {}
+        for line in chosen:
+            sections.setdefault(line.section, []).append(f"- {fence.defused(line.text)}")
+        body = [row for name, rows in sections.items() for row in (f"{phrase(name, language)}:", *rows)]
+        left_out = len(offered) - len(chosen) + unlisted
+        preamble = [phrase("data", language)] * (max_tokens >= _ROOM_FOR_PREAMBLE)
+        footer = [phrase("left out", language, left_out)] * bool(left_out)
+        return "\n".join([fence.OPEN, *preamble, *body, *footer, fence.CLOSE])
+
+    def fits(text: str) -> bool:
+        return count(text + "\n") <= max_tokens and (max_bytes is None or len(text.encode()) <= max_bytes)
+
+    chosen = offered
+    if not fits(render(chosen)):
+        if not fits(render([])):
+            raise UsageError(f"No block fits in {max_tokens} tokens. Allow at least {count(render([])) + 1}.")
+        chosen, room = [], max_tokens - count(render([]))
+        for line in offered:
+            new_section = all(line.section != taken.section for taken in chosen)
+            cost = count(f"{phrase(line.section, language)}:\n" * new_section + f"- {line.text}\n")
+            if cost <= room:
+                chosen.append(line)
+                room -= cost
+        while not fits(render(chosen)):  # Tokens do not add up exactly across lines.
+            chosen.pop()
+    text = render(chosen)
+    ids = tuple(line.memory for line in chosen if line.memory)
+    return Block(text, count(text), ids, len(offered) - len(chosen) + unlisted)
+
+
+def _distinct(lines: Iterable[Line]) -> list[Line]:
+    first: dict[object, Line] = {}
+    for line in lines:
+        first.setdefault(line.memory or line, line)
+    return list(first.values())

@@ -1,0 +1,127 @@
+"""`status` and `check`: what a store holds, and what is wrong with it."""
+
+import os
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from longmemo import __version__
+from longmemo.core import times
+from longmemo.core.describe import headline
+from longmemo.core.errors import UnavailableError
+from longmemo.providers import local_model, tokens
+from longmemo.store import daemon_link, index, memories, settings, troubles, vectors, waiting
+from longmemo.store.journal import Record
+from longmemo.store.layout import STATE_FILE, Layout
+from longmemo.store.memories import Selection
+from longmemo.store.sqlite import is_sound
+from longmemo.store.store import Store
+from longmemo.upkeep.embedding import backlog, model_of
+
+_TROUBLE_DAYS = 7
+
+
+def status(store: Store, scope: str) -> dict[str, Any]:
+    selection = Selection(scope, store.place.branch())
+    kinds = memories.count(store.db, selection)
+    model, stamp = model_of(store), vectors.stamp(Layout(store.place).vectors)
+    why_off = local_model.why_unavailable(model)
+    notes, why_no_notes = _note_ids(store)
+    daemon = daemon_link.ask(store.place, {"do": "status"}, timeout=1)
+    successors = memories.select(store.db, selection, also="m.id IN (SELECT successor FROM ends)")
+    return {
+        "version": __version__,
+        "root": store.place.root,
+        "store": store.place.home,
+        "branch": selection.branch,
+        "scope": scope,
+        "memories": sum(kinds.values()),
+        "kinds": kinds,
+        "conflicts": sorted({tuple(sorted((m.id, *m.conflicts))) for m in successors if m.conflicts}),
+        "waiting_writes": len(waiting.paths(store.place)),
+        "injected": _last_injected(store, scope),
+        "paused": store.local.get("paused", False),
+        "notes": {"on": why_no_notes is None, "reason": why_no_notes, "events": len(notes)},
+        "vectors": {
+            "on": why_off is None,
+            "reason": why_off,
+            "model": stamp[0].split()[0] if stamp else model,
+            "rows": stamp[2] if stamp else 0,
+            "pending": backlog(store),
+        },
+        "tokens": {"exact": tokens.why_estimated() is None, "reason": tokens.why_estimated()},
+        "budget": store.budget().to_json(),
+        "daemon": {"running": daemon is not None, "pid": daemon and daemon.get("pid")},
+    }
+
+
+def check(store: Store) -> dict[str, Any]:
+    """Problems fail the check. Warnings are worth knowing, but lose nothing."""
+    store.refresh()
+    parsed = store.parsed_config
+    problems, warnings = [*parsed.errors], [*parsed.warnings]
+    end = index.position(store.db).offset
+    known, shared = set(), set()
+    for record in store.journal.read():
+        if record.event and record.end <= end:
+            known.add(record.event.id)
+            shared.update([record.event.id] * record.event.shared)
+        elif record.event is None and record.start < end:
+            (warnings if _is_cut_short(store, record) else problems).append(
+                f"Bytes {record.start}-{record.end} of {store.journal.path} are damaged. They are kept and skipped."
+            )
+    if not is_sound(store.db) or not all(index.has_event(store.db, event_id) for event_id in known):
+        problems.append("The index does not match the journal. Run `longmemo index --rebuild`.")
+    if not is_sound(store.local.db):
+        problems.append(f"{store.path('local.db')} is damaged. Move it away; the ledger and prompt log start afresh.")
+
+    notes, why_no_notes = _note_ids(store)
+    bad_notes = store.local.get("bad notes", {})
+    warnings += [f"The note {note_id} is set aside: {reason}." for note_id, reason in bad_notes.items()]
+    if why_no_notes:
+        warnings.append(why_no_notes)
+    elif unwritten := shared - notes:
+        warnings.append(f"{len(unwritten)} shared events are not in git notes yet. Run `longmemo index`.")
+    if unread := [n for n in notes - known - bad_notes.keys() if not index.is_purged(store.db, n)]:
+        warnings.append(f"{len(unread)} git notes are not in the journal yet. Run `longmemo index`.")
+    if (root := store.place.root) and not os.path.exists(Layout(store.place).view(root, STATE_FILE)):
+        warnings.append(f"{STATE_FILE} is missing. Run `longmemo index`.")
+    if held := len(waiting.paths(store.place)):
+        warnings.append(f"{held} writes are waiting. {store.budget().message or 'The next hook takes them in.'}")
+    if why_off := model_of(store) != "off" and local_model.why_unavailable(model_of(store)):
+        warnings.append(f"Vectors are off. {why_off}")
+    warnings += untrusted_notices(store)
+    warnings += troubles.recent(store.place.home, times.stamp(datetime.now(UTC) - timedelta(days=_TROUBLE_DAYS)))
+    return {"ok": not problems, "events": len(known), "problems": problems, "warnings": warnings}
+
+
+def untrusted_notices(store: Store) -> list[str]:
+    asked = settings.untrusted(store.config, store.local)
+    return [f"{key} = {value!r} is ignored until you approve it with `longmemo trust`." for key, value in asked.items()]
+
+
+def _is_cut_short(store: Store, record: Record) -> bool:
+    """A write that a crash interrupted was never acknowledged, so nothing is missing."""
+    with open(store.journal.path, "rb") as file:
+        file.seek(record.start)
+        line = file.read(record.end - record.start)
+    return b'"v":' not in line or not line.rstrip().endswith(b"}")
+
+
+def _last_injected(store: Store, scope: str) -> dict[str, Any] | None:
+    last = store.local.get(f"injected {scope}")
+    if last is None:
+        return None
+    stores = [each for each, _ in store.reach(Selection(scope))]
+    found = [memory for id in last["ids"] for each in stores if (memory := memories.get(each.db, id))]
+    shown = [{"id": memory.id, "kind": memory.kind, "text": headline(memory, 500)} for memory in found]
+    return {"session": last["session"], "time": last["time"], "memories": shown}
+
+
+def _note_ids(store: Store) -> tuple[set[str], str | None]:
+    from longmemo.store.notes import Notes
+
+    try:
+        notes = Notes(store.place)
+    except UnavailableError as error:
+        return set(), str(error)
+    return notes.ids(notes.tip()), None

@@ -1,0 +1,71 @@
+"""Keeping the journal and the local notes ref in step, in both directions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from longmemo.core.events import Event, MalformedEventError
+from longmemo.store import index
+from longmemo.store.locks import locked
+from longmemo.store.place import NOTES_REF
+from longmemo.store.store import Store
+
+if TYPE_CHECKING:
+    from longmemo.store.notes import Notes
+
+_BATCH = 1000
+_NOTES_A_COMMIT = 50_000
+
+
+def mirror_notes(store: Store) -> list[Event]:
+    """Write new shared events as notes, and take in notes that a fetch brought. Returns what came in."""
+    with locked(store.path("notes.lock"), store.patience):
+        store.refresh()
+        seen_tip, offset = index.get(store.db, "notes", (None, 0))
+        tip = store.place.resolve(NOTES_REF)
+        if tip == seen_tip and not _shared_from(store, offset, 1):
+            return []
+
+        from longmemo.store.notes import Notes  # pygit2 takes 100 ms to import.
+
+        notes, arrived = Notes(store.place), []
+        if tip != seen_tip:
+            arrived = take_in(store, notes, notes.ids(tip, since=seen_tip))
+            offset = 0  # Whoever moved the ref may have dropped notes of ours.
+        while offsets := _shared_from(store, offset, _NOTES_A_COMMIT):
+            tip = notes.add(store.journal.fetch(offsets))
+            offset = offsets[-1] + 1
+        with store.lock():
+            index.put(store.db, "notes", (tip, offset))
+        return arrived
+
+
+def notes_moved(store: Store) -> bool:
+    """True once a fetch, or anything but us, has changed the ref."""
+    return bool(store.place.resolve(NOTES_REF) != index.get(store.db, "notes", (None, 0))[0])
+
+
+def take_in(store: Store, notes: Notes, ids: Iterable[str]) -> list[Event]:
+    """Append the notes that the journal lacks. One that is no event is set aside, for `check` to report."""
+    db, events, refused = store.db, [], {}
+    for note_id in ids:
+        if not index.has_event(db, note_id):
+            try:
+                events.append(notes.read(note_id))
+            except MalformedEventError as error:
+                refused[note_id] = str(error)
+    if refused:
+        store.local.put("bad notes", store.local.get("bad notes", {}) | refused)
+    # Purges go first, so that what they name never enters.
+    in_order = iter(sorted(events, key=lambda event: (event.type != "purge", event.body["clock"], event.id)))
+    arrived = store.append([event for event in events if event.type == "purge"])
+    while batch := list(islice(in_order, _BATCH)):
+        arrived += store.append(batch)
+    return arrived
+
+
+def _shared_from(store: Store, offset: int, limit: int) -> list[int]:
+    query = "SELECT offset FROM events WHERE shared AND offset >= ? ORDER BY offset LIMIT ?"
+    return [found for (found,) in store.db.execute(query, (offset, limit))]

@@ -1,0 +1,107 @@
+"""The rounds of upkeep: after a write, in the daemon, and on `index`."""
+
+import logging
+
+from longmemo.capture.commit import catch_up
+from longmemo.capture.second_pass import second_pass
+from longmemo.core.errors import LongMemoError, UnavailableError
+from longmemo.core.progress import Progress, silent
+from longmemo.providers import local_model, tokens
+from longmemo.store import daemon_link, sessions
+from longmemo.store.store import Store
+from longmemo.upkeep.embedding import Meaning, backlog, model_of
+from longmemo.upkeep.health import untrusted_notices
+from longmemo.upkeep.mirror import notes_moved
+from longmemo.upkeep.spending import daily_notice
+from longmemo.upkeep.views import update_views
+
+_log = logging.getLogger("longmemo")
+_EMBED_AFTER_IMPORT = 5000  # About a minute.
+
+
+def before_verb(store: Store, noticed: set[str]) -> None:
+    """Refuse a bad config, give each notice once, and take in what arrived behind our back."""
+    parsed = store.parsed_config
+    if parsed.errors:
+        raise LongMemoError("\n".join(parsed.errors))
+    for notice in (*parsed.warnings, *untrusted_notices(store)):
+        if notice not in noticed:
+            noticed.add(notice)
+            _log.warning("%s", notice)
+    if catch_up(store) or (store.writable and notes_moved(store)):
+        _update_views_now(store)
+
+
+def after_write(store: Store, *, spooled: bool = False) -> None:
+    if spooled:
+        _log.warning("The store cannot be written just now, so this is saved aside. The next hook takes it in.")
+    elif notice := daily_notice(store):
+        _log.warning("%s", notice)
+    if store.place.root and daemon_link.allowed():
+        daemon_link.ask_or_start(store.place, {"do": "upkeep"}, timeout=1)
+    elif not spooled:
+        _update_views_now(store)
+
+
+def after_removal(store: Store) -> None:
+    """Whoever forgets something expects it gone from the files at once."""
+    if store.writable:
+        _update_views_now(store)
+    daemon_link.ask(store.place, {"do": "upkeep"}, timeout=1)
+
+
+def _update_views_now(store: Store) -> None:
+    # The journal has it all already, so a view that cannot follow is only worth a warning.
+    try:
+        update_views(store)
+    except (LongMemoError, OSError) as error:
+        _log.warning("A view is behind: %s. Run `longmemo index`.", str(error).rstrip("."))
+
+
+def after_import(store: Store, meaning: Meaning, progress: Progress) -> None:
+    if not store.writable:
+        return
+    update_views(store)
+    waiting = backlog(store)
+    if 0 < waiting <= _EMBED_AFTER_IMPORT:
+        download(store, progress)
+        meaning.update(store, progress)
+    elif waiting and model_of(store) != "off":
+        after_write(store)
+        _log.warning("All of it can be found by keyword now. `longmemo index` waits for the vectors, with progress.")
+
+
+def full_round(store: Store, meaning: Meaning, progress: Progress = silent, *, rebuild: bool = False) -> None:
+    """The upkeep that needs the model. It never downloads one."""
+    sessions.expire(store.local.db, store.config.prompt_days)
+    if embedder := meaning.embedder():
+        if second_pass(store, embedder, progress):
+            update_views(store)
+        for each in filter(None, (store, store.beside())):
+            meaning.update(each, progress, afresh=rebuild and each is store)
+
+
+def index_all(store: Store, meaning: Meaning, progress: Progress, *, rebuild: bool) -> None:
+    if not store.writable:
+        raise LongMemoError(f"{store.place.home} is read-only here. Run `longmemo index` outside the sandbox.")
+    if rebuild:
+        store.rebuild_index(progress)
+    store.refresh(progress)
+    for each in filter(None, (store, store.beside())):
+        update_views(each, everything=True)
+    download(store, progress)
+    full_round(store, meaning, progress, rebuild=rebuild)
+
+
+def download(store: Store, progress: Progress = silent) -> None:
+    """Fetch the model and the vocabulary if they are missing. Without them the rest still works."""
+    model = model_of(store)
+    try:
+        if model != "off":
+            local_model.fetch(model, progress)
+    except UnavailableError as error:
+        _log.warning("Vectors are off. %s", error)
+    try:
+        tokens.fetch(progress)
+    except UnavailableError as error:
+        _log.warning("Token counts are estimates. %s", error)

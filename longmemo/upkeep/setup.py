@@ -1,0 +1,79 @@
+"""`init`: making a store, and taking in what the repository already holds."""
+
+import json
+import logging
+import os
+from contextlib import suppress
+
+from longmemo.capture import importing
+from longmemo.core.config import CONFIG_NAME, default_document
+from longmemo.core.errors import LongMemoError, ReadOnlyError, UsageError
+from longmemo.core.progress import Progress
+from longmemo.store import files
+from longmemo.store.git import git
+from longmemo.store.layout import STATE_FILE
+from longmemo.store.place import find_place, global_place
+from longmemo.store.settings import config_path
+from longmemo.store.store import Store
+from longmemo.upkeep.neighbours import others_files, survey
+from longmemo.upkeep.views import update_views
+
+_log = logging.getLogger("longmemo")
+_RECORD_FOLDERS = ("adr", "adrs", "decisions", "architecture/adr", "architecture/decisions")
+
+
+def initialise(path: str, progress: Progress) -> Store:
+    try:
+        store = _create_store(path)
+        if errors := store.parsed_config.errors:
+            raise LongMemoError("\n".join(errors))
+        update_views(store)  # Fetched notes come first, so that records a teammate imported are known.
+        with suppress(ReadOnlyError):
+            for problem in _import_existing(store, progress).problems:
+                _log.warning("%s", problem)
+        update_views(store, everything=True)
+    except OSError as error:
+        raise LongMemoError(f"Memory could not be set up: {error}. Check the space and the permissions.") from error
+    return store
+
+
+def _create_store(path: str) -> Store:
+    if not os.path.isdir(path):
+        raise UsageError(f"{path} is not a folder. Run `longmemo init` in your project.")
+    if find_place(path) is None:
+        if os.path.isfile(os.path.join(path, "HEAD")) and os.path.isdir(os.path.join(path, "objects")):
+            raise UsageError(f"{path} is a bare repository. Run `longmemo init` in a clone of it.")
+        git(path, "init", "--quiet")
+    place = find_place(path)
+    if place is None or place.root is None:
+        raise LongMemoError(f"`git init` made no repository in {path}. Run it by hand to see why.")
+    store = Store.create(place)
+    if not os.path.lexists(config_path(place)):
+        text = json.dumps(default_document(), indent=2) + "\n"
+        files.replace(os.path.join(place.root, CONFIG_NAME), text.encode(), mode=0o644)
+    survey(place)
+    return store
+
+
+def create_global_store() -> Store:
+    place = global_place()
+    if not os.path.isdir(place.home):
+        os.makedirs(place.git_dir, 0o700, exist_ok=True)
+        git(place.git_dir, "init", "--quiet", "--bare")
+    return Store.create(place)
+
+
+def _import_existing(store: Store, progress: Progress) -> importing.Imported:
+    """Decision records in their usual folders, and memory files that were here first. Those stay as they are."""
+    root = store.place.root
+    total = importing.Imported()
+    if root is None:
+        return total
+    usual = [os.path.join(parent, name) for parent in ("", "doc", "docs") for name in _RECORD_FOLDERS]
+    named = files.read_text(os.path.join(root, ".adr-dir"))  # adr-tools keeps its folder's name here.
+    for folder in dict.fromkeys(os.path.realpath(os.path.join(root, name)) for name in [*usual, named] if name):
+        if os.path.isdir(folder) and not os.path.isabs(store.place.relative(folder)):
+            total = total.plus(importing.import_records(store, folder, progress))
+    names = [name for name in others_files(survey(store.place), root) if name != STATE_FILE]
+    plain = [name for name in names if not os.path.islink(os.path.join(root, name))]
+    return total.plus(importing.import_notes(store, root, plain))

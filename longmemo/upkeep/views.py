@@ -1,0 +1,20 @@
+"""Bringing the background views that need no model up to date: git notes and Markdown."""
+
+from contextlib import suppress
+
+from longmemo.capture.commit import catch_up
+from longmemo.core.errors import UnavailableError
+from longmemo.store.state_file import write_state_file
+from longmemo.store.store import Store
+from longmemo.upkeep.curated import write_curated
+from longmemo.upkeep.mirror import mirror_notes
+from longmemo.upkeep.neighbours import survey
+
+
+def update_views(store: Store, *, everything: bool = False) -> None:
+    catch_up(store)
+    with suppress(UnavailableError):  # A repository that libgit2 cannot open has no notes; `status` says so.
+        mirror_notes(store)
+    survey(store.place)
+    write_state_file(store)
+    write_curated(store, everything=everything)
