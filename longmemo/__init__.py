@@ -1,3 +1,18 @@
 """Long-term memory for AI coding agents, kept in your own git repository."""
 
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from longmemo.api import Hit, LongMemo, LongMemoError, Memory, ReadOnlyError, UsageError
+
 __version__ = "0.1.0"
+__all__ = ["Hit", "LongMemo", "LongMemoError", "Memory", "ReadOnlyError", "UsageError"]
+
+
+def __getattr__(name: str) -> Any:
+    # The hook imports this package on every prompt, and must not pay for the API.
+    if name not in __all__:
+        raise AttributeError(f"module 'longmemo' has no attribute {name!r}")
+    from longmemo import api
+
+    return getattr(api, name)

@@ -1,0 +1,1 @@
+"""One thin module an agent: its payload in, its reply out."""

@@ -1,0 +1,66 @@
+"""What each moment does: save first, then say what is relevant. A step that fails never stops the next."""
+
+import sqlite3
+from collections.abc import Callable
+from typing import TypeVar
+
+from longmemo.agents.moment import Moment
+from longmemo.agents.recording import Recorder
+from longmemo.agents.telling import Teller
+from longmemo.capture.commit import catch_up
+from longmemo.capture.drafts import safe_text
+from longmemo.core.errors import ReadOnlyError
+from longmemo.core.memory import checked_scope
+from longmemo.recall.block import Line
+from longmemo.store import daemon_link, sqlite, troubles
+from longmemo.store.place import Place
+from longmemo.store.sessions import Session
+from longmemo.store.store import Store
+
+T = TypeVar("T")
+
+_PATIENCE = 2
+
+
+def handle(place: Place, agent: str, moment: Moment, host_scope: str | None) -> tuple[str, str]:
+    """Returns the context for the model and a notice for the user. Either may be empty."""
+    store = Store(place, patience=_PATIENCE, in_a_hurry=True)
+    scope = checked_scope(moment.scope or host_scope)
+    session_id = safe_text(moment.session[:300], ()) or agent
+
+    def step(action: Callable[[], T]) -> T | None:
+        try:
+            return store.recovering(action)
+        except ReadOnlyError:
+            return None  # The write is held, and the notice says so.
+        except Exception as error:
+            troubles.log(place.home, f"hook {agent} {moment.name}", error)
+            return None
+
+    def open_session() -> Session:
+        session = Session(store.local.db, session_id, scope)
+        try:
+            session.heard_from(agent, place.worktree)
+        except sqlite3.OperationalError as error:
+            if sqlite.is_damage(error):
+                raise
+            store.use_scratch_local()  # It is locked, full or read-only: memory goes on without its bookkeeping.
+            return open_session()
+        return session
+
+    step(lambda: catch_up(store))
+    session = step(open_session)
+    if session is None:
+        store.use_scratch_local()
+        session = open_session()
+    recorder, teller = Recorder(store, session, moment), Teller(store, session, moment)
+
+    for record in recorder.steps():
+        step(record)
+    lines: list[Line] = step(lambda: teller.lines(recorder.outcome)) or []
+    notice = step(teller.notice) or ""
+    context = step(lambda: teller.block(lines, notice)) or ""
+    if recorder.outcome.needs_upkeep or moment.name == "session_start":
+        request = {"do": "upkeep", "fetch": moment.name == "session_start"}
+        step(lambda: daemon_link.ask_or_start(place, request, timeout=0.1))
+    return context, notice

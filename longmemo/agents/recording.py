@@ -1,0 +1,158 @@
+"""What is written down at each moment."""
+
+import time
+from collections.abc import Callable
+from datetime import date
+
+from longmemo.agents.moment import Moment
+from longmemo.capture.drafts import safe_excerpt, whereabouts
+from longmemo.core.describe import one_line
+from longmemo.core.events import digest
+from longmemo.store import sessions
+from longmemo.store.sessions import Session
+from longmemo.store.state_file import write_state_file
+from longmemo.store.store import Store
+
+_PROMPT_KEPT = 100_000
+_REPLY_KEPT = 6000
+_OUTPUT_READ = 20_000
+_SAME_FIRING_SECONDS = 5
+
+
+class Outcome:
+    """What recording learned, for what is said next."""
+
+    def __init__(self) -> None:
+        self.words = ""  # The user's own words, or the error that a command printed; redacted.
+        self.saved: set[str] = set()
+        self.disputed = False
+        self.needs_upkeep = False
+
+
+class Recorder:
+    def __init__(self, store: Store, session: Session, moment: Moment) -> None:
+        self._store = store
+        self._session = session
+        self._moment = moment
+        self._first: bool | None = None
+        self.outcome = Outcome()
+
+    def steps(self) -> list[Callable[[], None]]:
+        by_moment: dict[str, list[Callable[[], None]]] = {
+            "session_start": [self._session.forget_what_was_told, self._expire, self._write_state],
+            "prompt": [self._prompt],
+            "after_tool": [self._tool],
+            "delegate": [self._delegation],
+            "subagent_stop": [self._conclusion],
+            "reply_end": [self._conclusion],
+            "before_compaction": [self._session.forget_what_was_told, self._write_state, self._write_logs],
+            "session_end": [self._write_state, self._write_logs],
+        }
+        return by_moment.get(self._moment.name, [])
+
+    def _safe(self, text: str, most: int) -> str:
+        return safe_excerpt(text, self._store.config.secret_patterns, most)
+
+    def _is_recording(self) -> bool:
+        return not (any(self._session.silence()) or self._store.local.get("paused"))
+
+    def _is_first_firing(self) -> bool:
+        if self._first is None:
+            moment = self._moment
+            turn = moment.turn or str(time.time() // _SAME_FIRING_SECONDS)
+            said = (moment.text[:2000], moment.tool.command, *moment.tool.edited, *moment.tool.read)
+            key = digest(self._session.id, moment.name, moment.subagent, turn, str(moment.tool.failed), *said)
+            self._first = self._store.local.first_time(key)
+        return self._first
+
+    def _prompt(self) -> None:
+        from longmemo.capture.language.prompt import own_words, read_prompt
+
+        store, session, outcome = self._store, self._session, self.outcome
+        text = outcome.words = self._safe(own_words(self._moment.text), _PROMPT_KEPT)
+        if not text:
+            return
+        replies = session.operations(1, "reply")
+        reading = read_prompt(text, replies[0].text if replies else None, date.today())
+        outcome.disputed = reading.control == "dispute"
+        paused = reading.control == "pause" or (session.silence()[0] and reading.control != "resume")
+        session.set_silence(paused, muted=reading.control == "skip")
+        recording = self._is_recording()
+        # "Remember ..." always stores, even during a pause.
+        statements = [statement for statement in reading.statements if recording or statement.explicit]
+        if not (recording or statements) or not self._is_first_firing():
+            return
+        where = whereabouts(store)
+        outcome.needs_upkeep = True
+        try:
+            if statements:
+                from longmemo.capture.statements import store_statements
+
+                outcome.saved = {m.id for m in store_statements(store, statements, session.scope, session.id, where)}
+        finally:
+            if recording and store.config.prompt_days:
+                taken = [(at, at + len(found.text)) for found in statements if (at := text.find(found.text)) >= 0]
+                session.log_prompt(text, {"where": where, "taken": taken} if store.config.auto_capture else None)
+
+    def _tool(self) -> None:
+        store, session, tool = self._store, self._session, self._moment.tool
+        command = self._safe(tool.command or "", 1000)
+        if command and tool.failed:
+            from longmemo.capture.errors import error_line
+
+            self.outcome.words = error_line(self._safe(tool.output, _OUTPUT_READ))
+        if not self._is_recording() or not self._is_first_firing():
+            return
+        if not tool.failed and (tool.task or ("longmemo" in command and "--task" in command)):
+            from longmemo.capture.tasks import claim_task
+
+            claim_task(store, session.scope, session.id, self._safe(tool.task or command, 2000))
+        if command and tool.failed:
+            session.log("error", command, self.outcome.words)
+        elif command:
+            from longmemo.capture.fixes import learn_from_success
+
+            try:
+                self.outcome.needs_upkeep = store.config.auto_capture and learn_from_success(store, session, command)
+            finally:
+                session.log("bash_exec", command)
+        elif tool.failed or not (tool.edited or tool.read):
+            session.log("tool_call", self._safe(tool.name, 100))
+        else:
+            self._log_files()
+
+    def _log_files(self) -> None:
+        tool, place = self._moment.tool, self._store.place
+        change = " → ".join(f"`{one_line(self._safe(text, 1000), 80)}`" for text in tool.change or ())
+        for type, paths in (("file_write", tool.edited), ("file_read", tool.read)):
+            for path in paths[:20]:
+                detail = change if change and len(paths) == 1 else None
+                self._session.log(type, self._safe(place.relative(path), 500), detail)
+
+    def _delegation(self) -> None:
+        if self._moment.text and self._is_recording() and self._is_first_firing():
+            self._session.log("delegation", self._safe(self._moment.text, 1000))
+
+    def _conclusion(self) -> None:
+        from longmemo.capture.conclusions import keep_conclusion
+
+        store, moment = self._store, self._moment
+        text = self._safe(moment.text, _REPLY_KEPT)
+        if not text or not self._is_recording() or not self._is_first_firing():
+            return
+        if moment.name == "reply_end":
+            self._session.log("reply", text)
+        asked = self._safe(moment.asked, _REPLY_KEPT)
+        self.outcome.needs_upkeep = keep_conclusion(store, self._session, text, asked, moment.name == "subagent_stop")
+
+    def _expire(self) -> None:
+        sessions.expire(self._store.local.db, self._store.config.prompt_days)
+
+    def _write_state(self) -> None:
+        write_state_file(self._store)
+
+    def _write_logs(self) -> None:
+        from longmemo.upkeep.curated import write_curated
+
+        write_curated(self._store)
+        self.outcome.needs_upkeep = self._moment.name != "session_end"

@@ -1,0 +1,63 @@
+"""Commands with which a person steers capture."""
+
+from typing import Annotated
+
+import typer
+
+from longmemo.api import LongMemo, Memory
+from longmemo.cli.output import Json, Scope, is_interactive, memory_row, out, print_json, print_memory, say
+from longmemo.core.errors import UsageError
+
+
+def review(
+    keep: Annotated[list[str] | None, typer.Option(help="Confirm this id; it wins any conflict. Repeatable.")] = None,
+    drop: Annotated[list[str] | None, typer.Option(help="Forget this id. Repeatable.")] = None,
+    edit: Annotated[str | None, typer.Option(help="Reword this id, to --text.")] = None,
+    text: Annotated[str | None, typer.Option(help="The new wording for --edit.")] = None,
+    scope: Scope = None,
+    as_json: Json = False,
+) -> None:
+    """Keep, edit or drop what was captured, is stale or conflicts.
+
+    On a terminal, with no option, it asks about each in turn. Example: longmemo review --keep 3fa9c1d2
+    """
+    if (edit is None) != (text is None):
+        raise UsageError('--edit and --text go together: --edit ID --text "the new wording".')
+    memory = LongMemo.open()
+    done = [("Kept", memory.keep(id, scope=scope)) for id in keep or ()]
+    done += [("Edited", memory.edit(edit, text, scope=scope))] if edit and text is not None else []
+    done += [("Forgot", memory.forget(id, scope=scope)) for id in drop or ()]
+    waiting = memory.review(scope=scope)
+    if as_json:
+        return print_json({"results": [item.to_json() | {"reasons": reasons} for item, reasons in waiting]})
+    for verb, item in done:
+        print_memory(item, False, verb)
+    for item, reasons in [] if done else waiting:
+        out(f"{memory_row(item)}\n          {'; '.join(reasons.values())}")
+        if is_interactive() and memory.show(item.id).until is None:
+            _ask(memory, item)
+    return None if waiting else say("Nothing waits for review.")
+
+
+def pause(as_json: Json = False) -> None:
+    """Stop hooks from recording, until `resume`. Recall goes on."""
+    LongMemo.open().pause()
+    print_json({"paused": True}) if as_json else out("Paused. `longmemo resume` records again.")
+
+
+def resume(as_json: Json = False) -> None:
+    """Record again after `pause` or "just chatting"."""
+    LongMemo.open().resume()
+    print_json({"paused": False}) if as_json else out("Recording.")
+
+
+def _ask(memory: LongMemo, item: Memory) -> None:
+    answer = typer.prompt("  [k]eep, [e]dit, [d]rop, [s]kip or [q]uit", default="s", err=True).strip().lower()[:1]
+    if answer == "q":
+        raise typer.Exit
+    if answer == "k":
+        memory.keep(item.id)
+    elif answer == "d":
+        memory.forget(item.id)
+    elif answer == "e":
+        memory.edit(item.id, typer.prompt("  New wording", err=True))

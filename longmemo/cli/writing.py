@@ -1,0 +1,91 @@
+"""Commands that put things into memory."""
+
+from typing import Annotated
+
+import typer
+
+from longmemo.api import LongMemo
+from longmemo.cli.output import Json, Scope, out, print_json, print_memory, progress_bars, say
+from longmemo.core.errors import UsageError
+from longmemo.core.memory import GLOBAL_SCOPE, KINDS
+
+
+def remember(
+    text: Annotated[str, typer.Argument(help="What to remember, in a sentence or two.")],
+    kind: Annotated[str, typer.Option(help=f"One of: {', '.join(KINDS)}.")] = "fact",
+    importance: Annotated[float | None, typer.Option(help="From 0 to 1. The default depends on the kind.")] = None,
+    why: Annotated[str | None, typer.Option(help="The reason behind it.")] = None,
+    file: Annotated[list[str] | None, typer.Option(help="A file that it concerns. Repeatable.")] = None,
+    tag: Annotated[list[str] | None, typer.Option(help="A label. Repeatable.")] = None,
+    supersedes: Annotated[list[str] | None, typer.Option(help="The id of a memory that it replaces.")] = None,
+    at: Annotated[str | None, typer.Option(help="Since when it has held. The default is now.")] = None,
+    privacy: Annotated[str | None, typer.Option(help="team, personal or private.")] = None,
+    scope: Scope = None,
+    everywhere: Annotated[bool, typer.Option("--global", help="Keep it for all your repositories.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Store a memory.
+
+    Example: longmemo remember "Charge through Stripe" --kind decision --why "It handles SCA"
+    """
+    if everywhere and scope not in (None, GLOBAL_SCOPE):
+        raise UsageError("A memory has one scope. Give --global or --scope, not both.")
+    memory = (LongMemo.open_global() if everywhere else LongMemo.open()).remember(
+        text,
+        kind,
+        importance=importance,
+        why=why,
+        files=file or (),
+        tags=tag or (),
+        supersedes=supersedes,
+        at=at,
+        privacy=privacy,
+        scope=scope,
+    )
+    print_memory(memory, as_json, "Reinforced" if memory.repeats else "Saved")
+    if memory.kind == "deadline" and not memory.due:
+        say("No date was found in it. Spell one out, such as 2027-03-05, to have it tracked.")
+
+
+def state(
+    task: Annotated[str | None, typer.Option(help='Set the current task; "" clears it.')] = None,
+    todo: Annotated[str | None, typer.Option(help="Add a to-do.")] = None,
+    done: Annotated[int | None, typer.Option(help="Close the to-do or blocker with this number.")] = None,
+    blocker: Annotated[str | None, typer.Option(help="Add something that blocks the work.")] = None,
+    session: Annotated[str | None, typer.Option(help="The agent session whose task it is.")] = None,
+    scope: Scope = None,
+    as_json: Json = False,
+) -> None:
+    """Show or change the task, to-dos and blockers.
+
+    Example: longmemo state --task "Review the payment module" --todo "Check refunds"
+    """
+    now = LongMemo.open().state(task=task, todo=todo, done=done, blocker=blocker, scope=scope, session=session)
+    if as_json:
+        return print_json(now)
+    out(f"Task: {now['task'] or 'none'}")
+    for label, items in (("To do", now["todos"]), ("Blocked by", now["blockers"])):
+        for item in items:
+            out(f"{item['n']:>3}. {label}: {item['text']}")
+    return None
+
+
+def import_(
+    path: Annotated[str, typer.Argument(help="A JSON Lines file, or a folder of decision records.")],
+    scope: Scope = None,
+    as_json: Json = False,
+) -> None:
+    """Import memories. Importing twice adds nothing.
+
+    Example: longmemo import docs/adr
+    """
+    with progress_bars() as progress:
+        result = LongMemo.open().import_(path, scope=scope, progress=progress)
+    for problem in result["problems"]:
+        say(problem)
+    if as_json:
+        print_json(result)
+    else:
+        out(f"Imported {result['added']:,}; {result['known']:,} were there already.")
+    if result["problems"]:
+        raise typer.Exit(1)

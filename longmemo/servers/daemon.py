@@ -1,0 +1,190 @@
+"""One process a store that keeps the model warm and the background views fresh. Nothing depends on it."""
+
+import hashlib
+import hmac
+import json
+import os
+import secrets
+import signal
+import socket
+import stat
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any
+
+from longmemo.core.errors import StoreBusyError
+from longmemo.recall.service import answer, query_from_json
+from longmemo.store import daemon_link, files, troubles
+from longmemo.store.locks import locked
+from longmemo.store.place import find_place
+from longmemo.store.store import Store
+from longmemo.upkeep import rounds
+from longmemo.upkeep.embedding import Meaning
+from longmemo.upkeep.views import update_views
+
+_LOOK_AROUND_SECONDS = 5
+_GATHER_SECONDS = 0.2  # Writes come in bursts, and one round can serve them all.
+_HANDOVER_SECONDS = 3
+_LARGEST_REQUEST = 32_000_000
+
+
+class Daemon:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._meaning = Meaning(store)
+        self._token = secrets.token_hex(16)
+        self._identity = daemon_link.identity()
+        self._address: str | int = 0
+        self._roots = {store.place.root}
+        self._views_due, self._model_due, self._stopping = threading.Event(), threading.Event(), threading.Event()
+        self._working: set[str] = set()
+        self._download = False
+        self._last_used = time.monotonic()
+
+    def serve(self) -> None:
+        with self._listen() as listener, ThreadPoolExecutor(4) as pool:
+            record = {"pid": os.getpid(), "address": self._address, "token": self._token}
+            files.replace(self._store.path(daemon_link.ADDRESS_FILE), json.dumps(record).encode())
+            files.remove(self._store.path("daemon.starting"))
+            # A long embedding job must not keep notes and Markdown waiting, so each has its thread.
+            for due, job in ((self._views_due, self._update_views), (self._model_due, self._run_model)):
+                threading.Thread(target=self._repeat, args=(due, job), daemon=True).start()
+            self._views_due.set()
+            try:
+                while not self._should_exit():
+                    listener.settimeout(min(_LOOK_AROUND_SECONDS, self._store.config.idle_seconds))
+                    with suppress(TimeoutError):
+                        pool.submit(self._converse, listener.accept()[0])
+            finally:
+                files.remove(self._store.path(daemon_link.ADDRESS_FILE))
+                if isinstance(self._address, str):
+                    files.remove(self._address)
+
+    def stop(self) -> None:
+        self._stopping.set()
+        with suppress(OSError), daemon_link.connect(self._address, 1):
+            pass  # Only to wake the loop that accepts.
+
+    def _should_exit(self) -> bool:
+        idle = not self._working and time.monotonic() - self._last_used >= self._store.config.idle_seconds
+        disowned = self._token not in files.read_text(self._store.path(daemon_link.ADDRESS_FILE))
+        return idle or disowned or self._stopping.is_set()
+
+    def _listen(self) -> socket.socket:
+        if sys.platform == "win32":  # The token, in a file that only its owner reads, stands in for permissions.
+            listener = socket.create_server(("127.0.0.1", 0))
+            self._address = listener.getsockname()[1]
+            return listener
+        self._address = _socket_path(self._store)
+        files.remove(self._address)
+        listener = socket.socket(socket.AF_UNIX)
+        listener.bind(self._address)
+        os.chmod(self._address, 0o600)
+        listener.listen(64)
+        return listener
+
+    def _converse(self, connection: socket.socket) -> None:
+        with connection, suppress(OSError, ValueError), connection.makefile("rb") as stream:
+            connection.settimeout(10)
+            request = json.loads(stream.readline(_LARGEST_REQUEST))
+            if not hmac.compare_digest(request["token"], self._token):
+                return
+            if request["identity"] != self._identity and request["do"] not in ("status", "stop"):
+                self.stop()  # Hanging up makes the caller start a daemon of its own version.
+                return
+            try:
+                reply = self._reply(request)
+            except Exception as error:
+                troubles.log(self._store.place.home, "daemon", error)
+                reply = {}
+            connection.sendall(json.dumps(reply).encode() + b"\n")
+
+    def _reply(self, request: dict[str, Any]) -> dict[str, Any]:
+        if request["do"] == "stop":
+            self.stop()
+        if request["do"] in ("status", "stop"):
+            return {"pid": os.getpid(), "version": self._identity[0], "working": bool(self._working)}
+        self._last_used = time.monotonic()
+        if request["do"] == "upkeep":
+            self._roots.add(request["root"])
+            self._download |= request.get("download", False)
+            self._views_due.set()
+            return {}
+        if not (request["wait"] or self._meaning.warm):
+            self._model_due.set()  # The model may have been downloaded since the last try.
+            return {}
+        query = query_from_json(request["query"])
+
+        def search() -> dict[str, Any]:
+            self._store.refresh()
+            hits = answer(self._store, query, lambda each: self._meaning.searcher(each, wait=request["wait"]))
+            return {"hits": [hit.to_json(explain=True) for hit in hits]}
+
+        return self._store.recovering(search)
+
+    def _repeat(self, due: threading.Event, job: Callable[[], None]) -> None:
+        while due.wait():
+            self._working.add(job.__name__)
+            time.sleep(_GATHER_SECONDS)
+            due.clear()
+            try:
+                self._store.recovering(job)
+            except Exception as error:
+                troubles.log(self._store.place.home, "daemon", error)
+            self._working.discard(job.__name__)
+
+    def _update_views(self) -> None:
+        try:
+            while self._roots:
+                root = self._roots.pop()
+                place = find_place(root) if root else self._store.place
+                if place and place.home == self._store.place.home:
+                    worktree = self._store if place.root == self._store.place.root else Store(place)
+                    update_views(worktree)
+        finally:
+            self._model_due.set()
+
+    def _run_model(self) -> None:
+        if self._download:
+            self._download = False
+            rounds.download(self._store)
+        self._meaning.warm_up()
+        rounds.full_round(self._store, self._meaning)
+
+
+def _socket_path(store: Store) -> str:
+    """A socket's path holds about 100 bytes, so a deep store's goes in a private temporary folder."""
+    if len(os.fsencode(beside_journal := store.path("daemon.sock"))) < 100:
+        return beside_journal
+    base = tempfile.gettempdir()
+    folder = os.path.join(base if len(base) < 60 else "/tmp", f"longmemo-{os.getuid()}")
+    os.makedirs(folder, 0o700, exist_ok=True)
+    found = os.lstat(folder)
+    if found.st_uid != os.getuid() or not stat.S_ISDIR(found.st_mode) or found.st_mode & 0o077:
+        raise PermissionError(f"{folder} is not private to this user. Remove it.")
+    return os.path.join(folder, hashlib.sha256(os.fsencode(store.place.home)).hexdigest()[:16])
+
+
+def main(path: str) -> None:
+    place = find_place(path)
+    if place is None or not os.path.isdir(place.home):
+        return
+    daemon_link.leave_parent()
+    with suppress(StoreBusyError), locked(os.path.join(place.home, "daemon.lock"), _HANDOVER_SECONDS):
+        daemon = Daemon(Store(place))
+        signal.signal(signal.SIGTERM, lambda *_: daemon.stop())
+        try:
+            daemon.serve()
+        except OSError as error:
+            troubles.log(place.home, "daemon", error)
+        # Every job survives being killed, and waiting for one could take minutes.
+        os._exit(0)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
