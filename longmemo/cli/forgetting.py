@@ -18,4 +18,4 @@ def forget(
 
     Example: longmemo forget 3fa9c1d2
     """
-    print_memory(LongMemo.open().forget(id, scope=scope), as_json, "Forgot")
+    print_memory(LongMemo.open().forget(id, scope=scope)[0], as_json, "Forgot")
