@@ -1,0 +1,91 @@
+"""Commands that connect LongMemo to an agent, or to git, and disconnect it."""
+
+from typing import Annotated
+
+import typer
+
+from longmemo.agents.hook import AGENTS
+from longmemo.cli.output import Json, is_interactive, out, print_json, say
+from longmemo.core.errors import LongMemoError, UsageError
+from longmemo.store.place import Place, find_place
+from longmemo.store.store import Store
+
+_TARGETS = (*AGENTS, "git")
+
+Target = Annotated[str, typer.Argument(help=f"{', '.join(_TARGETS[:-1])} or {_TARGETS[-1]}.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would change, and change nothing.")]
+
+
+def install(
+    target: Target,
+    sync_on_push: Annotated[bool, typer.Option("--sync-on-push", help="For git: sync memory on each push.")] = False,
+    dry_run: DryRun = False,
+    as_json: Json = False,
+) -> None:
+    """Connect an agent, or git, to this repository's memory. Harmless twice."""
+    _require_known(target)
+    if sync_on_push and target != "git":
+        raise UsageError("--sync-on-push belongs to git: run `longmemo install git --sync-on-push`.")
+    place = Store.open(".").place
+    if target == "git":
+        from longmemo.agents.git_hooks import install_git
+
+        changes, notes = install_git(place, sync_on_push=sync_on_push, dry_run=dry_run), []
+    else:
+        from longmemo.agents.install import install_agent
+
+        changes, notes = install_agent(place, target, dry_run=dry_run)
+    _report(target, changes, notes, dry_run, as_json)
+
+
+def uninstall(target: Target, dry_run: DryRun = False, as_json: Json = False) -> None:
+    """Undo `install`. The memories stay."""
+    _require_known(target)
+    place = _repository()
+    if target == "git":
+        from longmemo.agents.git_hooks import uninstall_git
+
+        changes, notes = uninstall_git(place, dry_run=dry_run), []
+    else:
+        from longmemo.agents.install import uninstall_agent
+
+        changes, notes = uninstall_agent(place, target, dry_run=dry_run)
+    _report(target, changes, notes, dry_run, as_json)
+
+
+def offer_agents() -> None:
+    """On a terminal, ask whether to install for each agent on this machine, and for git. Elsewhere, say how."""
+    from longmemo.agents.install import agents_to_offer
+
+    targets = [*agents_to_offer(_repository()), "git"]
+    if not is_interactive():
+        say("\n".join(["To connect it:", *(f"  longmemo install {target}" for target in targets)]))
+        return
+    for target in targets:
+        if typer.confirm(f"Install for {target}?", default=True, err=True):
+            try:
+                install(target)
+            except LongMemoError as error:  # The store is made, and the other targets may still work.
+                say(f"Error: {error}")
+
+
+def _require_known(target: str) -> None:
+    if target not in _TARGETS:
+        raise UsageError(f"There is no target {target!r}. Choose one of {', '.join(_TARGETS)}.")
+
+
+def _repository() -> Place:
+    """With or without a store: hooks can outlive one."""
+    place = find_place(".")
+    if place is None:
+        raise LongMemoError("This folder is not in a git repository. Run the command in your project.")
+    return place
+
+
+def _report(target: str, changes: list[str], notes: list[str], dry_run: bool, as_json: bool) -> None:
+    if as_json:
+        return print_json({"target": target, "dry_run": dry_run, "changes": changes, "notes": notes})
+    out("\n".join(changes) or "Nothing to change.")
+    for note in ["This was a dry run: nothing was written."] * (dry_run and bool(changes)) + notes:
+        say(note)
+    return None
