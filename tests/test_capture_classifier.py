@@ -1,4 +1,6 @@
+import json
 from datetime import date
+from pathlib import Path
 
 import pytest
 
@@ -86,6 +88,24 @@ def test_a_deadline_gets_its_date(classifier):
 )
 def test_what_is_passing_opted_out_or_already_taken_is_left(classifier, prompt):
     assert texts(classifier, prompt) == []
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_most_durable_prompts_outside_the_examples_are_kept_and_few_others(classifier, language):
+    lines = (Path(__file__).parent / "data" / "capture_prompts.jsonl").read_text(encoding="utf-8").splitlines()
+    records = [record for record in map(json.loads, lines) if record["lang"] == language]
+    assert {record["prompt"] for record in records}.isdisjoint(example.prompt for example in examples.shipped())
+    kept, promoted = [], []
+    for record in records:
+        prompt = record["prompt"]
+        stored = "\n".join([*(s.text for s in read_prompt(prompt, None, TODAY).statements), *texts(classifier, prompt)])
+        if record["kinds"]:
+            kept.append(all(words in stored for words in record["must_keep"]))
+        else:
+            promoted.append(bool(stored))
+    # Looser than the measured figures: the model, and its rounding, differ between machines.
+    assert sum(kept) / len(kept) >= 0.78
+    assert sum(promoted) / len(promoted) <= 0.12
 
 
 def test_examples_have_known_kinds_and_one_label_each():

@@ -27,6 +27,11 @@ _GLOSS = (
     "也>also 还>also"
 )
 _GLOSSES = [pair.split(">") for pair in _GLOSS.split()]
+_PHRASES = (
+    *((" instead of ", " not "), (" no longer ", " not "), (" replace ", " from "), (" from now on", " ")),
+    *((" go with ", " use "), (" going with ", " use "), (" went with ", " use "), (" stick with ", " use ")),
+    *((" change of plans", " "), (" change of plan", " "), (" second thoughts", " "), (" second thought", " ")),
+)
 _CHINESE_DATE = r"\d+ ?[年月日号]|[一二三四五六七八九十]+[月日号]|(?:[下本这]?周|星期|礼拜)[一二三四五六日天]"
 _TOKEN = re.compile(r"§\S+|\w+(?:[./:'-]\w+)*[+#]*|[,;，；。:：(（]|\.(?=\s)")
 _EMPTY = _words(
@@ -36,10 +41,10 @@ _EMPTY = _words(
     "decided decide changed change mind scratch still well youre im id ive were weve up of go need needs "
     "的 了 吧 啊 呢 我 你 就 都 要 得 在 为 个 更 前 来 请 改"
 )
-_CHOOSES = _words("use uses using used prefer prefers like with choose chose chosen picked called named")
+_CHOOSES = _words("use uses using used prefer prefers like choose chose chosen picked called named")
 _MOVES = _words("switch switched switching move moved moving migrate migrated migrating pushed postponed changed")
 _LINKS = _words("is are be was means due ships ends starts expires runs")
-_PREPOSITIONS = _words("for in as when at by on to per during")
+_PREPOSITIONS = _words("for in as when at by on to with per during")
 _REJECTS = _words("not no dont never stop drop dropped dropping avoid than over doesnt isnt cant without")
 _ADDS = _words("also too additionally another second both support supports")
 _BREAKS = _words(", ; ， ； 。 : ： . ( （ and but")
@@ -105,8 +110,9 @@ def _tokens(text: str) -> list[str]:
             text = text.replace(chinese, " " + english.replace("-manager", " manager") + " ")
         spaced = (f" {c} " if "\u3400" <= c <= "\u9fff" else dates.pop(0) if c == "§" and dates else c for c in text)
         text = "".join(spaced)
-    text = text.replace(" instead of ", " not ").replace(" replace ", " from ").replace(" from now on", " ")
-    return [token.replace("'", "") for token in _TOKEN.findall(text.replace(" no longer ", " not "))]
+    for phrase, plain in _PHRASES:
+        text = text.replace(phrase, plain)
+    return [token.replace("'", "") for token in _TOKEN.findall(text)]
 
 
 def _term(token: str) -> str:
@@ -128,7 +134,7 @@ def _read_clause(tokens: list[str]) -> tuple[Claim, set[str]]:
             place = "left"
         elif token in _MOVES:
             moving = True
-        elif token in _CHOOSES or (token == "to" and (moving or place == "left")):
+        elif token in _CHOOSES or (token == "to" and moving) or (token in ("to", "with") and place == "left"):
             place = "rejected" if place == "rejected" and not parts["rejected"] else "names"
         elif token in _LINKS:
             place = place if place == "rejected" else "linked"
@@ -140,7 +146,7 @@ def _read_clause(tokens: list[str]) -> tuple[Claim, set[str]]:
             parts["rejected"].add(term)
         elif token in _DATES or token[0] == "§" or (counts and at > verb):
             parts["amounts"].add(token[:3] if token in _DATES else token.rstrip("stndrh日号"))
-        elif place == "names" or (term in GROUP_OF and _is_chosen(tokens, at, place)):
+        elif place == "names" or (term in GROUP_OF and _is_chosen(tokens, at)):
             parts["names"].add(term)
         else:
             parts["subject"].add(term)
@@ -148,7 +154,7 @@ def _read_clause(tokens: list[str]) -> tuple[Claim, set[str]]:
     return claim, parts["rejected"]
 
 
-def _is_chosen(tokens: list[str], at: int, place: str) -> bool:
+def _is_chosen(tokens: list[str], at: int) -> bool:
     """A tool is a value after "is", after "must be in" or "runs on", and in "SQLite for development"."""
-    after_link = place == "linked" or (at >= 2 and tokens[at - 2] in _LINKS)
+    after_link = not _LINKS.isdisjoint(tokens[max(at - 2, 0) : at])
     return after_link or (at == 0 and tokens[1:2] in (["for"], ["in"], ["not"], []))

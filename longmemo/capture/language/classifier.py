@@ -15,20 +15,22 @@ from zipfile import BadZipFile
 import numpy as np
 
 from longmemo.capture.language import examples, kernel
-from longmemo.capture.language.cues import cues_of, outline
+from longmemo.capture.language.cues import cues_of, is_chinese, outline
 from longmemo.capture.language.examples import NOTHING, Example
 from longmemo.capture.language.prompt import Statement, passed_over, statement
+from longmemo.capture.language.prose import Sentence
 from longmemo.capture.language.rules import clear_kind
 from longmemo.providers.cache import cache_dir
 from longmemo.providers.embedder import Embedder
 
 _KINDS = ("preference", "decision", "constraint", "deadline", "fact", "profile", "lesson")
 # Scores run from about -1 (passing) to 1 (durable).
-_THRESHOLD = 0.05
+_THRESHOLD = 0.15
 # Every sentence is one more chance of a false alarm, so the bar rises each time their number doubles.
 _STEP = 0.05
-_NEIGHBOUR_THRESHOLD = -0.15  # for a sentence next to a durable one, which it often completes
+_NEIGHBOUR_THRESHOLD = -0.5  # for a sentence next to a durable one, which it often completes
 _MOST_STATEMENTS = 5
+_LONGEST_PAIR = 30  # words or characters
 _CUE_WEIGHT = 0.22
 _LONGEST_FEATURE = 32
 
@@ -61,26 +63,54 @@ class Classifier:
         candidates = passed_over(text, today)
         if not candidates:
             return ()
-        texts = [candidate.text for candidate in candidates]
+        spans = _spans(candidates)
+        texts = [_joined(candidates, span) for span in spans]
         scores = kernel.predict(self.model, self.embedder.embed_documents(texts), [_wording(text) for text in texts])
         durable = scores[:, 0]
-        bar = _THRESHOLD + _STEP * math.log2(len(candidates))
+        bar = _THRESHOLD + _STEP * math.log2(len(spans))
+        passing = [at for at in np.argsort(-durable) if durable[at] > bar and _says_enough(texts[at])]
+        # A neighbour that clears the bar itself stays a statement of its own, so that it can be replaced alone.
+        passing.sort(key=lambda at: len(spans[at]))
+        completing = {
+            at
+            for at, candidate in enumerate(candidates)
+            if at not in passing and durable[at] > _NEIGHBOUR_THRESHOLD and "opens_task" not in cues_of(candidate.text)
+        }
         free = set(range(len(candidates)))
         found: dict[int, Statement] = {}
-        for best in map(int, np.argsort(-durable)):
-            if best not in free or durable[best] <= bar or len(found) == _MOST_STATEMENTS:
-                continue
-            # A neighbour that clears the bar itself stays a statement of its own, so that it can be replaced alone.
-            near = [
-                at
-                for at in (best - 1, best + 1)
-                if at in free and candidates[max(at, best)].adjacent and _NEIGHBOUR_THRESHOLD < durable[at] <= bar
-            ]
-            first, *rest = sorted([best, *near])
-            free -= {first, *rest}
-            joined = texts[first] + "".join(candidates[at].joint + texts[at] for at in rest)
-            found[first] = statement(joined, _kind(joined, scores[best, 1:]), today)
+        for best in passing:
+            if free.issuperset(spans[best]) and len(found) < _MOST_STATEMENTS:
+                span = _widened(candidates, spans[best], completing & free)
+                free -= set(span)
+                words = _joined(candidates, span)
+                found[span.start] = statement(words, _kind(words, scores[best, 1:]), today)
         return tuple(dict.fromkeys(found[at] for at in sorted(found)))
+
+
+def _spans(candidates: list[Sentence]) -> list[range]:
+    """Each sentence, then each adjacent pair of short ones: "MIT licence. Final answer." is durable only as a whole."""
+    pairs = [
+        range(at, at + 2)
+        for at, (one, two) in enumerate(pairwise(candidates))
+        if two.adjacent
+        and len(outline(one.text)) + len(outline(two.text)) <= _LONGEST_PAIR
+        and "opens_task" not in cues_of(one.text) | cues_of(two.text)
+    ]
+    return [range(at, at + 1) for at in range(len(candidates))] + pairs
+
+
+def _widened(candidates: list[Sentence], span: range, completing: set[int]) -> range:
+    before = span.start - 1 in completing and candidates[span.start].adjacent
+    after = span.stop in completing and candidates[span.stop].adjacent
+    return range(span.start - before, span.stop + after)
+
+
+def _joined(candidates: list[Sentence], span: range) -> str:
+    return candidates[span.start].text + "".join(candidates[at].joint + candidates[at].text for at in span[1:])
+
+
+def _says_enough(text: str) -> bool:
+    return len(text) >= 6 if is_chinese(text) else len(text.split()) >= 3
 
 
 def _kind(text: str, scores: kernel.Matrix) -> str:

@@ -14,12 +14,12 @@ _WEEKDAYS = "monday|tuesday|wednesday|thursday|friday|saturday|sunday"
 _MONTHS = "january|february|march|april|june|july|august|september|october|november|december"
 _SHORT_MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|sept|oct|nov|dec"
 _TASK_VERBS = (
-    "seed|filter|sort|schedule|display|fix|add|write|create|make|update|change|remove|delete|rename|refactor|"
-    "implement|check|look|see|show|list|find|grep|run|rerun|try|test|review|explain|tell me|give me|help|generate|"
-    "draw|move|open|read|print|revert|undo|continue|carry on|go ahead|go through|finish|start|rip|set up|wire|"
-    "figure out|investigate|debug|bump|install|convert|translate|summarize|draft|clean|inline|redo|rewrite|build|"
-    "take a look|have a look|adjust|search|swap|scaffold|compare|port|push|commit this|commit it|do it|do the|get|"
-    "pull|replace|split|extract|paste"
+    "group|skip the|put it|bring|keep going|seed|filter|sort|schedule|display|fix|add|write|create|make|update|change|"
+    "remove|delete|rename|refactor|implement|check|look|see|show|list|find|grep|run|rerun|try|test|review|explain|"
+    "tell me|give me|help|generate|draw|move|open|read|print|revert|undo|continue|carry on|go ahead|go through|finish|"
+    "start|rip|set up|wire|figure out|investigate|debug|bump|install|convert|translate|summarize|draft|clean|inline|"
+    "redo|rewrite|build|take a look|have a look|adjust|search|swap|scaffold|compare|port|push|commit this|commit it|"
+    "do it|do the|get|pull|replace|split|extract|paste"
 )
 
 
@@ -49,31 +49,36 @@ CUES = {
     "might|wondering|i wonder|not sure|thinking about|im thinking of|thinking out loud|considering|torn|pros and cons|"
     "i guess|probably|whether|if we|lets say|@say|someday|some day|one day|not decided|havent decided|not deciding|"
     "undecided|leaning|in theory|we could|would be nice|tempted|i wish|tbd|^assume|^assuming",
-    "momentary": "next time it|for now|right now|this once|this time|this round|just this one|just once|"
-    "for the moment|temporarily|temporary|today|tonight|this session|this task|this reply|this answer|this message|"
-    "this run|this pr|this commit|this change|for a sec|for a minute|in 9 min|in 9 mins|in 9 minutes|yet$|"
-    "while youre in|while i|until i|until ive|this afternoon|for the time being|one off|one-off",
+    "momentary": "for the next hour|for the next few|for the rest of this|next time it|for now|right now|this once|"
+    "this time|this round|just this one|just once|for the moment|temporarily|temporary|today|tonight|this session|"
+    "this task|this reply|this answer|this message|this run|this pr|this commit|this change|for a sec|for a minute|"
+    "in 9 min|in 9 mins|in 9 minutes|yet$|while youre in|while i|until i|until ive|this afternoon|for the time being|"
+    "one off|one-off",
     "foreign": "unrelated to this|not for this project|not this project|interview|homework|quiz|role play|roleplay|"
     "a poem|a haiku|a story|a joke|a tweet|fake|made-up|my friend|a friend|hypothetical|thought experiment",
     "reported": "says|it said|saying|claims|tells me|complains|warns|complaining|i read|tutorial|blog|article",
-    "pointing": "the loop|the variable|the typo|the import|this line|that line|this function|that function|this file|"
-    "that file|this test|that test|this method|this variable|this button|that button|line 9|here$|there$|this loop|"
-    "this query|this case|this component|this page|that one|the other one|this part|this bit|that part|this field|"
-    "this call|this script|^this should|^it should|first one|second one|last one|first version|second version|"
-    "previous version|old one|new one|for this$|for that$",
+    "pointing": "should print|should return|result should|output should|it prints|it shows|it gives|it still|off by|"
+    "the loop|the variable|the typo|the import|this line|that line|this function|that function|this file|that file|"
+    "this test|that test|this method|this variable|this button|that button|line 9|here$|there$|this loop|this query|"
+    "this case|this component|this page|that one|the other one|this part|this bit|that part|this field|this call|"
+    "this script|^this should|^it should|first one|second one|last one|first version|second version|previous version|"
+    "old one|new one|for this$|for that$",
     "trouble": "error|errors|crash|crashes|crashed|fails|failing|failed|broken|broke|bug|hangs|throws|doesnt work|"
     "not working|stuck|freezes|times out|but it|but its|flaky|undefined|wont|blank",
-    "standing": "@can you always|@could you always|@can you stop|@could you stop|make it a habit|from now on|"
-    "from here on|going forward|moving forward|in future|in the future|henceforth|as a rule|in general|"
-    "across the board|every time you|whenever you|any time you|anytime you|each time you|when you write|at all times|"
-    "^ever$|ever again|only ever|dont ever|never ever|for future|from today|from here out|as a habit",
+    "standing": "standing rule|standing instruction|standing thing|not just today|not just this time|not just now|"
+    "@can you always|@could you always|@can you stop|@could you stop|make it a habit|from now on|from here on|"
+    "going forward|moving forward|in future|in the future|henceforth|as a rule|in general|across the board|"
+    "every time you|whenever you|any time you|anytime you|each time you|when you write|at all times|^ever$|ever again|"
+    "only ever|dont ever|never ever|for future|from today|from here out|as a habit",
     "habit": "^always|^never|^you should always|^you should never|^you must always|^you must never|we always|we never|"
     "you to always|you to never|make sure to always|make sure you always|^stop using|^stop adding|^stop putting|"
     "^stop writing|^stop asking|^stop creating|^stop apologizing|^quit adding",
-    "general": "by default|every|always|never|any|anything|each|habit|generally|everything|everywhere",
-    "idiom": "my name is on|my name is in|my name is not|no need|no idea|never mind|never seen|never heard|"
-    "always the same|never got|never gets|never works|never had|always fails|always returns|never fires|must be a|"
-    "must be something|must have been|must be getting|must have missed",
+    "denial": "^no$",
+    "general": "for good|by default|every|always|never|any|anything|each|habit|generally|everything|everywhere",
+    "idiom": "@never on|@never in|@never with|@always on|@always in|@always at|@always when|@always after|"
+    "my name is on|my name is in|my name is not|no need|no idea|never mind|never seen|never heard|always the same|"
+    "never got|never gets|never works|never had|always fails|always returns|never fires|must be a|must be something|"
+    "must have been|must be getting|must have missed",
     "liking": _each("i *", "prefer|always prefer|generally prefer|much prefer|really prefer|strongly prefer|dislike")
     + "|we prefer|^prefer|my preference|my style|i hate when|i hate it when|i like my|i like to keep|i like using|"
     "i always want|i never want|i always use|i never use|i cant stand|how i like|i like it when|i dont like it when",
@@ -88,13 +93,14 @@ CUES = {
     "choosing": "lets go with|^go with|^going with|we are going with|were going with|we will go with|im going with|"
     "i will go with|we went with|lets use|we will use|lets stick with|^stick with|^sticking with|lets switch|"
     "^switch to|^switch from|^switching to|we are switching|were switching|^migrate to|^move to",
-    "decided": "we decided|we have decided|team decided|^decided|^decision|final decision|we chose|we have chosen|"
-    "we picked|settled on|we agreed|we have agreed|standardize on|standardise on|standardized on|standardizing on|"
-    "we moved to|we switched to|we migrated to|we have moved to|we have switched to|we moved from|we switched from|"
-    "we are dropping|we dropped|thats final|its decided|its settled|thats settled|we no longer",
+    "decided": "^final answer$|we decided|we have decided|team decided|^decided|^decision|final decision|we chose|"
+    "we have chosen|we picked|settled on|we agreed|we have agreed|standardize on|standardise on|standardized on|"
+    "standardizing on|we moved to|we switched to|we migrated to|we have moved to|we have switched to|we moved from|"
+    "we switched from|we are dropping|we dropped|thats final|its decided|its settled|thats settled|we no longer",
     "we_use": "we use|we only use|we dont use|we deploy|we host|we run on|we are using|project uses|repo uses|"
     "codebase uses|team uses|backend uses|frontend uses|app uses|service uses|our stack|stack is|we store|"
     "project is using|project is built|project is written|we target|we only support|we dont support",
+    "we_use_one": "^we use",
     "use": "^use|^dont use|^only use|^no more",
     "purpose": "for the|for all|for our|for every|for any|as the|as our|in development|in production|in dev|in prod",
     "project": "this project|the project|this repo|the repo|this codebase|the codebase|our codebase|everywhere|"
@@ -103,10 +109,11 @@ CUES = {
     "hosting|queue|orm|ci|deployment|storage|search|migrations|state management|package manager|indentation",
     "contrast": "instead|rather than|^not|^no|over|not the",
     "must": "must|mustnt|has to|have to|cant|may not|needs to|need to|should|shouldnt|required|mandatory",
-    "binding": "we must|must always|must never|must not|must stay|must remain|has to stay|have to stay|not allowed to|"
-    "forbidden|prohibited|off limits|off-limits|under no circumstances|non-negotiable|hard requirement|hard limit|"
-    "hard rule|house rule|team rule|company policy|our policy|our convention|^rule$|^convention$|^constraint$|"
-    "the rule is|thats the rule|we have to support|we must support|we cant upgrade|we cant use",
+    "binding": "are banned|is banned|arent allowed|isnt allowed|are not allowed|is not allowed|we must|must always|"
+    "must never|must not|must stay|must remain|has to stay|have to stay|not allowed to|forbidden|prohibited|"
+    "off limits|off-limits|under no circumstances|non-negotiable|hard requirement|hard limit|hard rule|house rule|"
+    "team rule|company policy|our policy|our convention|^rule$|^convention$|^constraint$|the rule is|thats the rule|"
+    "we have to support|we must support|we cant upgrade|we cant use",
     "every": "^all|^every|^any|^no|^everything|^nothing|^anything|all new|every new|any new",
     "date": "|".join(
         [
@@ -141,8 +148,9 @@ CUES = {
     "aside": "fyi|for context|for reference|for the record|heads up|keep in mind|bear in mind|^note|so you know|"
     "background",
     "ours": "our|we|ours|us",
-    "refers_back": "@thats|@this is|@its|@it|@that|@they|@theyre|@because|@otherwise|@not|@no|@same|@next time|"
-    "@dont do that|@never do that|@dont let me|@worth remembering|@always$|@ever$",
+    "refers_back": "@final answer|@i want|@instead|@no exceptions|@end of|@decided$|@every time|@thats|@this is|@its|"
+    "@it|@that|@they|@theyre|@because|@otherwise|@not|@no|@same|@next time|@dont do that|@never do that|@dont let me|"
+    "@worth remembering|@always$|@ever$",
 }
 
 

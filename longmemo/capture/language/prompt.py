@@ -65,7 +65,7 @@ def passed_over(text: str, today: date) -> list[Sentence]:
         if "foreign" in cues:
             break
         settled = any(own in kept or kept in sentence.text for kept in taken) or control_of(own)
-        if settled or in_doubt(cues) or len(sentence.text) > _LONGEST_SENTENCE or _size(own) < 3:
+        if settled or in_doubt(cues) or len(sentence.text) > _LONGEST_SENTENCE:
             adjacent = False
             continue
         follows = adjacent and sentence.adjacent and not sentence.listed and sentence.text.startswith(own)

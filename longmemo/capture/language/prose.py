@@ -49,6 +49,7 @@ _MACHINE_OPENINGS = (
         "FATAL",
         "# ",
     ),
+    *("DETAIL: ", "HINT: ", "CONTEXT: ", "STATEMENT: ", "LINE ", "Reason: ", "Stack trace", "Exit code", "at /"),
     *("bash: ", "zsh: ", "sh: ", "curl: ", "make: ", "ssh: ", "ld: ", "cp: ", "rm: ", "nginx: [", "psql: ", "/usr/"),
     *("def ", "const ", "func ", "fn ", "#include", "SELECT ", "diff --", "Uncaught ", "= note", "= help", "error TS"),
 )

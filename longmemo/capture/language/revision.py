@@ -40,7 +40,7 @@ def _overturns(claim: Claim, now: Claims, held: Claim, before: Claims, revises: 
     about, was_about = claim.subject - implied, held.subject - implied
     had = held.names | held.amounts
     if had and had <= now.rejected and (claim.names or claim.amounts or now.rejected <= had | implied):
-        any_purpose = not about and not claim.subject and bool(held.names) and not groups & MANY_PURPOSE_GROUPS
+        any_purpose = not about and not claim.subject and bool(groups) and not groups & MANY_PURPOSE_GROUPS
         return any_purpose or (about == was_about and bool(held.names or about))
     if about != was_about:
         return False
@@ -49,7 +49,8 @@ def _overturns(claim: Claim, now: Claims, held: Claim, before: Claims, revises: 
     if claim.names == held.names:
         changed = bool(claim.amounts and held.amounts) and _is_date(claim) == _is_date(held)
         # Without a verb that sets it, a number may only name one of many: "never touch migration 42".
-        return changed and bool(claim.subject or claim.names) and (revises or now.assigns or _is_date(claim))
+        identified = bool(claim.subject or claim.names) or (revises and _is_date(claim))
+        return changed and identified and (revises or now.assigns or _is_date(claim))
     if not (claim.names and held.names):
         return False
     named_slot = bool(claim.subject) and claim.subject == held.subject

@@ -18,12 +18,13 @@ _RULES = (
     ("decision", "decided -pointing"),
     ("decision", "verdict tool -pointing -trouble -opens_task"),
     ("decision", "we_use tool|name|project|contrast -trouble -pointing"),
+    ("decision", "we_use_one -deictic -trouble -pointing"),
     ("decision", "choosing tool|layer|project|standing|name -pointing -trouble"),
     ("decision", "use project|layer tool|name|purpose|contrast -pointing -trouble -opens_task"),
     ("decision", "use tool purpose|contrast|terse -means -pointing -trouble -opens_task -detail"),
     ("decision", "uniform -pointing -trouble -opens_task -detail"),
     ("constraint", "binding -detail -pointing -trouble -opens_task -idiom"),
-    ("constraint", "every must -detail -pointing -trouble -opens_task -idiom -task"),
+    ("constraint", "every must -denial -detail -pointing -trouble -opens_task -idiom -task"),
     ("constraint", "standing|habit must every|ours -idiom -trouble"),
     ("constraint", "never -me -detail -idiom -trouble -pointing"),
     ("preference", "standing -idiom -trouble"),
@@ -45,6 +46,8 @@ def in_doubt(cues: frozenset[str]) -> bool:
     """Whether the sentence asks, supposes, or speaks of this moment only."""
     if "question" in cues and not {"request", "standing"} <= cues:  # "could you always ..." is a polite rule
         return True
+    if "standing" in cues:  # it outweighs "this time" and "today"
+        cues -= {"momentary"}
     return bool(cues & _DOUBTS) or ("supposes" in cues and not cues & {"standing", "habit", "general", "lesson"})
 
 
@@ -60,7 +63,7 @@ def without_task(sentence: str) -> str:
     cues = [cues_of(sentence[start:end]) for start, end in spans]
     lasting = [at for at, found in enumerate(cues) if found & _LASTING]
     first, last = 0, len(spans) - 1
-    if lasting and cues[0] & {"task", "asks"}:
+    if lasting and cues[0] & {"task", "asks"} and not sentence.startswith(":", spans[max(lasting[0] - 1, 0)][1]):
         first = lasting[0]
     # After "from now on," or "before you commit," a command is the rule itself.
     ruling = any(found & {"standing", "lesson", "habit", "condition", "cause"} for found in cues[first:])

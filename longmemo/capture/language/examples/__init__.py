@@ -1,4 +1,4 @@
-"""The labelled sentences that the second pass learns from."""
+"""The sentences that the second pass learns from, all model-written and model-labelled."""
 
 import json
 from importlib.resources import files
