@@ -79,6 +79,10 @@ def fill(repo, drafts):
         ("tomorrow", "The freeze starts tomorrow"),
         ("can we write it in Go?", "Tools are written in Go"),
         ("switch to mysql", DATABASE),
+        ("資料庫怎麼部署", DATABASE_ZH),
+        ("is there a rate-limit?", "The geocoder has a rate limit"),
+        ("run the tests", "Run tests with tox"),
+        ("what listens on 8443", "The proxy takes port 8443"),
         ("Error: EMFILE: too many open files, watch\n    at FSWatcher._handle.onchange (node:fs:207:21)", EMFILE),
     ],
 )
@@ -171,12 +175,21 @@ def test_a_filter_reaches_past_hundreds_of_better_matches(repo):
     assert repo.texts("cache", kinds=("lesson",)) == [lesson.text]
 
 
+def test_a_recurring_episode_crowds_nothing_out(repo):
+    fill(repo, (Draft("Cache cleared", "episode", at=ago(days)) for days in range(300)))
+    fact = repo.add("A stale cache once hid a broken build from us for a week")
+
+    assert repo.texts("cache") == ["Cache cleared", fact.text]
+
+
 def test_common_words_still_tell_matches_apart(repo, monkeypatch):
     monkeypatch.setattr(keyword, "_MOST_POSTINGS", 30)
     fill(repo, (Draft(f"{'Kafka' if number < 20 else 'Replica'} note {number}") for number in range(100)))
     both = repo.add("Every Kafka topic of ours has one more replica")
+    repo.add("Check the lock file")
 
     assert repo.texts('kafka "replica"')[0] == both.text
+    assert sum("eplica" in text for text in repo.texts("check the replica")) >= 9
 
 
 def test_results_do_not_depend_on_the_order_of_arrival(repo, tmp_path):
@@ -297,8 +310,8 @@ def test_the_graph_finds_what_shares_no_word_with_the_query(repo, edge):
 
 
 def test_a_question_about_a_person_prefers_what_they_said(repo):
-    repo.add("Ana: I keep bees on the roof of my flat")
-    repo.add("Ben: Bees, Ana!")
+    for turn in ("Ana: Hello", "Ana: Guess what", "Ana: I keep bees on the roof of my flat", "Ben: Bees, Ana!"):
+        repo.add(turn, session="s")
 
     assert repo.texts("Does Ana have bees?")[0].startswith("Ana:")
 

@@ -7,6 +7,7 @@ from functools import lru_cache
 from itertools import groupby
 
 from longmemo.core import stopwords
+from longmemo.core.simplified import simplified
 from longmemo.core.stems import stem
 
 _LONGEST_WORD = 80
@@ -23,7 +24,7 @@ def terms(text: str) -> list[str]:
 
 def words(text: str) -> Iterator[str]:
     """Words and identifiers as written, and unbroken runs of Chinese."""
-    for word in _WORD.findall(text if text.isascii() else unicodedata.normalize("NFKC", text)):
+    for word in _WORD.findall(text if text.isascii() else simplified(unicodedata.normalize("NFKC", text))):
         if word.isascii():
             yield word
         else:

@@ -13,7 +13,8 @@ _AFTER_PERIOD = 1.8  # People tell of a thing in the days after it.
 _TELLING = timedelta(days=7)
 _SAYS_WHEN = 1.6
 _CONCRETE = 1.15
-_ASKS = 0.9
+_OPENS = 1.25
+_ASKS = 0.85
 _PACKAGE = 1.25
 _OUTDATED = 0.6
 _OLDEST_EPISODE = 0.7
@@ -54,10 +55,12 @@ class Boosts:
         return found | self._of_time(memory)
 
     def _of_turn(self, memory: Candidate) -> dict[str, float]:
-        """In a conversation, most of what is worth finding is told by its subject, with a name or a time in it."""
+        """In a conversation, most of what is worth finding is told by its subject, early, with a name or a time."""
         found = {"speaker": _SPEAKER} if memory.speaker == self._speaker else {}
         if concrete := bool(memory.names) + memory.says_when:
             found["concrete"] = _CONCRETE**concrete
+        if memory.opens:
+            found["opening"] = _OPENS
         if memory.asks:
             found["question"] = _ASKS
         return found

@@ -20,8 +20,10 @@ class Candidate(NamedTuple):
     session: str | None
     repeats: int
     offset: int
+    wording: str
     stale: bool
     speaker: str | None
+    opens: bool  # its session
     asks: bool
     says_when: bool
     names: int
@@ -29,9 +31,12 @@ class Candidate(NamedTuple):
     status: str | None
 
 
-_COLUMNS = """m.seq, m.id, m.kind, m.importance, m.at, m.clock, m.session, m.repeats, m.offset,
+_COLUMNS = """m.seq, m.id, m.kind, m.importance, m.at, m.clock, m.session, m.repeats, m.offset, m.wording,
     EXISTS (SELECT 1 FROM flags WHERE memory = m.id AND flag = 'stale'),
-    t.speaker, t.asks, t.says_when, t.names, t.package, t.status"""
+    t.speaker, t.speaker IS NOT NULL AND NOT EXISTS (
+        SELECT 1 FROM memories o INDEXED BY memories_by_session
+        WHERE o.scope = m.scope AND o.session = m.session AND (o.at, o.clock, o.id) < (m.at, m.clock, m.id)
+    ), t.asks, t.says_when, t.names, t.package, t.status"""
 
 
 class Candidates(dict[int, Candidate]):
@@ -55,6 +60,13 @@ class Candidates(dict[int, Candidate]):
         found = [Candidate(*row) for row in self.db.execute(query, [*values, *self._values, *more])]
         self.update((candidate.seq, candidate) for candidate in found)
         return found
+
+    def distinct(self, seqs: Iterable[int]) -> list[int]:
+        """Only the first of each wording, so that an episode that recurs all day crowds nothing out."""
+        first: dict[str, int] = {}
+        for seq in seqs:
+            first.setdefault(self[seq].wording, seq)
+        return list(first.values())
 
     def best_first(self, scores: dict[int, float]) -> list[int]:
         """Those with a score. Of two equals the later comes first, whichever arrived first."""

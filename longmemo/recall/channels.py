@@ -30,7 +30,8 @@ class Channels:
         self.keywords = Keywords(db, corpus, reading.topics if "keyword" in query.channels else [])
         for batch in self.keywords.ranked(reading.period):
             self.candidates.admit(batch)
-            if len(self.candidates) >= max(_ENOUGH_MATCHES, 2 * query.limit):
+            wanted = max(_ENOUGH_MATCHES, 2 * query.limit)
+            if len(self.candidates.distinct(self.candidates)) >= wanted or len(self.candidates) > 20 * wanted:
                 break
         self.nearest = NOTHING_NEAR
         if vectors and "vector" in query.channels:

@@ -36,23 +36,26 @@ EMPTY = """
  多余 代码 文件 项目 功能 工作 时间 起来 出来 过来 下来 上去 过去 下去 进去 撤销 记住 记得
 """
 
+# Chores that come up all day, and that a project often has its own way of doing.
+ROUTINE = " build test 测试 "
+
 # Everyday words and the broad words of programming: one in common is a hint, two or three are a match.
 BROAD = """
  accept access account act action activity address affect afternoon age agree air align allow alone alternative amount
  app appear application apply approach area argument arrive article assume attempt avoid base basic become begin
  behavior behind believe benefit black blank block blue board body bold book bottom box bracket break bring broken bug
- build business busy button buy capital carry catch cause center chance character cheap choice choose city class clean
- click close cold color colour command comment commit common company compare complete complex component condition
- consider consistent constant contain content context control convert copy cost count country course cover custom cut
- data date deal deep default define delete depend design dev develop diff direct directory discuss display doc
- docstring document double draft draw drop early eat effect element empty enable english enjoy ensure enter error
- evening event exact expect experience extra extract face fact fail fair fall false family fast feature field figure
- fill final folder food force forget form format forward free fresh friend front full fun function future game goal
- green ground group grow half hand handle happy hard head heading hear heavy helper high history hit hold home hope
- hot hour house huge human ignore import improve increase information input insert instance interest item job join key
- keyboard language laptop large lead learn left letter level life light limit link list live load local logic loop
- lose love low lunch main major manage manual map mark match meet member merge message method middle miss mistake mode
- modify module month morning mouse move multiple name near night note notice object offer open operation option order
+ business busy button buy capital carry catch cause center chance character cheap choice choose city class clean click
+ close cold color colour command comment commit common company compare complete complex component condition consider
+ consistent constant contain content context control convert copy cost count country course cover custom cut data date
+ deal deep default define delete depend design dev develop diff direct directory discuss display doc docstring
+ document double draft draw drop early eat effect element empty enable english enjoy ensure enter error evening event
+ exact expect experience extra extract face fact fail fair fall false family fast feature field figure fill final
+ folder food force forget form format forward free fresh friend front full fun function future game goal green ground
+ group grow half hand handle happy hard head heading hear heavy helper high history hit hold home hope hot hour house
+ huge human ignore import improve increase information input insert instance interest item job join key keyboard
+ language laptop large lead learn left letter level life light limit link list live load local logic loop lose love
+ low lunch main major manage manual map mark match meet member merge message method middle miss mistake mode modify
+ module month morning mouse move multiple name near night note notice object offer open operation option order
  original output outside page pair paragraph parameter pass past paste pattern person pick plain plan play position
  power practice prefer prepare present press prevent print process produce program provide public pull purpose push
  raise range rate reach read receive recent recommend record red reduce refactor refer regular relate remain remove
@@ -60,14 +63,14 @@ BROAD = """
  room round rule safe sample save screen script section select send sense sentence separate service setup share
  shortcut side sign similar single site size skip slow solution solve source space special specific speed spend split
  stand standard state statement stay step stop store story string strong structure style summarize summary support
- switch system task team term test text title tool top total touch track trailing true type typo unit unused update
- user value var variable verb version view walk warning watch water week weekend white whitespace wide win window wish
+ switch system task team term text title tool top total touch track trailing true type typo unit unused update user
+ value var variable verb version view walk warning watch water week weekend white whitespace wide win window wish
  world worry wrap year
  数据 系统 服务 模块 组件 应用 用户 程序 函数 方法 变量 参数 类型 对象 列表 数组 字符 循环 逻辑 结构 格式 名字 名称
- 注释 文档 目录 脚本 命令 版本 提交 合并 更新 删除 替换 调整 优化 重构 测试 运行 执行 调用 返回 输入 输出 打印 显示
- 打开 关闭 保存 读取 写入 发送 生成 设置 定义 选择 设计 方案 计划 步骤 过程 操作 管理 控制 开发 环境 本地 默认 状态
- 信息 消息 记录 规则 标准 条件 要求 错误 报错 失败 成功 影响 导致 避免 允许 保证 确保 考虑 分析 总结 整理 统一 对齐
- 提前 顺序 位置 大小 长度 数量 单个 多个 自动 手动 工具 任务 页面 中文 英文 翻译 语言 句子 段落 标题 喜欢 朋友 大家
- 别人 早上 上午 中午 下午 晚上 周末 小时 分钟 每天 生活 世界 推荐 介绍 学习 空行 空格 括号 开头 结尾 末尾 判断 插入
- 复杂 快速 详细 通顺 语法 写法 用法 思路 回复 电脑 天气 吃饭 休息 昨晚 今晚 模型 交换 移动 提取 转换
+ 注释 文档 目录 脚本 命令 版本 提交 合并 更新 删除 替换 调整 优化 重构 运行 执行 调用 返回 输入 输出 打印 显示 打开
+ 关闭 保存 读取 写入 发送 生成 设置 定义 选择 设计 方案 计划 步骤 过程 操作 管理 控制 开发 环境 本地 默认 状态 信息
+ 消息 记录 规则 标准 条件 要求 错误 报错 失败 成功 影响 导致 避免 允许 保证 确保 考虑 分析 总结 整理 统一 对齐 提前
+ 顺序 位置 大小 长度 数量 单个 多个 自动 手动 工具 任务 页面 中文 英文 翻译 语言 句子 段落 标题 喜欢 朋友 大家 别人
+ 早上 上午 中午 下午 晚上 周末 小时 分钟 每天 生活 世界 推荐 介绍 学习 空行 空格 括号 开头 结尾 末尾 判断 插入 复杂
+ 快速 详细 通顺 语法 写法 用法 思路 回复 电脑 天气 吃饭 休息 昨晚 今晚 模型 交换 移动 提取 转换
 """

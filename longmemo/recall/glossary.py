@@ -5,7 +5,7 @@ A phrase is joined by underscores. A word with several senses is on several line
 """
 
 GLOSSARY = """
- database db 数据库 資料庫 数据源
+ database db 数据库 资料库 数据源
  postgresql postgres pg psql
  mongodb mongo
  mysql mariadb
@@ -26,7 +26,7 @@ GLOSSARY = """
  schema 表结构
  primary_key 主键
  foreign_key 外键
- backup 备份 備份
+ backup 备份
  restore recover recovery 恢复 还原
  snapshot 快照
  replica replication 副本 从库 复制
@@ -40,12 +40,12 @@ GLOSSARY = """
  persist persistent 持久化
  disk volume drive 磁盘 硬盘
  mount 挂载
- memory ram 内存 記憶體
+ memory ram 内存 记忆体
  heap 堆内存
  cpu processor 处理器
  directory folder dir 目录 文件夹
  path 路径
- file 文件 檔案
+ file 文件 档案
  attachment 附件
  upload 上传
  download fetch 下载
@@ -62,7 +62,7 @@ GLOSSARY = """
  availability_zone az 可用区
  datacenter 机房 数据中心
  infrastructure infra 基础设施
- environment env 环境 環境
+ environment env 环境
  production prod 生产 线上
  staging 预发
  development dev 开发
@@ -70,7 +70,7 @@ GLOSSARY = """
  remote 远程
  offline 离线 断网
  online 在线
- deploy deployment 部署 上线 佈署
+ deploy deployment 部署 上线 布署
  release publish ship 发布 发版
  rollback revert 回滚 回退
  rollout rolling 滚动
@@ -98,7 +98,7 @@ GLOSSARY = """
  forward 转发
  redirect 重定向 跳转
  traffic 流量
- network 网络 網路
+ network 网络 网路
  subnet cidr ip_range 子网 网段
  firewall security_group 防火墙 安全组
  ingress inbound 入站
@@ -148,7 +148,7 @@ GLOSSARY = """
  library lib 类库 第三方库
  framework 框架
  plugin extension 插件 扩展
- module 模块 模組
+ module 模块 模组
  component 组件 元件
  service 服务
  microservice 微服务
@@ -169,7 +169,7 @@ GLOSSARY = """
  kernel 内核
  client 客户端
  frontend 前端
- backend 后端 後端
+ backend 后端
  api interface endpoint 接口 端点
  cli command_line 命令行
  command 命令
@@ -178,7 +178,7 @@ GLOSSARY = """
  hook 钩子
  template 模板
  render 渲染
- configuration config setting 配置 设置 設定
+ configuration config setting 配置 设置 设定
  parameter param argument arg 参数
  option flag 选项
  feature_flag toggle 开关
@@ -264,7 +264,7 @@ GLOSSARY = """
  quote 引号
  semicolon 分号
  lint linter 静态检查
- test 测试 測試
+ test 测试
  unit_test 单元测试 单测
  end_to_end e2e 端到端
  integration 集成
@@ -414,7 +414,7 @@ GLOSSARY = """
  vector embedding 向量
  prompt 提示词
  agent 智能体
- data 数据 資料
+ data 数据 资料
  record 记录
  video 视频
  audio 音频
@@ -432,6 +432,85 @@ GLOSSARY = """
  temporary temp 临时
  official 官方
  third_party 第三方
+ membership 会员
+ points loyalty 积分
+ balance 余额
+ wallet 钱包
+ cancel cancellation 取消
+ shipping delivery 物流 配送 发货
+ purchase buy 购买 下单
+ receipt 收据
+ contract 合同
+ employee staff 员工
+ guest visitor anonymous 访客 游客 匿名
+ avatar 头像
+ username 用户名
+ phone_number 手机号 电话
+ wechat 微信
+ mini_program 小程序
+ android 安卓
+ map 地图
+ location geolocation 定位
+ calendar 日历
+ spreadsheet excel 电子表格
+ thumbnail 缩略图
+ watermark 水印
+ draft 草稿
+ preview 预览
+ demo 演示
+ prototype 原型
+ feedback 反馈
+ recommendation 推荐
+ ticket 工单
+ monday 周一 星期一
+ tuesday 周二 星期二
+ wednesday 周三 星期三
+ thursday 周四 星期四
+ friday 周五 星期五
+ saturday 周六 星期六
+ sunday 周日 星期天
+ holiday 节假日 假期
+ cors cross_origin 跨域
+ middleware 中间件
+ decorator annotation 装饰器 注解
+ coroutine goroutine 协程
+ singleton 单例
+ controller 控制器
+ adapter 适配器
+ driver 驱动
+ pool 连接池 线程池
+ buffer 缓冲
+ garbage_collection gc 垃圾回收
+ null nil 空值 空指针
+ overflow 溢出
+ precision rounding 精度 舍入
+ random 随机
+ unique 唯一
+ soft_delete 软删除 逻辑删除
+ optimistic 乐观
+ race_condition 竞态
+ consumer 消费者
+ producer 生产者
+ broadcast 广播
+ topology 拓扑
+ bandwidth 带宽
+ frequency interval 频率 间隔
+ threshold 阈值
+ fallback 降级 兜底
+ patch hotfix 补丁 热修复
+ regression 回归
+ flaky 不稳定 偶发
+ fixture 夹具
+ scaffold boilerplate 脚手架
+ toolchain 工具链
+ cross_platform 跨平台
+ lazy_load 懒加载
+ sidebar 侧边栏
+ scroll 滚动条
+ charset 字符集
+ mojibake garbled 乱码
+ camelcase 驼峰
+ snake_case underscore 下划线
 """
 
 # Things of one kind, after the words for the kind. A request for one of them bears on a decision for another.

@@ -15,7 +15,7 @@ _B = 0.5
 _SYNONYM = 0.7
 _RELATIVE = 0.4
 _TOPIC_POWER = 0.25  # A word's worth in general counts for much at the gate, and for little in the order.
-_MOST_POSTINGS = 8_000
+_MOST_POSTINGS = 6_000
 _MOST_COMMON_TOPICS = 6
 _IMAGINED_MEMORIES = 10  # In a store of one memory every word is in all of them, and still not common.
 
@@ -100,18 +100,20 @@ def _matches(db: sqlite3.Connection, corpus: Corpus, topics: list[Topic]) -> Ite
     spelt = [(topic, _spellings(db, corpus, topic)) for topic in topics]
     spelt.sort(key=lambda pair: (sum(spelling.cost for spelling in pair[1]) / pair[0].weight, pair[0].terms))
     budget, common = _MOST_POSTINGS, _MOST_COMMON_TOPICS
+    held = [topic for topic, spellings in spelt if spellings]
+    subject = max(held, key=lambda topic: min(topic.weight, 1), default=None)  # is read however common it is
     read: list[tuple[str, ...]] = []
     for topic, spellings in spelt:
         cost = sum(spelling.cost for spelling in spellings)
-        if cost <= budget or not read:
+        if cost <= budget or topic is subject:
             budget -= cost
             counts = _counts(db, corpus, spellings)
             memories = len(counts)
             read += [spelling.terms for spelling in spellings]
-        elif common and not topic.fragment:
+        elif common and read and not topic.fragment:
             common -= 1
             rows = search_index.rows_holding(db, corpus, [spelling.terms for spelling in spellings], read)
-            counts = dict.fromkeys(rows, spellings[0].share)
+            counts = dict.fromkeys(rows, max(spelling.share for spelling in spellings))
             memories = min(sum(spelling.memories for spelling in spellings), corpus.memories)
         else:
             counts, memories = {}, max((spelling.memories for spelling in spellings), default=0)
@@ -122,7 +124,7 @@ def _matches(db: sqlite3.Connection, corpus: Corpus, topics: list[Topic]) -> Ite
 def _spellings(db: sqlite3.Connection, corpus: Corpus, topic: Topic) -> list[_Spelling]:
     """Those that the scope may hold."""
     found = []
-    shares = {topic.terms: 1.0} | dict.fromkeys(topic.synonyms, _SYNONYM) | dict.fromkeys(topic.relatives, _RELATIVE)
+    shares = dict.fromkeys(topic.relatives, _RELATIVE) | dict.fromkeys(topic.synonyms, _SYNONYM) | {topic.terms: 1.0}
     for terms, share in shares.items():
         memories, cost = corpus.memories, 0
         for term in terms:
@@ -142,8 +144,5 @@ def _counts(db: sqlite3.Connection, corpus: Corpus, spellings: list[_Spelling]) 
         for term in spelling.terms[1:]:
             other = search_index.postings(db, corpus, term)
             held = {row: min(count, other[row]) for row, count in held.items() if row in other}
-        if spelling.share == 1:
-            counts.update(held)
-        else:
-            counts.update({row: counts.get(row, 0) + spelling.share * count for row, count in held.items()})
+        counts.update({row: counts.get(row, 0) + spelling.share * count for row, count in held.items()})
     return counts

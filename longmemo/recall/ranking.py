@@ -34,7 +34,9 @@ class Ranking:
 
     def ranked(self) -> list[Ranked]:
         """Best first. What ranks above a relevant memory is at least as relevant, so no score is above the last."""
-        order = self._candidates.best_first(self._fused)[: max(_DEPTH, 3 * self._query.limit)]
+        order = self._candidates.distinct(self._candidates.best_first(self._fused))[
+            : max(_DEPTH, 3 * self._query.limit)
+        ]
         top = max(self._totals.values(), default=0) or 1
         found: list[Ranked] = []
         for seq in reversed(order):

@@ -84,6 +84,6 @@ def _asks_only_of_time(text: str, found: list[Topic]) -> bool:
 
 
 def _speaks(db: sqlite3.Connection, scope: str, node: str) -> bool:
-    query = """SELECT 1 FROM (SELECT memory FROM mentions WHERE scope = ?1 AND node = ?2 LIMIT 50)
-               JOIN traits USING (memory) WHERE speaker = ?2 LIMIT 1"""
+    """A label that is used once or twice, such as "Docker: ...", is more likely a subject than a person."""
+    query = "SELECT 1 FROM traits WHERE scope = ? AND speaker = ? LIMIT 1 OFFSET 2"
     return db.execute(query, (scope, node)).fetchone() is not None

@@ -54,7 +54,7 @@ class WordEvidence:
                 shared += value * (1 + _SATURATION) * count / (count + _SATURATION * dilution)
                 covered += 0 if match.topic.fragment else value
             # A memory that holds the whole query answers it, however long it is and however common the words.
-            whole = _WHOLE_QUERY * said * (covered / total) ** 3 if total else 0
+            whole = _WHOLE_QUERY * said**dilution * (covered / total) ** 3 if total else 0
             best = max(best, shared / max(total, 1) ** _QUERY_POWER, whole)
         return best
 

@@ -56,10 +56,16 @@ def _other_words(word: str) -> tuple[tuple[tuple[str, ...], ...], tuple[tuple[st
 
 def _word_topics(word: str) -> Iterator[Topic]:
     is_identifier = "_" in word or word[1:] != word[1:].lower()
-    for index, term in enumerate(word_terms(word)):
-        weight = vocabulary.weight(term) * (_PART if index else _IDENTIFIER if is_identifier else 1)
-        shown = term if index else word.lower().removesuffix("'s").removesuffix("’s")
-        yield Topic(shown, weight, (term,), *_other_words(term), fragment=index > 0)
+    whole, *parts = word_terms(word) or ("",)
+    if not whole:
+        return
+    synonyms, relatives = _other_words(whole)
+    if len(parts) > 1:  # "rate-limit" is "rate limit" too.
+        synonyms += (tuple(parts), *vocabulary.synonyms("_".join(parts)))
+    weight = vocabulary.weight(whole) * (_IDENTIFIER if is_identifier else 1)
+    yield Topic(word.lower().removesuffix("'s").removesuffix("’s"), weight, (whole,), synonyms, relatives)
+    for part in parts:
+        yield Topic(part, vocabulary.weight(part) * _PART, (part,), *_other_words(part), fragment=True)
 
 
 def _chinese_topics(run: str) -> Iterator[Topic]:

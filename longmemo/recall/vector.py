@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 ALWAYS_EMBEDDED = 0.3  # A memory of less importance may have no vector.
 
 _DEPTH = 100
+_DEEPEST = 2_000
 _WIDER = 8
 
 
@@ -40,7 +41,7 @@ class VectorSearch:
     def nearest(self, text: str, candidates: Candidates, limit: int) -> Nearest:
         """Admits what it finds to `candidates`."""
         vector = self._embedder.embed_query(text)
-        depth = max(_DEPTH, limit)
+        depth = min(max(_DEPTH, limit), _DEEPEST)
         for pieces in (depth, depth * _WIDER):  # The table knows nothing of kinds, times or supersession.
             rows = self._table.search(vector, candidates.scope, pieces)
             by_id = {memory_id: cosine for memory_id, _, cosine in reversed(rows)}  # each record's best piece

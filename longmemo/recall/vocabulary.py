@@ -9,11 +9,12 @@ from functools import cache, lru_cache
 from longmemo.core import stopwords
 from longmemo.core.stems import stem
 from longmemo.core.terms import chinese_terms, is_chinese, word_terms
-from longmemo.recall.common_words import BROAD, EMPTY
+from longmemo.recall.common_words import BROAD, EMPTY, ROUTINE
 from longmemo.recall.glossary import FAMILIES, GLOSSARY
 
 EMPTY_WEIGHT = 0.05
 BROAD_WEIGHT = 0.35
+ROUTINE_WEIGHT = 0.6
 LONGEST_CHINESE_WORD = 4
 
 
@@ -22,7 +23,9 @@ def weight(word: str) -> float:
     """How surely a memory that shares this stem or Chinese word is on the same subject, from 0 to 1."""
     if word in stopwords.CHINESE_WORDS or any(_places(EMPTY, word)):
         return EMPTY_WEIGHT
-    return BROAD_WEIGHT if len(word) == 1 or word.isdigit() or any(_places(BROAD, word)) else 1.0
+    if len(word) == 1 or (word.isdigit() and len(word) < 3) or any(_places(BROAD, word)):
+        return BROAD_WEIGHT
+    return ROUTINE_WEIGHT if any(_places(ROUTINE, word)) else 1.0
 
 
 @lru_cache(maxsize=4096)

@@ -12,7 +12,7 @@ from longmemo.core import entities
 from longmemo.core.memory import Memory
 from longmemo.core.terms import terms
 
-VERSION = 3
+VERSION = 4
 
 # Every term is stored behind its scope's number, so a scope has postings and statistics of its own. FTS5's bm25()
 # would mix the scopes again, so recall reads the postings and ranks them itself.
@@ -35,13 +35,15 @@ CREATE TABLE mentions (
 CREATE INDEX mentions_by_node ON mentions (scope, node);
 CREATE TABLE traits (
     memory INTEGER PRIMARY KEY,
-    speaker TEXT,
+    scope TEXT NOT NULL,
+    speaker TEXT,  -- of a turn in a conversation
     asks INTEGER NOT NULL,
     says_when INTEGER NOT NULL,
     names INTEGER NOT NULL,
     package TEXT,
     status TEXT
 );
+CREATE INDEX traits_by_speaker ON traits (scope, speaker) WHERE speaker IS NOT NULL;
 """
 
 _TITLE_REPEATS = 3
@@ -70,10 +72,10 @@ def add(db: sqlite3.Connection, seq: int, memory: Memory) -> None:
         db.execute("INSERT INTO search (rowid, terms) VALUES (?, ?)", (row, prefix + prefix.join(found)))
     nodes = entities.nodes(memory)
     db.executemany("INSERT INTO mentions VALUES (?, ?, ?)", [(seq, memory.scope, node) for node in nodes])
-    speaker = entities.speaker(memory.text)
+    speaker = entities.speaker(memory.text) if memory.session else None
     asks, says_when = "?" in memory.text[-200:] or "？" in memory.text[-200:], not _TIME_TERMS.isdisjoint(found)
-    traits = (seq, speaker, asks, says_when, len(nodes) - bool(speaker), memory.package, memory.status)
-    db.execute("INSERT INTO traits VALUES (?, ?, ?, ?, ?, ?, ?)", traits)
+    traits = (seq, memory.scope, speaker, asks, says_when, len(nodes) - bool(speaker), memory.package, memory.status)
+    db.execute("INSERT INTO traits VALUES (?, ?, ?, ?, ?, ?, ?, ?)", traits)
 
 
 def memory_terms(memory: Memory) -> list[str]:
