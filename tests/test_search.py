@@ -101,6 +101,18 @@ def test_an_off_topic_prompt_gets_nothing(shared, prompt):
     assert shared.hits(prompt) == []
 
 
+def test_a_word_of_asking_brings_nothing_in(repo):
+    fill(repo, map(Draft, ["Fix typos at once", *(f"Payment rule {number} is strict" for number in range(6))]))
+
+    assert [text.split()[0] for text in repo.texts("fix the payments")] == ["Payment"] * 6
+
+
+def test_a_deadline_is_found_by_that_word(repo):
+    repo.add("We launch on March 15", "deadline")
+
+    assert repo.texts("what's the deadline?") == repo.texts("截止日期是哪天") == ["We launch on March 15"]
+
+
 def test_a_min_score_only_cuts_the_list_short(shared):
     prompt = "review the database service and its Dockerfile"
     everything = shared.hits(prompt, min_score=0)

@@ -6,9 +6,9 @@ A store of five memories has no statistics to learn this from, and even a large 
 
 # A whole prompt of one word that answers the agent, and searches for nothing.
 REPLIES = """
- agreed alright approved commit continue cool correct fine fix go good great help next nice perfect proceed push retry
- right sorry stop sure undo wait wrong
- 好 行 对 继续 接着 不对 不行 不错 好吧 明白 撤销 提交 重试 停
+ agreed alright approved continue cool correct fine fix go good great help next nice perfect proceed right sorry stop
+ sure undo wait wrong
+ 好 行 对 继续 接着 不对 不行 不错 好吧 明白 撤销 停
 """
 
 # What any request to a coding agent may hold: verbs of asking, talk about the conversation, parts of any program.
@@ -62,10 +62,10 @@ BROAD = """
  rename repeat replace reply repo report request require resolve response result return reverse revert review rewrite
  room round rule safe sample save screen script section select send sense sentence separate service setup share
  shortcut side sign similar single site size skip slow solution solve source space special specific speed spend split
- stand standard state statement stay step stop store story string strong structure style summarize summary support
- switch system task team term text title tool top total touch track trailing true type typo unit unused update user
- value var variable verb version view walk warning watch water week weekend white whitespace wide win window wish
- world worry wrap year
+ stand standard state statement stay step stop store story string strong structure summarize summary support switch
+ system task team term text title tool top total touch track trailing true type typo unit unused update user value var
+ variable verb version view walk warning watch water week weekend white whitespace wide win window wish world worry
+ wrap year
  数据 系统 服务 模块 组件 应用 用户 程序 函数 方法 变量 参数 类型 对象 列表 数组 字符 循环 逻辑 结构 格式 名字 名称
  注释 文档 目录 脚本 命令 版本 提交 合并 更新 删除 替换 调整 优化 重构 运行 执行 调用 返回 输入 输出 打印 显示 打开
  关闭 保存 读取 写入 发送 生成 设置 定义 选择 设计 方案 计划 步骤 过程 操作 管理 控制 开发 环境 本地 默认 状态 信息

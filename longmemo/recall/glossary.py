@@ -522,7 +522,7 @@ FAMILIES = """
  full_text 全文 : elasticsearch opensearch meilisearch solr algolia typesense
  object_storage bucket 对象存储 : s3 minio gcs oss
  cloud hosting 云服务 云上 : aws gcp azure heroku vercel netlify cloudflare 阿里云 腾讯云
- container 容器 : docker podman containerd
+ container 容器 : docker dockerfile podman containerd
  helm kustomize kubernetes
  terraform pulumi cloudformation cdk
  ansible puppet chef saltstack
@@ -547,6 +547,7 @@ FAMILIES = """
  authentication auth 认证 : oauth jwt saml oidc sso keycloak auth0
  payment 支付 : stripe paypal adyen braintree alipay 支付宝
  migration 迁移 : alembic flyway liquibase
+ theme 主题 : dark_mode light_mode 深色 浅色
  timezone time_zone 时区 : utc gmt
  currency 货币 币种 : usd eur cny 人民币
  secret 密钥 : vault kms sops

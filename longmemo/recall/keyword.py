@@ -15,6 +15,7 @@ _B = 0.5
 _SYNONYM = 0.7
 _RELATIVE = 0.4
 _TOPIC_POWER = 0.25  # A word's worth in general counts for much at the gate, and for little in the order.
+_EMPTY_SHARE = 0.4
 _MOST_POSTINGS = 6_000
 _MOST_COMMON_TOPICS = 6
 _IMAGINED_MEMORIES = 10  # In a store of one memory every word is in all of them, and still not common.
@@ -40,7 +41,7 @@ class Keywords:
     def __init__(self, db: sqlite3.Connection, corpus: Corpus, topics: list[Topic]) -> None:
         average = max(corpus.terms / corpus.memories, 1)
         self._norm = cache(lambda root: 1 - _B + _B * search_index.length_of(root) / average)
-        self.matches = {match.topic.terms: match for match in _matches(db, corpus, topics)}
+        self.matches = {match.topic.terms: match for match in _restrained(list(_matches(db, corpus, topics)))}
         self._scores: dict[int, float] = {}
         scores, norm = self._scores, self._norm
         for match in self.matches.values():
@@ -95,9 +96,18 @@ def rarity(memories: int, among: int) -> float:
     return math.sqrt(math.log(size / max(memories, 1)) / math.log(size))
 
 
+def _restrained(matches: list[Match]) -> Iterator[Match]:
+    """In "fix the payments" the subject leads, even where half the memories are on payments and one says "fix"."""
+    leading = max((match.weight for match in matches if match.counts and not match.topic.is_empty), default=math.inf)
+    for match in matches:
+        yield match._replace(weight=min(match.weight, _EMPTY_SHARE * leading)) if match.topic.is_empty else match
+
+
 def _matches(db: sqlite3.Connection, corpus: Corpus, topics: list[Topic]) -> Iterator[Match]:
     """Rare topics are read in full. Common ones, in a large store, only tell apart what the rare ones found."""
-    spelt = [(topic, _spellings(db, corpus, topic)) for topic in topics]
+    wanted = {term for topic in topics for terms in topic.spellings() for term in terms}
+    frequencies = search_index.frequencies(db, corpus, wanted)
+    spelt = [(topic, _spellings(topic, frequencies)) for topic in topics]
     spelt.sort(key=lambda pair: (sum(spelling.cost for spelling in pair[1]) / pair[0].weight, pair[0].terms))
     budget, common = _MOST_POSTINGS, _MOST_COMMON_TOPICS
     held = [topic for topic, spellings in spelt if spellings]
@@ -121,19 +131,15 @@ def _matches(db: sqlite3.Connection, corpus: Corpus, topics: list[Topic]) -> Ite
         yield Match(topic, topic.weight**_TOPIC_POWER * idf, rarity(memories, corpus.memories), counts)
 
 
-def _spellings(db: sqlite3.Connection, corpus: Corpus, topic: Topic) -> list[_Spelling]:
+def _spellings(topic: Topic, frequencies: dict[str, tuple[int, int]]) -> list[_Spelling]:
     """Those that the scope may hold."""
-    found = []
     shares = dict.fromkeys(topic.relatives, _RELATIVE) | dict.fromkeys(topic.synonyms, _SYNONYM) | {topic.terms: 1.0}
+    found = []
     for terms, share in shares.items():
-        memories, cost = corpus.memories, 0
-        for term in terms:
-            holders, times = search_index.frequency(db, corpus, term)
-            memories, cost = min(memories, holders), cost + holders + (times - holders) // 4
-            if not memories:
-                break
-        if memories:
-            found.append(_Spelling(terms, share, memories, cost))
+        if all(term in frequencies for term in terms):
+            known = [frequencies[term] for term in terms]
+            cost = sum(memories + (times - memories) // 4 for memories, times in known)
+            found.append(_Spelling(terms, share, min(known)[0], cost))
     return found
 
 

@@ -38,7 +38,7 @@ class WordEvidence:
         for part in parts:
             known = [topic for topic in part if topic.terms in keywords.matches]
             worth = {topic.terms: topic.weight * keywords.matches[topic.terms].rarity for topic in known}
-            self._parts.append((worth, sum(worth[t.terms] for t in known if not t.fragment), substance(part)))
+            self._parts.append((worth, sum(worth[t.terms] for t in known if _counts(t)), substance(part)))
 
     def of(self, seq: int) -> float:
         """That of the part of the query which the memory answers best."""
@@ -52,11 +52,16 @@ class WordEvidence:
             for match, count in held:
                 value = worth.get(match.topic.terms, 0)
                 shared += value * (1 + _SATURATION) * count / (count + _SATURATION * dilution)
-                covered += 0 if match.topic.fragment else value
+                covered += value if _counts(match.topic) else 0
             # A memory that holds the whole query answers it, however long it is and however common the words.
             whole = _WHOLE_QUERY * said**dilution * (covered / total) ** 3 if total else 0
             best = max(best, shared / max(total, 1) ** _QUERY_POWER, whole)
         return best
+
+
+def _counts(topic: Topic) -> bool:
+    """Whether it is part of what the query is about."""
+    return not (topic.fragment or topic.is_empty)
 
 
 def substance(topics: list[Topic]) -> float:
@@ -67,7 +72,7 @@ def substance(topics: list[Topic]) -> float:
 class MeaningEvidence:
     def __init__(self, nearest: Nearest, topics: list[Topic]) -> None:
         self._nearest = nearest
-        self._said = substance(topics) ** 2
+        self._said = substance(topics) ** 3
         # The more memories are about as near, the less it means. A small store is padded with typical ones.
         crowd = nearest.crowd[1:10] + [0.1] * 2
         self._handicap = _CROWD * min(max(sum(crowd) / len(crowd), 0), _DENSEST_CROWD)

@@ -52,7 +52,7 @@ def _weight(text: str, topics: list[tuple[Topic, float]]) -> float:
 def _mentions(lowered: str, topic: Topic) -> bool:
     if topic.word in lowered:
         return True
-    for spelling in (topic.terms, *topic.synonyms, *topic.relatives):
+    for spelling in topic.spellings():
         term = spelling[-1]
         if term.removesuffix("i") in lowered and (len(term) > 2 or not term.isascii()):
             return True

@@ -25,6 +25,13 @@ class Topic(NamedTuple):
     relatives: tuple[tuple[str, ...], ...] = ()
     fragment: bool = False  # helps to find a word that another topic already stands for
 
+    @property
+    def is_empty(self) -> bool:
+        return self.weight <= vocabulary.EMPTY_WEIGHT
+
+    def spellings(self) -> tuple[tuple[str, ...], ...]:
+        return self.terms, *self.synonyms, *self.relatives
+
 
 def topics(text: str) -> list[Topic]:
     found: dict[tuple[str, ...], Topic] = {}

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 ALWAYS_EMBEDDED = 0.3  # A memory of less importance may have no vector.
 
-_DEPTH = 100
+_DEPTH = 80
 _DEEPEST = 2_000
 _WIDER = 8
 

@@ -12,7 +12,7 @@ from longmemo.core import entities
 from longmemo.core.memory import Memory
 from longmemo.core.terms import terms
 
-VERSION = 4
+VERSION = 5
 
 # Every term is stored behind its scope's number, so a scope has postings and statistics of its own. FTS5's bm25()
 # would mix the scopes again, so recall reads the postings and ranks them itself.
@@ -80,6 +80,8 @@ def add(db: sqlite3.Connection, seq: int, memory: Memory) -> None:
 
 def memory_terms(memory: Memory) -> list[str]:
     labels = " ".join((memory.why or "", *memory.tags, *memory.files))
+    if memory.kind == "deadline":  # People ask for one by that word, and seldom write it.
+        labels += " deadline"
     return terms(memory.title or "") * _TITLE_REPEATS + terms(labels) + terms(memory.text[:_READ_CHARACTERS])
 
 
@@ -88,10 +90,11 @@ def corpus(db: sqlite3.Connection, scope: str) -> Corpus | None:
     return Corpus(*row) if row else None
 
 
-def frequency(db: sqlite3.Connection, within: Corpus, term: str) -> tuple[int, int]:
-    """How many memories hold a term, and how often it is written in all."""
-    row = db.execute("SELECT doc, cnt FROM search_terms WHERE term = ?", (f"{within.number}_{term}",)).fetchone()
-    return row or (0, 0)
+def frequencies(db: sqlite3.Connection, within: Corpus, wanted: Iterable[str]) -> dict[str, tuple[int, int]]:
+    """For each term that the scope has: how many memories hold it, and how often it is written in all."""
+    query = "SELECT j.value, doc, cnt FROM json_each(?) j CROSS JOIN search_terms ON term = ? || j.value"
+    rows = db.execute(query, (json.dumps(list(wanted)), f"{within.number}_"))
+    return {term: (memories, times) for term, memories, times in rows}
 
 
 def postings(db: sqlite3.Connection, within: Corpus, term: str) -> dict[int, int]:
