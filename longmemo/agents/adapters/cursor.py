@@ -29,6 +29,8 @@ def read(payload: dict[str, Any]) -> Moment | None:
         reads=("Read",),
         shells=("Shell",),
     )
+    if event == "subagentStop" and payload.get("status") in ("error", "aborted"):
+        return None
     if event in _TEXTS:
         name, key = _TEXTS[event]
         return moment._replace(name=name, text=text_at(payload, key))
@@ -37,7 +39,8 @@ def read(payload: dict[str, Any]) -> Moment | None:
         return moment._replace(name="subagent_start", text=task, subagent=turn or "task", can_inject=True)
     if event == "postToolUse":
         return moment._replace(tool=_with_result(tool, payload), makes_up=("prompt", "before_edit"))
-    if event == "postToolUseFailure" and not payload.get("is_interrupt"):
+    was_stopped = payload.get("is_interrupt") or payload.get("failure_type") == "permission_denied"
+    if event == "postToolUseFailure" and not was_stopped:
         return moment._replace(tool=tool._replace(failed=True, output=text_at(payload, "error_message")))
     if event == "afterFileEdit":
         return moment._replace(tool=Tool("Write", edited=(text_at(payload, "file_path"),)))

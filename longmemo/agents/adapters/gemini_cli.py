@@ -1,6 +1,8 @@
 """Gemini CLI: no subagent events, and nothing can be injected before a tool."""
 
+import json
 import re
+from contextlib import suppress
 from typing import Any
 
 from longmemo.agents.adapters.claude_code import additional_context, common
@@ -24,7 +26,7 @@ def read(payload: dict[str, Any]) -> Moment | None:
         return None
     output = _content(payload)
     if name == "invoke_agent":
-        return common(payload, "subagent_stop")._replace(text=output.partition("Result:\n")[2])
+        return common(payload, "subagent_stop")._replace(text=_subagent_result(output))
     tool = tool_of(
         name,
         payload.get("tool_input"),
@@ -44,6 +46,17 @@ def reply(payload: dict[str, Any], context: str, notice: str) -> dict[str, Any] 
         arguments = payload["tool_input"] | {"prompt": f"{context}\n\n{text_at(payload, 'tool_input', 'prompt')}"}
         return {"hookSpecificOutput": {"hookEventName": "BeforeTool", "tool_input": arguments}}
     return additional_context(payload, context)
+
+
+def _subagent_result(output: str) -> str:
+    """The built-in subagents answer with a JSON object; one of the user's own may answer in prose."""
+    header, _, result = output.partition("Result:\n")
+    if "Termination Reason: GOAL" not in header:  # It timed out or was stopped, and the text is no conclusion.
+        return ""
+    with suppress(ValueError, RecursionError):
+        value = json.loads(result)
+        return "\n".join(filter(None, map(text_at, value.values() if isinstance(value, dict) else [value])))
+    return result
 
 
 def _content(payload: dict[str, Any]) -> str:
