@@ -4,18 +4,65 @@ from typing import Annotated
 
 import typer
 
-from longmemo.api import LongMemo
-from longmemo.cli.output import Json, Scope, print_memory
+from longmemo.api import LongMemo, Memory
+from longmemo.cli.output import Json, Scope, is_interactive, memory_row, out, print_json, say
+from longmemo.core.arguments import stamp_of
+from longmemo.core.errors import LongMemoError, UsageError
+from longmemo.store.store import Store
+
+_MOST_SHOWN = 50
 
 
 def forget(
-    id: Annotated[str, typer.Argument(help="A memory's id, or its first few characters.")],
-    scope: Scope = None,
+    id: Annotated[str | None, typer.Argument(help="A memory's id, or its first few characters.")] = None,
+    purge: Annotated[bool, typer.Option("--purge", help="Also erase the text from the disk, for good.")] = False,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
+    scope: Scope = None,
+    below_importance: Annotated[float | None, typer.Option(help="All that is less important than this.")] = None,
+    older_than: Annotated[str | None, typer.Option(help="All from before this: 90d, 6 months or a date.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Take a memory out of every result and view.
+    """Take memories out of every result and view, by id or by filter.
 
-    Example: longmemo forget 3fa9c1d2
+    With no id, --scope alone takes that whole scope. Example: longmemo forget 3fa9c1d2 --purge
     """
-    print_memory(LongMemo.open().forget(id, scope=scope)[0], as_json, "Forgot")
+    from longmemo.upkeep import forgetting
+
+    chosen = forgetting.Filter(scope, below_importance, stamp_of(older_than))
+    if id is not None and not chosen.is_whole_scope:
+        raise UsageError("Give an id or a filter, not both.")
+    memory, store = LongMemo.open(), Store.open(".")
+    memory.list(limit=1)  # Any verb takes in what is waiting, which the filter must see.
+    ids = (id,) if id is not None else forgetting.matching(store, chosen, purge=purge)
+    emptied = scope if purge and id is None and chosen.is_whole_scope else None
+    if not yes and (purge or id is None) and (ids or emptied):
+        going = forgetting.purge_preview(store, ids, scope) if purge else [memory.show(id, scope=scope) for id in ids]
+        _ask(going, purge, emptied)
+    gone = memory.forget(ids, purge, scope=scope) if ids else []
+    if emptied:
+        forgetting.purge_scope_logs(store, emptied)
+
+    if as_json:
+        print_json({"results": [each.to_json() for each in gone], "purged": purge})
+    elif gone:
+        out("\n".join(_rows(gone, "Purged " if purge else "Forgot ")))
+    else:
+        say(f"{emptied} has no memories, and its logs are erased." if emptied else "No memory matches.")
+    if purge and any(each.privacy == "team" for each in gone):
+        say("If it was ever shared, `longmemo sync` takes it off the remote and out of the other clones.")
+
+
+def _ask(going: list[Memory], purge: bool, emptied: str | None) -> None:
+    for row in _rows(going):
+        say(row)
+    what = f"{len(going):,} {'memory' if len(going) == 1 else 'memories'}"
+    what += f" and the prompt log of {emptied}" if emptied else ""
+    if not is_interactive():
+        raise UsageError(f"Nothing was changed. Add --yes to {'purge' if purge else 'forget'} {what}.")
+    if not typer.confirm(f"Purge {what}? This cannot be undone." if purge else f"Forget {what}?", err=True):
+        raise LongMemoError("Nothing was changed.")
+
+
+def _rows(found: list[Memory], verb: str = "") -> list[str]:
+    more = [f"and {len(found) - _MOST_SHOWN:,} more"] * (len(found) > _MOST_SHOWN)
+    return [verb + memory_row(memory) for memory in found[:_MOST_SHOWN]] + more

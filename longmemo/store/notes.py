@@ -3,7 +3,7 @@
 import os
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 import pygit2
 from pygit2.enums import FileMode, Option, RepositoryOpenFlag
@@ -12,10 +12,12 @@ from longmemo.core import events
 from longmemo.core.errors import LongMemoError, UnavailableError
 from longmemo.core.events import Event, MalformedEventError
 from longmemo.store import files
+from longmemo.store.git import git
 from longmemo.store.packs import write_blobs
 from longmemo.store.place import NOTES_REF, Place
 
 _STALE_LOCK_SECONDS = 2
+_EMAIL = "longmemo@localhost"
 
 
 class Notes:
@@ -43,14 +45,34 @@ class Notes:
 
     def read(self, note_id: str) -> Event:
         if note_id not in self.repo:
-            raise MalformedEventError("its blob is not in this clone; fetch the notes with --no-filter")
+            raise MalformedEventError("its blob is not in this clone; `longmemo sync` fetches it")
         # The size comes from the header, so that an oversized note is never loaded.
         if self.repo.odb.read_header(pygit2.Oid(hex=note_id))[1] > events.MAX_BYTES:
             raise MalformedEventError(f"it is larger than {events.MAX_BYTES:,} bytes")
         event = events.parse(self.repo[note_id].read_raw())
         if not event.shared:
             raise MalformedEventError("it is not a team event")
+        if event.line.endswith(b"\r\n"):  # The journal would read it back without the return, as another event.
+            raise MalformedEventError("it ends in a carriage return")
         return event
+
+    def holds_event(self, object_id: str) -> bool:
+        """A tombstone can name any id, so this is asked before an object is removed on its word."""
+        try:
+            self.read(object_id)
+        except MalformedEventError:
+            return False
+        return True
+
+    def history(self, *commits: str) -> set[str]:
+        """Every object that the commits reach, also one that this clone lacks."""
+        feed = "".join(f"{commit}\n" for commit in commits).encode()
+        listed = git(self._common_dir, "rev-list", "--objects", "--missing=print", "--stdin", feed=feed, timeout=3600)
+        return {line.lstrip("?")[:40] for line in listed.split("\n") if line}
+
+    def is_ours(self, commit: str) -> bool:
+        found = self.repo.get(commit)
+        return isinstance(found, pygit2.Commit) and found.committer.raw_email == _EMAIL.encode()
 
     def add(self, batch: Iterable[Event]) -> str | None:
         """Commit the events that the ref lacks. Returns its tip."""
@@ -62,14 +84,18 @@ class Notes:
         missing = []
         for name, members in folders.items():
             folder = _subtree(base, name)
-            missing += [event for event in members if folder is None or event.id[2:] not in folder]
+            missing += [event for event in members if not _holds(folder, event.id)]
         if not missing:
             return tip
         write_blobs(self.repo, [event.line for event in missing])
-        tree = self.tree_with(base, [event.id for event in missing])
-        new = self.commit(tree, tip, f"Add {len(missing)} to memory")
+        new = self.extend(tip, [event.id for event in missing])
         self.move(new, expected=tip)
         return new
+
+    def extend(self, parent: str | None, ids: Collection[str]) -> str:
+        """A commit with these notes added. Their blobs are written already."""
+        tree = self.tree_with(self._tree(parent) if parent else None, ids)
+        return self.commit(tree, parent, f"Add {len(ids)} to memory")
 
     def tree_with(self, base: pygit2.Tree | None, ids: Iterable[str]) -> pygit2.Oid:
         folders: dict[str, list[str]] = defaultdict(list)
@@ -86,19 +112,33 @@ class Notes:
 
     def commit(self, tree: pygit2.Oid, parent: str | None, message: str) -> str:
         # Many machines have no git identity, and each event names its own author.
-        signature = pygit2.Signature("LongMemo", "longmemo@localhost")
+        signature = pygit2.Signature("LongMemo", _EMAIL)
         parents = [pygit2.Oid(hex=parent)] if parent else []
         return str(self.repo.create_commit(None, signature, signature, message + "\n", tree, parents))
 
     def move(self, new: str, expected: str | None, ref: str = NOTES_REF) -> None:
-        self._clear_stale_lock(ref)
+        self.clear_stale_lock(ref)
         with self.repo.transaction() as transaction:
             transaction.lock_ref(ref)
             if self.tip(ref) != expected:
                 raise LongMemoError(f"{ref} moved while it was being written. Run `longmemo index`.")
             transaction.set_target(ref, pygit2.Oid(hex=new), message="longmemo")
 
-    def _clear_stale_lock(self, ref: str) -> None:
+    def logged(self, ref: str) -> set[str]:
+        """The commits that the ref's log keeps alive."""
+        lines = files.read_text(self._log(ref)).split("\n")
+        return {word for line in lines for word in line.split()[:2] if events.is_id(word) and word in self.repo}
+
+    def drop_log(self, ref: str) -> None:
+        files.remove(self._log(ref))
+
+    def delete(self, ref: str) -> None:
+        self.clear_stale_lock(ref)
+        self.drop_log(ref)
+        if ref in self.repo.references:
+            git(self._common_dir, "update-ref", "--no-deref", "-d", ref)
+
+    def clear_stale_lock(self, ref: str) -> None:
         """Git holds a ref's lock for a moment. One that stays is what a killed process left."""
         lock = os.path.join(self._common_dir, ref + ".lock")
         deadline = time.monotonic() + _STALE_LOCK_SECONDS
@@ -106,8 +146,17 @@ class Notes:
             time.sleep(0.05)
         files.remove(lock)
 
+    def _log(self, ref: str) -> str:
+        return os.path.join(self._common_dir, "logs", ref)
+
     def _tree(self, commit: str) -> pygit2.Tree:
-        return self.repo[commit].peel(pygit2.Tree)
+        found = self.repo.get(commit)
+        if not isinstance(found, pygit2.Commit):
+            raise LongMemoError(
+                f"{NOTES_REF}, here or on the remote, names {commit}, which is no commit that can be read. "
+                "Delete that ref: the journal writes the notes again."
+            )
+        return found.tree
 
     def _walk(self, tree: pygit2.Tree, before: pygit2.Tree | None, depth: int) -> Iterator[str]:
         # `git notes` may have re-fanned the tree, so go by the blobs and not by their paths.
@@ -124,3 +173,8 @@ class Notes:
 def _subtree(tree: pygit2.Tree | None, name: str) -> pygit2.Tree | None:
     found = tree[name] if tree is not None and name in tree else None
     return found if isinstance(found, pygit2.Tree) else None
+
+
+def _holds(folder: pygit2.Tree | None, note_id: str) -> bool:
+    """False too for a note that was edited by hand: it has the name, but another blob."""
+    return folder is not None and note_id[2:] in folder and str(folder[note_id[2:]].id) == note_id

@@ -7,13 +7,15 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from longmemo.core.events import Event, MalformedEventError
-from longmemo.store import index
+from longmemo.store import index, tombstones
 from longmemo.store.locks import locked
 from longmemo.store.place import NOTES_REF
 from longmemo.store.store import Store
 
 if TYPE_CHECKING:
     from longmemo.store.notes import Notes
+
+BAD_NOTES = "bad notes"
 
 _BATCH = 1000
 _NOTES_A_COMMIT = 50_000
@@ -32,7 +34,8 @@ def mirror_notes(store: Store) -> list[Event]:
 
         notes, arrived = Notes(store.place), []
         if tip != seen_tip:
-            arrived = take_in(store, notes, notes.ids(tip, since=seen_tip))
+            arrived = take_in(store, *read_notes(store, notes, notes.ids(tip, since=seen_tip)))
+            tombstones.notice_copies(store, notes)
             offset = 0  # Whoever moved the ref may have dropped notes of ours.
         while offsets := _shared_from(store, offset, _NOTES_A_COMMIT):
             tip = notes.add(store.journal.fetch(offsets))
@@ -47,17 +50,24 @@ def notes_moved(store: Store) -> bool:
     return bool(store.place.resolve(NOTES_REF) != index.get(store.db, "notes", (None, 0))[0])
 
 
-def take_in(store: Store, notes: Notes, ids: Iterable[str]) -> list[Event]:
-    """Append the notes that the journal lacks. One that is no event is set aside, for `check` to report."""
+def read_notes(store: Store, notes: Notes, ids: Iterable[str]) -> tuple[list[Event], dict[str, str]]:
+    """The events that the journal lacks, and why each of the other notes is no event."""
     db, events, refused = store.db, [], {}
     for note_id in ids:
-        if not index.has_event(db, note_id):
+        if not (index.has_event(db, note_id) or index.is_purged(db, note_id)):
             try:
                 events.append(notes.read(note_id))
             except MalformedEventError as error:
                 refused[note_id] = str(error)
-    if refused:
-        store.local.put("bad notes", store.local.get("bad notes", {}) | refused)
+    return events, refused
+
+
+def take_in(store: Store, events: list[Event], refused: dict[str, str]) -> list[Event]:
+    """Append events from notes, and set the refused notes aside for `check` to report."""
+    before, readable = store.local.get(BAD_NOTES, {}), {event.id for event in events}
+    bad = {note_id: reason for note_id, reason in (before | refused).items() if note_id not in readable}
+    if bad != before:
+        store.local.put(BAD_NOTES, bad)
     # Purges go first, so that what they name never enters.
     in_order = iter(sorted(events, key=lambda event: (event.type != "purge", event.body["clock"], event.id)))
     arrived = store.append([event for event in events if event.type == "purge"])

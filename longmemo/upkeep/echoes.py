@@ -1,0 +1,142 @@
+"""What else says what a purged memory said: its other versions, and the conversation that it came from."""
+
+import json
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from longmemo.core import times
+from longmemo.core.events import Event
+from longmemo.core.memory import GLOBAL_SCOPE, REPO_SCOPE
+from longmemo.core.terms import terms
+from longmemo.core.traces import Traces, text_of
+from longmemo.store import index
+from longmemo.store.sqlite import transaction
+from longmemo.store.store import Store
+
+_HOOK_TIME = timedelta(seconds=30)  # A hook logs a prompt just after it has stored what the prompt stated.
+_TURN_TIME = timedelta(hours=1)
+_SHARE_OF_TERMS = 0.5
+
+
+class Echoes(NamedTuple):
+    going: list[str]
+    current: list[str]  # Memories in their own right that have the same words. Only their owner's word purges them.
+
+
+class _Turn(NamedTuple):
+    prompt: int
+    session: str
+    scope: str
+    start: str
+    end: str
+
+
+def echoes(store: Store, victims: list[Event]) -> Echoes:
+    """Twins, ended versions with the same words, copies of a task, and captured replies that repeat it."""
+    db, going, current = store.db, set[str](), set[str]()
+    for scope, among in _by_scope(victims).items():
+        wordings = {_wording(text_of(victim)) for victim in among} - {""}
+        going |= {twin for victim in among for twin in index.twins(db, victim.id)}
+        quoted = Traces(map(text_of, among), whole=True)
+        turns = [(turn, set(terms(text_of(victim)))) for victim in among for turn in _turn_of(store.local.db, victim)]
+        for memory_id, text, ended, overheard, session, recorded in db.execute(
+            """SELECT id, json_extract(body, '$.text'),
+                      hidden OR EXISTS (SELECT 1 FROM ends WHERE memory = seq AND branch IS NULL),
+                      kind = 'episode' AND NOT confirmed, session, recorded FROM memories WHERE scope = ?""",
+            (scope,),
+        ):
+            if overheard and (quoted.within(text) or _answers(turns, session, recorded, text)):
+                going.add(memory_id)
+            elif _wording(text) in wordings:
+                (going if ended else current).add(memory_id)
+        tasks = {_wording(text_of(victim)) for victim in among if victim.type == "state"}
+        items = db.execute("SELECT id, text FROM state WHERE scope = ?", (scope,))
+        going |= {item_id for item_id, text in items if _wording(text) in tasks}
+    known = {victim.id for victim in victims}
+    # A folded twin is hidden, but has not ended: it shares the fate of the one that stands for it.
+    going -= {twin for memory_id in current - going for twin in index.twins(db, memory_id)}
+    return Echoes(sorted(going - known), sorted(current - going - known))
+
+
+def clear_logs(store: Store, victims: list[Event]) -> None:
+    """Delete the prompts and operations that hold their text, and the turn that each came from."""
+    db = store.local.db
+    for scope, among in _by_scope(victims).items():
+        traces = Traces.of(among)
+        turns = [turn for victim in among for turn in _turn_of(db, victim)]
+        # A command that writes to another scope is logged in the default one.
+        prompts = db.execute("SELECT id, text FROM prompts WHERE scope IN (?, ?)", (scope, REPO_SCOPE))
+        doomed_prompts = [(number,) for number, text in prompts if traces.within(text)]
+        operations = db.execute(
+            "SELECT id, text || ' ' || coalesce(detail, '') FROM operations WHERE scope IN (?, ?)", (scope, REPO_SCOPE)
+        )
+        doomed_operations = [(number,) for number, text in operations if traces.within(text)]
+        with transaction(db):
+            db.executemany("DELETE FROM prompts WHERE id = ?", doomed_prompts + [turn[:1] for turn in turns])
+            db.executemany("DELETE FROM operations WHERE id = ?", doomed_operations)
+            db.executemany(
+                "DELETE FROM operations WHERE session = ? AND scope = ? AND time >= ? AND time < ?",
+                [turn[1:] for turn in turns],
+            )
+    db.execute("DELETE FROM uses WHERE memory IN (SELECT value FROM json_each(?))", (_ids(victims),))
+
+
+def clear_scope_logs(store: Store, scope: str) -> None:
+    db = store.local.db
+    with transaction(db):
+        for table in ("prompts", "operations"):
+            db.execute(f"DELETE FROM {table} WHERE scope = ?", (scope,))
+        # A paused session stays, or it would start to record again.
+        db.execute("DELETE FROM sessions WHERE scope = ? AND NOT paused AND NOT muted", (scope,))
+
+
+def _turn_of(db: sqlite3.Connection, victim: Event) -> Iterator[_Turn]:
+    """The turn in which a prompt stated it, or in which an agent stored it in other words."""
+    body = victim.body
+    if victim.type not in ("remember", "state") or "origin" in body:
+        return
+    scope = REPO_SCOPE if body["scope"] == GLOBAL_SCOPE else body["scope"]
+    logged = "SELECT id, session, time, text FROM prompts WHERE scope = ? AND coalesce(session = ?, 1) AND"
+    where = (scope, body.get("session"))
+    if victim.type == "remember" and body.get("source") == "prompt" and "session" in body:
+        stated = (*where, body["at"], _shifted(body["at"], _HOOK_TIME))
+        row = db.execute(f"{logged} time BETWEEN ? AND ? ORDER BY time LIMIT 1", stated).fetchone()
+    else:
+        before = (*where, _shifted(body["time"], -_TURN_TIME), body["time"])
+        row = db.execute(f"{logged} time BETWEEN ? AND ? ORDER BY time DESC LIMIT 1", before).fetchone()
+        row = row if row and _is_mostly_in(set(terms(text_of(victim))), row[3]) else None
+    if row:
+        number, session, start, _ = row
+        (end,) = db.execute("SELECT min(time) FROM prompts WHERE session = ? AND id > ?", (session, number)).fetchone()
+        yield _Turn(number, session, scope, start, min(end or "~", _shifted(start, _TURN_TIME)))
+
+
+def _answers(turns: list[tuple[_Turn, set[str]]], session: str | None, recorded: str, text: str) -> bool:
+    during = (said for turn, said in turns if turn.session == session and turn.start <= recorded < turn.end)
+    return any(not said.isdisjoint(terms(text)) for said in during)
+
+
+def _is_mostly_in(said: set[str], text: str) -> bool:
+    return len(said.intersection(terms(text))) >= max(_SHARE_OF_TERMS * len(said), 1)
+
+
+def _by_scope(victims: Iterable[Event]) -> dict[str, list[Event]]:
+    found = defaultdict(list)
+    for victim in victims:
+        found[victim.body["scope"]].append(victim)
+    return found
+
+
+def _wording(text: str) -> str:
+    return " ".join(text.casefold().split()).rstrip(".!。！ ")
+
+
+def _shifted(stamp: str, by: timedelta) -> str:
+    return times.stamp(datetime.fromisoformat(stamp) + by)
+
+
+def _ids(victims: list[Event]) -> str:
+    return json.dumps([victim.id for victim in victims])

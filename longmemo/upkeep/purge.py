@@ -1,0 +1,174 @@
+"""Carrying out purges: a tombstone in the journal is the order, and every step can be done twice.
+
+The journal is rewritten last, since until then it tells what text to look for.
+"""
+
+import os
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+from longmemo.core.errors import LongMemoError, StoreBusyError, UnavailableError
+from longmemo.core.events import Event, parse
+from longmemo.core.traces import Traces
+from longmemo.store import files, index, tombstones, troubles, vectors
+from longmemo.store.journal import Position
+from longmemo.store.layout import Layout
+from longmemo.store.locks import locked
+from longmemo.store.store import Store
+from longmemo.upkeep import echoes, purge_files
+from longmemo.upkeep.mirror import mirror_notes
+
+LOCK = "sharing.lock"  # A sync and a purge each need the refs and the objects to themselves.
+_OBSTRUCTED = "purge obstructed"
+
+
+def purge_pending(store: Store) -> bool:
+    return tombstones.unfinished(store)
+
+
+def finish_purges(store: Store, *, try_again: bool = False) -> None:
+    """With `try_again`, also one that something outside the store stood in the way of."""
+    store.refresh()
+    if store.writable and try_again and store.local.get(_OBSTRUCTED):
+        tombstones.begin(store)
+    if not (store.writable and purge_pending(store)):
+        return
+    with locked(store.path(LOCK), store.patience):
+        store.refresh()
+        if not purge_pending(store):
+            return
+        tombstones.begin(store)
+        obstacles = _purge(store)
+    if obstacles:
+        message = f"The purge is incomplete: {'; '.join(obstacles)}, then run `longmemo index`."
+        troubles.log(store.place.home, "purge", message)
+        raise LongMemoError(message)
+
+
+def tombstone(store: Store, victim: Event) -> Event:
+    return store.event("purge", victim.body["scope"], victim.body["privacy"], target=victim.id)
+
+
+def events_by_id(store: Store, ids: Iterable[str]) -> list[Event]:
+    with store.lock():
+        store.refresh()
+        return [event for event_id in ids for event in _event(store, event_id)]
+
+
+def compact(db: sqlite3.Connection) -> None:
+    """Leave no deleted row in a free page or in the write-ahead log."""
+    db.execute("VACUUM")
+    if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+        raise StoreBusyError("The purge is unfinished, since another process keeps reading. Run `longmemo index`.")
+
+
+def _purge(store: Store) -> list[str]:
+    from longmemo.upkeep import purge_git  # pygit2 takes 100 ms to import.
+
+    with suppress(UnavailableError):  # A repository that libgit2 cannot open has no notes.
+        mirror_notes(store)  # The ref is about to be rebuilt, so the journal needs all that it holds.
+    # The second pass of capture must not make a memory again from a prompt that is about to go.
+    with locked(store.path("capture.lock"), store.patience):
+        store.refresh()
+        named = tombstones.still_in_journal(store.db)
+        victims = events_by_id(store, named)
+        if more := events_by_id(store, echoes.echoes(store, victims).going):
+            store.append([tombstone(store, echo) for echo in more])
+            victims += more
+        echoes.clear_logs(store, victims)
+    if victims:
+        purge_files.clear_files(store, victims)
+    with suppress(UnavailableError):
+        purge_git.clear_commit_notes(store, victims)
+
+    obstacles: list[str] = []
+    with locked(store.path("notes.lock"), store.patience):
+        with suppress(UnavailableError):
+            obstacles = purge_git.clear_objects(store)
+        if named:
+            _rewrite(store, victims)
+        store.refresh()
+        store.local.put(_OBSTRUCTED, bool(obstacles))
+        with store.lock():
+            compact(store.db)
+        compact(store.local.db)
+        tombstones.finish(store)
+    return obstacles
+
+
+def _event(store: Store, event_id: str) -> list[Event]:
+    """The index's copy comes first, since the journal's may have been damaged after it was indexed."""
+    if row := store.db.execute("SELECT body FROM memories WHERE id = ?", (event_id,)).fetchone():
+        return [parse(row[0].encode())]
+    offsets = store.db.execute("SELECT offset FROM events WHERE id = ?", (event_id,)).fetchall()
+    return [*store.journal.fetch(offset for (offset,) in offsets)]
+
+
+def _rewrite(store: Store, victims: list[Event]) -> None:
+    """The vectors that stay are carried over to the journal's new epoch, so that nothing is embedded again."""
+    folders = {Layout(place).vectors for place in purge_files.worktrees(store.place)}
+    with _vectors_lock(store):
+        epoch = store.journal.end().epoch
+        tables = [kept for folder in folders if (kept := _without(folder, victims, epoch))]
+        with locked(store.path("markdown.lock"), store.patience), store.lock():
+            moved = _rewrite_journal(store, victims)
+        for table, offset in tables:
+            table.add([], moved(offset))
+
+
+@contextmanager
+def _vectors_lock(store: Store) -> Iterator[None]:
+    with ExitStack() as held:
+        try:
+            held.enter_context(locked(store.path("vectors.lock"), 0))
+        except StoreBusyError:
+            with store.lock():  # An embedding job can take an hour, but stops when it sees that its index is going.
+                index.put(store.db, "build", os.urandom(8).hex())
+            held.enter_context(locked(store.path("vectors.lock"), store.patience))
+        yield
+
+
+def _without(folder: str, victims: list[Event], epoch: int) -> tuple[vectors.VectorTable, int] | None:
+    """The table and its offset, if it is worth keeping."""
+    if not os.path.isdir(folder):
+        return None
+    table = vectors.stored_table(folder)
+    at = table.position()
+    if at is None or at[0] != epoch:
+        vectors.VectorTable(folder, "", 0).optimize(purge=True)  # This deletes what belongs to any other model.
+        return None
+    table.remove(victim.id for victim in victims)
+    table.optimize(purge=True)
+    return table, at[1]
+
+
+def _rewrite_journal(store: Store, victims: list[Event]) -> Callable[[int], Position]:
+    """Returns where an offset in the old journal is in the new one."""
+    data = files.read_bytes(store.journal.path) or b""
+    ids, traces = {victim.id for victim in victims}, Traces.of(victims)
+    names = [name.encode() for victim in victims for name in (victim.id + " {", victim.body["nonce"]) if name]
+    kept, cuts, copied = [], [], None
+    for start, end, event in store.journal.read():
+        if copied is None:
+            cuts.append((0, copied := start))
+        if event:
+            # A link names files and commits. A shared one would come back with the next sync.
+            doomed = event.id in ids or (event.type == "link" and not event.shared and event.body["target"] in ids)
+        else:
+            damaged = data[start:end]
+            doomed = any(name in damaged for name in names) or traces.within(damaged.decode(errors="ignore"))
+        if doomed:
+            # A damaged line that this one was glued to still needs the line feed.
+            stop = end - (start > copied and data[start - 1 : start] != b"\n" and data[end - 1 : end] == b"\n")
+            kept.append(data[copied:start])
+            cuts.append((start, copied := stop))
+    body = b"".join([*kept, data[copied or 0 :]])
+    store.journal.rewrite(body)
+    epoch, size = store.journal.end()
+
+    def moved(offset: int) -> Position:
+        cut = sum(min(offset, stop) - start for start, stop in cuts if start < offset)
+        return Position(epoch, size - len(body) + offset - cut)
+
+    return moved

@@ -1,0 +1,117 @@
+"""Taking purged text out of the plain files: Markdown views, their edited copies, waiting writes and logs."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from longmemo.core.decoding import decode
+from longmemo.core.errors import LongMemoError
+from longmemo.core.events import Event
+from longmemo.core.memory import SHORT_ID
+from longmemo.core.traces import Traces, short_ids, text_of
+from longmemo.store import files, journal, waiting
+from longmemo.store.layout import Layout, is_ours
+from longmemo.store.locks import locked
+from longmemo.store.markdown import write_view
+from longmemo.store.place import Place, find_place
+from longmemo.store.state_file import write_state_file
+from longmemo.store.store import Store
+from longmemo.upkeep.curated import write_curated
+
+_TEMPORARY = ".longmemo-tmp"
+
+
+def worktrees(place: Place) -> list[Place]:
+    """Those that are on this disk now, the given one first."""
+    admin = os.path.join(place.common_dir, "worktrees")
+    pointers = [os.path.join(admin, name) for name in files.names_in(admin)]
+    roots = [os.path.dirname(os.path.join(at, files.read_text(os.path.join(at, "gitdir")))) for at in pointers]
+    others = (find_place(root) for root in (place.main().root, *roots) if root and os.path.isdir(root))
+    found = {each.root: each for each in others if each and each.common_dir == place.common_dir}
+    return [place, *(each for root, each in found.items() if root != place.root)]
+
+
+def worktree_stores(store: Store) -> Iterator[Store]:
+    yield store
+    for place in worktrees(store.place)[1:]:
+        other = Store(place, patience=store.patience)
+        try:
+            yield other
+        finally:
+            other.close()
+
+
+def clear_files(store: Store, victims: list[Event]) -> None:
+    """The index hides the victims by now, but must still know them, or their days' logs would be passed over."""
+    traces, labels = Traces.of(victims), {victim.id[:SHORT_ID] for victim in victims}
+
+    def tells(line: str) -> bool:
+        return not labels.isdisjoint(short_ids(line)) or traces.within(line)
+
+    for each in worktree_stores(store):
+        write_state_file(each)
+        if each.place.root and each.place.main().root == each.place.root:
+            write_curated(each, everything=True)
+        with locked(store.path("markdown.lock"), store.patience), each.lock():
+            _sweep_views(each, labels)
+    with locked(store.path("markdown.lock"), store.patience), store.lock():
+        for name in files.names_in(store.path("edited")):
+            _drop_lines(os.path.join(store.path("edited"), name), tells)
+        _drop_lines(store.path("troubles.log"), traces.within)
+        for name in files.names_in(store.place.home):
+            # Nothing can be cut out of a damaged database, and a killed writer's file is of no use.
+            if name.startswith(("local.db.damaged-", ".journal.", ".troubles.log.")):
+                files.remove(store.path(name))
+    ids, scopes = {victim.id for victim in victims}, {victim.body["scope"] for victim in victims}
+    quoted = Traces(map(text_of, victims), whole=True)
+    texts = {text_of(victim) for victim in victims} - {""}
+
+    def repeats(event: Event) -> bool:
+        text = text_of(event)
+        return text in texts or (bool(event.body.get("captured")) and quoted.within(text))
+
+    drop_waiting(store, lambda event: event.id in ids or (event.body["scope"] in scopes and repeats(event)))
+
+
+def drop_waiting(store: Store, doomed: Callable[[Event], bool]) -> None:
+    with store.lock():
+        paths = {path for place in worktrees(store.place) for path in waiting.paths(place)}
+        # A write that was cut off before it had its name was never acknowledged, but holds its text.
+        folder = store.path("waiting")
+        paths |= {os.path.join(folder, name) for name in files.names_in(folder) if name.endswith(_TEMPORARY)}
+        for path in paths:
+            batch = list(waiting.read(path))
+            kept = [event for event in batch if event.type in ("forget", "purge") or not doomed(event)]
+            if len(kept) < len(batch):
+                files.replace(path, journal.encode(kept), durable=True) if kept else files.remove(path)
+
+
+def _sweep_views(store: Store, labels: set[str]) -> None:
+    """Views that nothing writes any more: one under an earlier name, or a day of another time zone."""
+    root, layout = store.place.root, Layout(store.place)
+    for folder in ("", f"{layout.folder}/") if root else ():
+        for name in files.names_in(os.path.join(root or "", folder)):
+            path = os.path.join(root or "", folder, name)
+            if name.endswith(_TEMPORARY) and ".md." in name:
+                files.remove(path)
+            elif name.endswith(".md") and folder + name not in layout.tracked and is_ours(path):
+                lines = _read(path).split("\n")[1:]
+                kept = [line for line in lines if labels.isdisjoint(short_ids(line.rpartition("<!--")[2]))]
+                if kept != lines:
+                    write_view(store, path, kept)
+
+
+def _drop_lines(path: str, tells: Callable[[str], bool]) -> None:
+    lines = _read(path).split("\n")
+    kept = [line for line in lines if not tells(line)]
+    if tells("\n".join(kept)):  # An editor wrapped it, so no one line shows it.
+        kept = [part for part in "\n".join(kept).split("\n\n") if not tells(part)]
+    if kept != lines:
+        files.replace(path, "\n".join(kept).encode(), durable=True)
+
+
+def _read(path: str) -> str:
+    data = files.read_bytes(path) or b""
+    with suppress(LongMemoError):
+        return decode(data, path)
+    return data.decode(errors="replace")

@@ -1,0 +1,96 @@
+"""Taking purged text out of git: our refs are rebuilt without it, and then just its blobs are removed.
+
+Old commits and trees hold only ids. They are left for git's own housekeeping.
+"""
+
+from collections.abc import Iterator
+
+import pygit2
+
+from longmemo.core.events import Event
+from longmemo.core.memory import SHORT_ID
+from longmemo.core.traces import Traces, short_ids
+from longmemo.store import index, tombstones
+from longmemo.store.locks import locked
+from longmemo.store.notes import Notes
+from longmemo.store.packs import remove_objects
+from longmemo.store.place import NOTES_REF
+from longmemo.store.remote import TRACKING
+from longmemo.store.store import Store
+
+_COMMIT_NOTES = f"{NOTES_REF}-commits"
+_COPY_NAMES = ("longmemo", "longmemo-commits")
+
+
+def clear_commit_notes(store: Store, victims: list[Event]) -> None:
+    """Make the notes on commits afresh, having listed their old blobs for `clear_objects`."""
+    notes = Notes(store.place)
+    traces, labels = Traces.of(victims), {victim.id[:SHORT_ID] for victim in victims}
+    with locked(store.path("notes.lock"), store.patience):
+        doomed = set()
+        for object_id in notes.history(*_commits(notes, _COMMIT_NOTES)) if victims else ():
+            if isinstance(blob := notes.repo.get(object_id), pygit2.Blob):
+                text = blob.data.decode(errors="replace")
+                if not labels.isdisjoint(short_ids(text)) or traces.within(text):
+                    doomed.add(object_id)
+        listed = tombstones.begin(store, frozenset(doomed))
+        if doomed:
+            notes.delete(_COMMIT_NOTES)
+    notes.repo.free()
+    if listed:
+        from longmemo.upkeep.following import rebuild_commit_notes
+
+        rebuild_commit_notes(store)
+
+
+def clear_objects(store: Store) -> list[str]:
+    """The caller holds the notes lock. Returns what stood in the way, each with its remedy."""
+    notes, purged, obstacles = Notes(store.place), tombstones.purged(store.db), []
+    doomed = {*tombstones.begin(store), *filter(notes.holds_event, purged)}
+    # A memory that stays may have the same words, and its note is none of our business.
+    doomed -= notes.ids(notes.tip(_COMMIT_NOTES))
+    if not doomed:
+        return []
+    for ref in [*_refs_that_may_hold_notes(notes)]:
+        held = doomed & notes.history(*_commits(notes, ref))
+        if held and ref == NOTES_REF:
+            tip = notes.tip()
+            kept = (id for id in notes.ids(tip) - purged if id in notes.repo and index.has_event(store.db, id))
+            notes.move(notes.commit(notes.tree_with(None, kept), None, "Purge from memory"), tip)
+            notes.drop_log(ref)
+        elif held and _is_copy(ref):
+            notes.delete(ref)
+        elif held:
+            doomed -= held
+            obstacles.append(f"{ref} is a ref of yours that holds the text. Delete it")
+    notes.repo.free()  # Windows cannot remove a pack that is open.
+    remove_objects(store.place.common_dir, doomed)
+    afterwards = Notes(store.place).repo
+    if left := [object_id for object_id in sorted(doomed) if object_id in afterwards]:
+        obstacles.append(
+            f"git still finds the object {left[0]}, perhaps in a repository that this one borrows objects from "
+            "(objects/info/alternates). Purge it there"
+        )
+    afterwards.free()
+    return obstacles
+
+
+def _refs_that_may_hold_notes(notes: Notes) -> Iterator[str]:
+    """Walking the project's own history would take minutes, and it holds no notes."""
+    for ref in notes.repo.references:
+        target = notes.repo.references[ref].target
+        if isinstance(target, pygit2.Oid) and target in notes.repo:
+            found = notes.repo[target]
+            commit = found.target if isinstance(found, pygit2.Tag) else target
+            if ref.startswith("refs/notes/") or _is_copy(ref) or notes.is_ours(str(commit)):
+                yield ref
+
+
+def _is_copy(ref: str) -> bool:
+    """What a fetch of our refs leaves, by us or by hand."""
+    named_alike = ref.rpartition("/")[2] in _COPY_NAMES and not ref.startswith(("refs/heads/", "refs/tags/"))
+    return named_alike or ref.startswith(TRACKING)
+
+
+def _commits(notes: Notes, ref: str) -> set[str]:
+    return notes.logged(ref) | {tip for tip in [notes.tip(ref)] if tip}

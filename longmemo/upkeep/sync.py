@@ -1,0 +1,152 @@
+"""`sync`: the union of this clone's shared events and a remote's, less what is purged."""
+
+import random
+import time
+from collections.abc import Iterable
+from typing import Any
+
+from longmemo.core.errors import LongMemoError
+from longmemo.core.events import Event
+from longmemo.store import index, memories, tombstones
+from longmemo.store.locks import locked
+from longmemo.store.memories import Selection
+from longmemo.store.notes import Notes
+from longmemo.store.packs import write_blobs
+from longmemo.store.remote import Remote, RemoteError, find_remote
+from longmemo.store.store import Store
+from longmemo.upkeep import rounds
+from longmemo.upkeep.mirror import mirror_notes, read_notes, take_in
+from longmemo.upkeep.purge import LOCK
+from longmemo.upkeep.sharing import Outgoing, outgoing
+
+_ATTEMPTS = 12
+_SIGNS_OF_A_RACE = ("cannot lock ref", "failed to update ref", "incorrect old value")
+
+
+def sync(store: Store, remote: str | None, *, dry_run: bool, push: bool) -> dict[str, Any]:
+    """A dry run asks the remote what it has, but changes neither it nor this store's memories."""
+    if not store.writable:
+        raise LongMemoError(f"{store.place.home} is read-only here. Run `longmemo sync` outside the sandbox.")
+    exchange = _Exchange(store, Notes(store.place), find_remote(store.place, remote), dry_run)
+    try:
+        with locked(store.path(LOCK), store.patience):
+            exchange.run(push)
+    finally:
+        exchange.notes.repo.free()  # Windows cannot remove a pack that is open.
+        rounds.after_removal(store)  # What came in before a push failed is here to stay.
+    return exchange.report()
+
+
+class _Exchange:
+    def __init__(self, store: Store, notes: Notes, remote: Remote, dry_run: bool) -> None:
+        self.notes = notes
+        self._store = store
+        self._remote = remote
+        self._dry_run = dry_run
+        self._tip: str | None = None
+        self._there: set[str] = set()  # The remote's notes that are events.
+        self._purged: set[str] = set()
+        self._received: list[Event] = []
+        self._bad: dict[str, str] = {}
+        self._sent = Outgoing([], [], [])
+        self._rewritten = False
+        self._refusal: str | None = None
+
+    def run(self, push: bool) -> None:
+        mirror_notes(self._store)
+        self._fetch()
+        for attempt in range(1, _ATTEMPTS + 1) if push else ():
+            tip, rewriting = self._tip, self._refusal is None and self._history_holds_purged()
+            try:
+                return self._push(rewriting)
+            except RemoteError as error:
+                time.sleep(random.uniform(0, 0.05 * attempt))  # Clones that collided once should not again.
+                self._fetch()
+                raced = self._tip != tip or (attempt < 3 and any(sign in error.said for sign in _SIGNS_OF_A_RACE))
+                if attempt == _ATTEMPTS or not (raced or rewriting):
+                    raise self._with_purge(error) from None
+                if not raced:  # An ordinary push still carries the tombstones to the other clones.
+                    self._refusal = error.said
+        return None
+
+    def report(self) -> dict[str, Any]:
+        selection = Selection(self._store.scope, self._store.place.branch())
+        successors = memories.select(self._store.db, selection, also="m.id IN (SELECT successor FROM ends)")
+        return {
+            "remote": self._remote.shown,
+            "dry_run": self._dry_run,
+            "received": _summary(event for event in self._received if event.id not in self._purged),
+            "sent": _summary(self._sent.events),
+            "unconfirmed": len(self._sent.unconfirmed),
+            "conflicts": [*map(list, sorted({tuple(sorted((m.id, *m.conflicts))) for m in successors if m.conflicts}))],
+            "bad_notes": self._bad,
+            "rewritten": self._rewritten,
+            "incomplete_purge": self._refusal and self._incomplete(self._refusal),
+        }
+
+    def _fetch(self) -> None:
+        store, notes, remote = self._store, self.notes, self._remote
+        notes.clear_stale_lock(remote.tracking)
+        if not remote.fetch():
+            notes.delete(remote.tracking)
+        self._tip = notes.tip(remote.tracking)
+        ids = notes.ids(self._tip)
+        store.refresh()
+        if any(note_id not in notes.repo for note_id in ids - tombstones.purged(store.db)):
+            remote.fetch(again=True)  # A partial clone had the commit already, without its blobs.
+            self._tip = notes.tip(remote.tracking)
+            ids = notes.ids(self._tip)
+        events, self._bad = read_notes(store, notes, ids)
+        self._there = ids - self._bad.keys()
+        if self._dry_run:
+            self._received = events
+        else:
+            self._received += take_in(store, events, self._bad)
+        self._purged = tombstones.purged(store.db) | {e.body["target"] for e in events if e.type == "purge"}
+        self._purged -= {event.id for event in events if event.type == "purge"}
+        tombstones.notice_copies(store, notes)
+
+    def _history_holds_purged(self) -> bool:
+        notes = self.notes
+        held = self._purged & notes.history(self._tip) if self._tip and self._purged else ()
+        return any(note_id not in notes.repo or notes.holds_event(note_id) for note_id in held)
+
+    def _push(self, rewriting: bool) -> None:
+        notes, tip = self.notes, self._tip
+        sending = outgoing(self._store, self._there, self._purged)
+        if not self._dry_run:
+            self._store.append(sending.bridges)
+            write_blobs(notes.repo, [event.line for event in sending.events if event.id not in notes.repo])
+            ids = {event.id for event in sending.events}
+            # The remote's tip is the only parent there can be: our own history holds what must stay behind.
+            if rewriting or self._there & self._purged:
+                tree = notes.tree_with(None, (self._there | ids) - self._purged)
+                commit = notes.commit(tree, None if rewriting else tip, "Purge from memory")
+            else:
+                commit = notes.extend(tip, ids) if ids else ""
+            if commit:
+                self._remote.push(commit, replacing=tip if rewriting else None)
+                notes.move(commit, tip, self._remote.tracking)
+        self._sent, self._rewritten = sending, rewriting
+
+    def _with_purge(self, error: RemoteError) -> LongMemoError:
+        if self._refusal or self._history_holds_purged():
+            return LongMemoError(f"{error} The purge is incomplete until then: the remote still holds the text.")
+        return error
+
+    def _incomplete(self, refusal: str) -> str:
+        return (
+            f"The purge is incomplete: {self._remote.shown} refused to rewrite refs/notes/longmemo, so its history "
+            f"still holds the text ({refusal}). Allow a forced push to that ref; the next sync tries again."
+        )
+
+
+def _summary(events: Iterable[Event]) -> dict[str, Any]:
+    """The new memories whole, and a count of the other events by type."""
+    found, changes = [], dict[str, int]()
+    for event in events:
+        if event.type == "remember":
+            found.append(index.memory_of(event.id, event.body).to_json())
+        else:
+            changes[event.type] = changes.get(event.type, 0) + 1
+    return {"events": len(found) + sum(changes.values()), "memories": found, "changes": changes}
