@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from collections.abc import Iterable
 
 from longmemo.core.errors import LongMemoError
 
@@ -10,6 +11,8 @@ _LOCAL_VARIABLES = (
     *("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_OBJECT_DIRECTORY"),
     *("GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_IMPLICIT_WORK_TREE", "GIT_GRAFT_FILE", "GIT_SHALLOW_FILE"),
 )
+# The user's own settings must not change the output that we parse.
+_SETTINGS = ("-c", "core.quotePath=false", "-c", "log.showSignature=false", "-c", "log.follow=false")
 
 
 class GitError(LongMemoError):
@@ -22,11 +25,27 @@ def environment() -> dict[str, str]:
 
 
 def git(folder: str, *arguments: str, feed: bytes = b"", timeout: float = 120) -> str:
+    return _run(folder, arguments, feed, timeout, environment()).decode(errors="replace")
+
+
+def offline_bytes(folder: str, *arguments: str, feed: bytes = b"") -> bytes:
+    """For reading history: a path is never a pattern, and a partial clone fails where it would go and fetch."""
+    offline = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "", "GIT_LITERAL_PATHSPECS": "1"}
+    return _run(folder, arguments, feed, 120, environment() | offline)
+
+
+def offline(folder: str, *arguments: str, lines: Iterable[str] = ()) -> str:
+    """`lines` go to stdin, which has no limit on length as a command line has."""
+    feed = "".join(f"{line}\n" for line in lines).encode()
+    return offline_bytes(folder, *arguments, feed=feed).decode(errors="replace")
+
+
+def _run(folder: str, arguments: tuple[str, ...], feed: bytes, timeout: float, variables: dict[str, str]) -> bytes:
     try:
         done = subprocess.run(
-            ["git", "-c", "core.quotePath=false", *arguments],
+            ["git", *_SETTINGS, *arguments],
             cwd=folder,
-            env=environment(),
+            env=variables,
             input=feed,
             capture_output=True,
             timeout=timeout,
@@ -38,4 +57,4 @@ def git(folder: str, *arguments: str, feed: bytes = b"", timeout: float = 120) -
         raise GitError(f"`git {arguments[0]}` gave no answer in {timeout:.0f} seconds. Try it by hand.") from None
     if done.returncode:
         raise GitError(f"`git {arguments[0]}` failed: {done.stderr.decode(errors='replace').strip()}")
-    return done.stdout.decode(errors="replace")
+    return done.stdout

@@ -1,0 +1,105 @@
+"""Tying a memory to the commit that followed it, and to the files that it concerns."""
+
+import os
+
+from longmemo.core import entities
+from longmemo.core.memory import Memory
+from longmemo.core.terms import terms
+from longmemo.store import memories
+from longmemo.upkeep.following.history import Commit, History, is_commit_id
+from longmemo.upkeep.following.reflog import Step
+from longmemo.upkeep.following.ties import Scene, Tied, seconds
+from longmemo.upkeep.following.work import Work, is_generated
+
+_SMALL_COMMIT = 8
+_WAITS_SECONDS = 30 * 86400  # A commit that comes later than this is about something else.
+
+
+def awaits_commit(scene: Scene, tied: Tied, now: float) -> bool:
+    """Link it if its commit has been made. True if that is still to come."""
+    memory, history = tied.memory, scene.history
+    if tied.imported or tied.commits or _was_withdrawn(scene, memory):
+        return False
+    stay = stay_of(history, memory)
+    found = _next_in_reflog(history, memory, *stay) if stay else _next_by_ancestry(history, memory)
+    deadline = seconds(memory.recorded) + _WAITS_SECONDS
+    if found is None:
+        return memory.bound or now < deadline
+    commit, branch = found
+    if is_own(history, memory, commit) and (memory.bound or commit.committed < deadline):
+        scene.tie(tied, commit, branch)
+        for path in concerned(memory, scene.reader.commit(commit), all_if_few=memory.kind == "decision"):
+            scene.link(tied, "about", f"file:{path}", commit=commit.id)
+    return False
+
+
+def is_own(history: History, memory: Memory, commit: Commit | None = None) -> bool:
+    """A teammate's decision has nothing to do with the next commit here."""
+    return memory.privacy != "team" or memory.author in (history.author, commit.author if commit else history.author)
+
+
+def concerned(memory: Memory, work: Work, *, all_if_few: bool) -> list[str]:
+    """The files of a commit that a memory is about, if it was not told."""
+    if memory.files:
+        return []
+    paths = [path for path, blob in work.blobs.items() if blob and not is_generated(path)]
+    paths = [path for path in paths if path.startswith(f"{memory.package}/")] or paths
+    written = tuple("/" + node.removeprefix("file:") for node in entities.nodes(memory) if node.startswith("file:"))
+    if named := [path for path in paths if f"/{path}".endswith(written)]:
+        return named[:_SMALL_COMMIT]
+    if all_if_few and len(paths) <= _SMALL_COMMIT:
+        return paths
+    words = set(terms(f"{memory.text} {memory.why or ''}"))
+    shared = {path: len(words.intersection(terms(os.path.splitext(path)[0].replace("/", " ")))) for path in paths}
+    best = [path for path in paths if shared[path] and shared[path] == max(shared.values())]
+    return best if len(best) <= _SMALL_COMMIT else []
+
+
+def stay_of(history: History, memory: Memory) -> tuple[list[Step], int] | None:
+    """The trail of the worktree in which the memory was made, and the last step before it."""
+    recorded = seconds(memory.recorded)
+    stays = [
+        (step.time <= recorded, step.time, number, trail)
+        for trail in history.trails
+        for number, step in enumerate(trail)
+        if step.new == memory.commit and (memory.branch is None or step.branch == memory.branch or not number)
+    ]
+    if not stays:
+        return None
+    *_, number, trail = max(stays, key=lambda stay: stay[:3])
+    return trail, number
+
+
+def _next_in_reflog(
+    history: History, memory: Memory, trail: list[Step], start: int
+) -> tuple[Commit, str | None] | None:
+    own = trail[start].branch
+    own, position = own and history.name_now(own), memory.commit
+    for step in trail[start + 1 :]:
+        branch = step.branch and history.name_now(step.branch)
+        # People decide on the default branch, and only then make a branch for the work.
+        if step.is_commit and step.new and (branch == own or (not memory.bound and step.old == position)):
+            commit = history.known([step.new]).get(step.new)
+            return (commit, branch) if commit else None
+        position = step.new if branch == own else position
+    return None
+
+
+def _next_by_ancestry(history: History, memory: Memory) -> tuple[Commit, str | None] | None:
+    """With no reflog to go by, the author's first commit on the branch since then."""
+    branch, recorded = memory.branch and history.name_now(memory.branch), seconds(memory.recorded)
+    tip = history.branches.get(branch) if branch else history.head
+    if tip is None or not is_own(history, memory):
+        return None
+    before = [memory.commit] if memory.commit and is_commit_id(memory.commit) else []
+    later = history.log([tip], before + history.defaults * memory.bound, "--no-merges", f"--max-age={recorded}")
+    own = [commit for commit in later if commit.authored >= recorded and commit.author == memory.author]
+    return (own[-1], branch) if own else None
+
+
+def _was_withdrawn(scene: Scene, memory: Memory) -> bool:
+    """Replaced before any commit was made."""
+    db = scene.store.db
+    here = memories.get(db, memory.id, memory.branch) or memory
+    successors = [memories.get(db, successor) for successor in here.superseded_by]
+    return any(new and (new.commit, new.branch) == (memory.commit, memory.branch) for new in successors)

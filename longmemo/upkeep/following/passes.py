@@ -1,0 +1,196 @@
+"""One catch-up: first the commits, which a git hook has time for, and then the code."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from longmemo.capture.commit import commit
+from longmemo.core.errors import ReadOnlyError
+from longmemo.core.progress import Progress
+from longmemo.store import index
+from longmemo.store.locks import locked
+from longmemo.store.sqlite import transaction
+from longmemo.store.store import Store
+from longmemo.upkeep.following import bookmark, commit_notes, landing, linking, ties, trailers
+from longmemo.upkeep.following.bookmark import Bookmark
+from longmemo.upkeep.following.history import History
+from longmemo.upkeep.following.ties import Scene, Tied
+
+_WORTH_PROGRESS = 200
+
+
+def follow(store: Store, progress: Progress, *, with_code: bool) -> None:
+    if store.place.root is None or not store.writable:
+        return
+    with _alone(store), suppress(ReadOnlyError):
+        if not bookmark.is_behind(store):
+            return
+        before, build = bookmark.load(store), index.get(store.db, "build")
+        # The stamp comes first: whatever moves from here on makes the next look find us behind.
+        stamp, offset = bookmark.stamp(store.place, before.refs), index.position(store.db).offset
+        history = History(store.place)
+        scene = Scene(store, history)
+        changed = ties.changed_since(store.db, before.offset)
+        if store.budget().month.reached:  # All else waits, but forgetting works at the limit too.
+            _update_notes(scene, before, changed)
+            return
+        after, flags = _follow_commits(scene, before, changed, progress)
+        _update_notes(scene, before, ties.changed_since(store.db, before.offset))
+        if with_code:
+            from longmemo.upkeep.following.code import follow_code
+
+            after = follow_code(scene, after, progress)
+            _write(scene)
+        with store.lock(), transaction(store.db):
+            if index.get(store.db, "build") != build:
+                return
+            offset = _past_own_events(scene, offset)
+            store.db.execute("DELETE FROM flags WHERE flag = 'unlanded'")
+            store.db.executemany("INSERT INTO flags VALUES (?, 'unlanded', ?)", flags.items())
+            if stamp == bookmark.stamp(store.place, before.refs):
+                stamp = bookmark.stamp(store.place, after.refs)
+            after = after._replace(
+                offset=offset,
+                stamps=before.stamps | {store.place.worktree: stamp},
+                notes=store.place.resolve(bookmark.NOTES_REF),
+                code_offset=offset if with_code else before.code_offset,
+                code_is_due=not with_code,
+            )
+            bookmark.save(store, after)
+
+
+def rebuild_notes(store: Store) -> None:
+    if store.place.root is not None:
+        with _alone(store):
+            history = History(store.place)
+            commit_notes.delete(history)
+            commit_notes.update(store, history, None)
+
+
+@contextmanager
+def _alone(store: Store) -> Iterator[None]:
+    with locked(store.path("following.lock"), store.patience):
+        store.refresh()
+        yield
+
+
+def _follow_commits(
+    scene: Scene, before: Bookmark, changed: list[str], progress: Progress
+) -> tuple[Bookmark, dict[str, str]]:
+    """Returns the next bookmark, and the memories whose landing cannot be told."""
+    history, db = scene.history, scene.store.db
+    if _is_rebasing(history):  # Its commits are not final, and its end moves HEAD again.
+        return before, dict(db.execute("SELECT memory, detail FROM flags WHERE flag = 'unlanded'"))
+    fresh = {*changed, *_take_trailers(scene, before)}
+    # An amend, a rebase or a reset can take commits off the default branch too.
+    moved = [tip for tip in before.defaults if tip not in history.defaults]
+    dropped = [f"commit:{gone.id}" for gone in history.log(moved, history.defaults[:1])]
+    rewritten = set(ties.linked_to(db, dropped))
+    everyone = ties.load(db, {*fresh, *before.pending, *rewritten})
+    # What `import git` mined is on the default branch already.
+    everyone = [tied for tied in everyone if tied.memory.bound or not tied.imported or _has_work(tied)]
+
+    now, waiting = time.time(), []
+    for done, tied in enumerate(everyone):
+        if len(everyone) > _WORTH_PROGRESS:
+            progress("Following commits", done, len(everyone))
+        if linking.awaits_commit(scene, tied, now):
+            waiting.append(tied.memory.id)
+        landing.follow_amends(scene, tied)
+    arrived = history.reached((tie.commit for tied in everyone for tie in tied.ties), history.defaults)
+
+    pending, doubts, flags, branches = set(waiting), {}, {}, set(filter(None, [history.default]))
+    for tied in everyone:
+        memory = tied.memory
+        seen = [] if memory.id in fresh or memory.id in rewritten else before.defaults
+        landed, doubt = _land(scene, tied, arrived, seen)
+        if landed or not (memory.bound or tied.ties):
+            continue
+        pending.add(memory.id)
+        if memory.bound and memory.branch:
+            branches.add(history.name_now(memory.branch))
+            landing.follow_branch(scene, tied)
+            if doubt := doubt or before.doubts.get(memory.id):
+                doubts[memory.id] = doubt
+            if doubt or landing.is_branch_gone(history, tied):
+                sign = f"may have landed as {doubt[:8]}" if doubt else "is gone, and its work was not seen to land"
+                flags[memory.id] = f"branch {memory.branch} {sign}; keeping it applies it everywhere"
+    _write(scene)
+    refs = ["refs/remotes/origin/HEAD", *(ref for branch in sorted(branches) for ref in history.refs_of(branch))]
+    return before._replace(
+        refs=refs, pending=sorted(pending), doubts=doubts, tips=history.tips, defaults=history.defaults
+    ), flags
+
+
+def _land(scene: Scene, tied: Tied, arrived: set[str], seen: list[str]) -> tuple[bool, str | None]:
+    """Whether its work is on the default branch, and else a commit there that may be it."""
+    history, memory = scene.history, tied.memory
+    found = next((tie.commit for tie in tied.ties if tie.commit in arrived), None)
+    is_default = memory.bound and memory.branch is not None and history.name_now(memory.branch) == history.default
+    if found is None and not is_default:
+        known = len(tied.ties)
+        landing.follow_rewrites(scene, tied)
+        if memory.bound:
+            landing.describe_branch(scene, tied)
+        if added := [tie.commit for tie in tied.ties[known:]]:
+            found, seen = next(iter(history.reached(added, history.defaults)), None), []
+    if found is None and not is_default:
+        sighting = landing.find_on_default(scene, tied, seen)
+        if sighting is None or not sighting.certain:
+            return False, sighting.commit.id if sighting else None
+        scene.tie(tied, sighting.commit, history.default)
+        found = sighting.commit.id
+    if memory.bound:
+        scene.add(tied, "landed", commit=found)
+    return True, None
+
+
+def _take_trailers(scene: Scene, before: Bookmark) -> list[str]:
+    """Returns the memories that it touched."""
+    history = scene.history
+    tips = [tip for tip in history.tips if tip not in before.tips]
+    found = history.log(tips, before.tips, "--reverse", *trailers.GREP)
+    if not found:
+        return []
+    taker, on_default = trailers.Trailers(scene), history.reached((each.id for each in found), history.defaults)
+    made_on = {step.new: step.branch for trail in history.trails for step in trail if step.is_commit}
+    by_tip = {tip: name for name, tip in history.branches.items()} | {history.head: history.branch}
+    for each in found:
+        name = history.name_now(made_on.get(each.id) or "")
+        side = name if name in history.branches else by_tip.get(each.source)
+        taker.take(each, history.default if each.id in on_default else side)
+    touched = [event.body.get("target", event.id) for event in scene.events]
+    _write(scene)
+    taker.settle()
+    return touched
+
+
+def _update_notes(scene: Scene, before: Bookmark, changed: list[str]) -> None:
+    intact = before.offset > 0 and scene.store.place.resolve(bookmark.NOTES_REF) == before.notes
+    if changed or not intact:
+        commit_notes.update(scene.store, scene.history, changed if intact else None)
+
+
+def _write(scene: Scene) -> None:
+    if batch := scene.events:
+        scene.events = []
+        scene.written += sum(len(event.id) + 1 + len(event.line) for event in batch)
+        # A link changes nothing that the state file shows.
+        commit(scene.store, lambda _: batch, with_state_file=any(event.type != "link" for event in batch))
+
+
+def _past_own_events(scene: Scene, offset: int) -> int:
+    """Our own events need no second look, unless someone else wrote in between."""
+    end = index.position(scene.store.db).offset
+    return end if end == offset + scene.written else offset
+
+
+def _has_work(tied: Tied) -> bool:
+    return any("paths" in body for body in tied.marks)
+
+
+def _is_rebasing(history: History) -> bool:
+    folders = (os.path.join(history.place.git_dir, name) for name in ("rebase-merge", "rebase-apply"))
+    # Git runs post-rewrite with the folder still there, but with HEAD back on its branch.
+    return any(map(os.path.isdir, folders)) and history.head not in history.branches.values()

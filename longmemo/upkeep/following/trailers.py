@@ -1,0 +1,91 @@
+"""`Decision:`, `Lesson:` and `Constraint:` lines in commit messages become memories."""
+
+import re
+from datetime import UTC, datetime
+
+from longmemo.capture.commit import repeated
+from longmemo.capture.drafts import Whereabouts, memory_fields
+from longmemo.capture.remember import remember_event
+from longmemo.core import times
+from longmemo.core.errors import UsageError
+from longmemo.core.events import digest
+from longmemo.core.memory import Draft
+from longmemo.store import index
+from longmemo.upkeep.following import ties
+from longmemo.upkeep.following.history import Commit
+from longmemo.upkeep.following.linking import concerned
+from longmemo.upkeep.following.ties import Scene, Tied
+
+_KINDS = ("decision", "lesson", "constraint")
+GREP = ("--regexp-ignore-case", "--extended-regexp", f"--grep=^[[:space:]]*({'|'.join(_KINDS)}) ?(:|：)")
+_TAKEN = "trailers taken"
+
+
+def read(message: str) -> list[tuple[str, str]]:
+    """Each trailer's kind and text. A squash moves them out of the last paragraph and may indent them."""
+    found: list[tuple[str, str]] = []
+    indent: int | None = None  # That of the trailer which the next line may continue.
+    after_prose = False
+    for line in message.split("\n")[1:]:
+        depth, pair = len(line) - len(line.lstrip()), re.match(r"\s*([A-Za-z-]+) ?[:：](.*)", line)
+        if indent is not None and line.strip() and depth > indent:
+            found[-1] = found[-1][0], f"{found[-1][1]} {line.strip()}".strip()
+            continue
+        # Wrapped prose can happen to start a line with "decision:".
+        is_trailer = pair is not None and not (after_prose and pair[1].islower())
+        indent, after_prose = None, bool(line.strip()) and not is_trailer
+        if pair and is_trailer and pair[1].lower() in _KINDS:
+            found.append((pair[1].lower(), pair[2].strip()))
+            indent = depth
+    return [(kind, text) for kind, text in found if text]
+
+
+class Trailers:
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+        self._met: dict[str, Tied | None] = {}
+        # A purge leaves no memory to fold into, and the commit still has the line. This outlives the index.
+        self._taken: set[str] = set(scene.store.local.get(_TAKEN, []))
+
+    def take(self, commit: Commit, branch: str | None) -> None:
+        scene = self._scene
+        for kind, text in read(commit.message):
+            try:
+                fields = self._fields(Draft(text, kind), commit, branch)
+            except UsageError:  # Nothing is left of it after cleaning.
+                continue
+            # The words alone make the key: a rebase or a squash keeps nothing else.
+            origin = digest("trailer", index.wording_key(fields))
+            if origin not in self._met:
+                self._met[origin] = self._memory(fields | {"origin": origin}, commit)
+            if (tied := self._met[origin]) and commit.id not in tied.commits:
+                scene.tie(tied, commit, branch)
+                for path in concerned(tied.memory, scene.reader.commit(commit), all_if_few=True):
+                    scene.link(tied, "about", f"file:{path}", commit=commit.id)
+
+    def settle(self) -> None:
+        """Once the events are in the journal."""
+        if self._met.keys() - self._taken:
+            self._scene.store.local.put(_TAKEN, sorted(self._taken | self._met.keys()))
+
+    def _fields(self, draft: Draft, commit: Commit, branch: str | None) -> dict[str, object]:
+        store, history = self._scene.store, self._scene.history
+        # The clock of whoever made the commit may have been anywhere.
+        moment = min(max(commit.authored, 0), ties.seconds(times.now()))
+        draft = draft._replace(at=times.stamp(datetime.fromtimestamp(moment, UTC)), source="trailer")
+        where = Whereabouts(commit.author, branch, commit.id, None, branch not in (None, history.default))
+        return memory_fields(store, draft, where, store.config.secret_patterns)
+
+    def _memory(self, fields: dict[str, object], commit: Commit) -> Tied | None:
+        scene, db, origin = self._scene, self._scene.store.db, str(fields["origin"])
+        key = index.origin_key(str(fields["scope"]), str(fields["privacy"]), origin)
+        known = [found for (found,) in db.execute("SELECT id FROM memories WHERE origin = ?", (key,))]
+        if known := known or [memory.id for memory in repeated(db, fields)]:
+            return next(iter(ties.load(db, known)), None)
+        if origin in self._taken:
+            return None
+        at_root = scene.store.place._replace(cwd=scene.history.root)
+        packages = {at_root.package(path) for path in scene.reader.commit(commit).fields()["paths"]}
+        event = remember_event(scene.store, fields | {"package": packages.pop() if len(packages) == 1 else None})
+        scene.events.append(event)
+        return Tied(index.memory_of(event.id, event.body), True, [])
