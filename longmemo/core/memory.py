@@ -5,6 +5,7 @@ Values on the hook's path are named tuples: importing dataclasses would cost eve
 
 from typing import Any, NamedTuple
 
+from longmemo.core.decoding import clean
 from longmemo.core.errors import UsageError
 
 TYPES = {
@@ -119,6 +120,7 @@ def kinds_of(kind: str | None, type: str | None) -> tuple[str, ...] | None:
 def checked_scope(scope: str | None) -> str:
     if scope is None:
         return REPO_SCOPE
+    scope = clean(scope)
     prefix, _, name = scope.partition(":")
     named = prefix in ("user", "agent", "project") and name.strip() and name.isprintable() and len(name) <= 200
     if not named and scope not in (REPO_SCOPE, GLOBAL_SCOPE):

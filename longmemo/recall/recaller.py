@@ -1,5 +1,6 @@
 """Explicit recall, for callers that can afford to load a model."""
 
+from longmemo.core.decoding import clean
 from longmemo.core.errors import UsageError
 from longmemo.core.memory import Memory, one_of
 from longmemo.providers import local_model
@@ -29,7 +30,7 @@ def checked_query(
         raise UsageError(f"A score runs from 0 to 1, so {min_score} is out of range. Use 0 for no gate.")
     if channels == []:
         raise UsageError(f"No channel is named. Use some of: {', '.join(CHANNELS)}.")
-    query = configured_query(store, text, selection)
+    query = configured_query(store, clean(text), selection)
     return query._replace(
         limit=checked_limit(limit) or query.limit,
         min_score=query.min_score if min_score is None else min_score,

@@ -65,14 +65,14 @@ def ask(place: Place, request: dict[str, Any], timeout: float) -> dict[str, Any]
 
 
 def ask_or_start(place: Place, request: dict[str, Any], timeout: float, *, wait: bool = False) -> dict[str, Any] | None:
-    """Start the daemon if there is none. Only with `wait` is the new one asked."""
+    """Start the daemon if there is none; it begins with a round of upkeep. Only with `wait` is the new one asked."""
     if not allowed():
         return None
     reply = ask(place, request, timeout)
     if reply is not None or not os.access(place.home, os.W_OK):
         return reply
     with suppress(OSError):
-        start(place)
+        _start(place, [wish for wish in ("download", "fetch") if request.get(wish)])
         deadline = time.monotonic() + _RESTART_SECONDS * wait
         while reply is None and time.monotonic() < deadline:
             time.sleep(0.02)
@@ -80,14 +80,14 @@ def ask_or_start(place: Place, request: dict[str, Any], timeout: float, *, wait:
     return reply
 
 
-def start(place: Place) -> None:
+def _start(place: Place, wishes: list[str]) -> None:
     # A daemon removes this marker once it listens. Until then, a burst of hooks starts no second one.
     marker = os.path.join(place.home, "daemon.starting")
     with suppress(FileNotFoundError):
         if abs(time.time() - os.path.getmtime(marker)) < _RESTART_SECONDS:
             return
     files.replace(marker, b"")
-    detach("longmemo.servers.daemon", place.main().root or place.git_dir)
+    detach("longmemo.servers.daemon", place.root or place.git_dir, *wishes)
 
 
 def stop(place: Place) -> bool:

@@ -16,7 +16,7 @@ from longmemo.store import search_index
 from longmemo.store.journal import Position, Record
 from longmemo.store.sqlite import run_script, transaction
 
-VERSION = 1000 + search_index.VERSION
+VERSION = 2000 + search_index.VERSION
 
 _SCHEMA = """
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
@@ -68,6 +68,7 @@ CREATE TABLE marks (
 );
 CREATE INDEX marks_by_target ON marks (target);
 CREATE INDEX marks_by_other ON marks (other) WHERE other IS NOT NULL;
+CREATE INDEX purges ON marks (target) WHERE type = 'purge';
 CREATE TABLE ends (memory INTEGER NOT NULL, successor TEXT, at TEXT NOT NULL, branch TEXT);
 CREATE INDEX ends_by_memory ON ends (memory);
 CREATE INDEX ends_by_successor ON ends (successor);

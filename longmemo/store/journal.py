@@ -73,7 +73,7 @@ class Journal:
             size = os.lseek(descriptor, -1, os.SEEK_END) + 1
             torn = os.read(descriptor, 1) != b"\n"
             try:
-                files.write_all(descriptor, b"\n" * torn + encode(batch))
+                files.write_all(descriptor, b"\n\n" * torn + encode(batch))
                 files.flush(descriptor)
             except OSError:
                 with suppress(OSError):
@@ -89,6 +89,13 @@ class Journal:
                 start, offset = offset, offset + len(line)
                 if line.strip() and not (start == 0 and line.startswith(_MAGIC) and len(line.split()) == 3):
                     yield from _records(line, start, offset)
+
+    def is_torn(self, damaged: Record) -> bool:
+        """True for a write that a crash cut short, and that was never acknowledged. An empty line follows one."""
+        with open(self.path, "rb") as file:
+            file.seek(damaged.end - 1)
+            after = file.read(2)
+        return after == b"\n\n" or (len(after) == 1 and after != b"\n")
 
     def fetch(self, offsets: Iterable[int]) -> Iterator[Event]:
         with open(self.path, "rb") as file:

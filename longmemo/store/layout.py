@@ -1,7 +1,9 @@
 """Where the views go in a worktree, stepping aside from files that are somebody else's."""
 
 import json
+import mmap
 import os
+from contextlib import suppress
 from itertools import count
 
 from longmemo.store import files
@@ -41,8 +43,18 @@ class Layout:
         """The path of a view: `name`, or `name` with .longmemo in it where that is taken."""
         stem = name.removesuffix(".md")
         candidates = (f"{stem}.longmemo{n if n > 1 else ''}.md" if n else name for n in count())
-        free = next(c for c in candidates if c not in self.tracked and is_ours(os.path.join(root, c)))
+        free = next(c for c in candidates if not self._is_tracked(root, c) and is_ours(os.path.join(root, c)))
         return os.path.join(root, free)
+
+    def _is_tracked(self, root: str, name: str) -> bool:
+        """For a file added since upkeep looked, search git's index, where a name follows its length."""
+        git_dir = self.place.git_dir if root == self.place.root else self.place.common_dir
+        entry = len(name).to_bytes(2) + name.encode() + b"\0"
+        with suppress(OSError, ValueError), open(os.path.join(git_dir, "index"), "rb") as file:
+            content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            with content:
+                return name in self.tracked or content.find(entry) >= 0
+        return name in self.tracked
 
 
 def is_ours(path: str) -> bool:

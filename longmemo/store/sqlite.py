@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 SIDE_FILES = ("", "-wal", "-shm")
-_CORRUPT, _NOT_A_DATABASE = 11, 26
+_READ_ONLY, _IO_ERROR, _CORRUPT, _FULL, _CANNOT_OPEN, _NOT_A_DATABASE = 8, 10, 11, 13, 14, 26
 
 
 def connect(path: str, patience: float, *, writable: bool, durable: bool = False) -> sqlite3.Connection:
     if not writable:
         # With no log beside it, a file in WAL mode opens on a read-only disk only as immutable.
-        mode = "mode=ro" if os.path.exists(path + "-wal") else "immutable=1"
+        mode = "mode=ro" if os.path.exists(path + "-wal") and os.path.getsize(path + "-wal") else "immutable=1"
         quoted = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
         return sqlite3.connect(f"file:{quoted}?{mode}", patience, isolation_level=None, uri=True)
     if not os.path.exists(path):
@@ -22,8 +22,10 @@ def connect(path: str, patience: float, *, writable: bool, durable: bool = False
         db.execute("PRAGMA journal_mode = WAL")
         db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
         db.execute("PRAGMA secure_delete = ON")
-    except sqlite3.Error:
+    except sqlite3.Error as error:
         db.close()
+        if _code(error) in (_READ_ONLY, _IO_ERROR, _FULL, _CANNOT_OPEN):  # A full disk can still be read.
+            return connect(path, patience, writable=False)
         raise
     return db
 
@@ -55,8 +57,13 @@ def run_script(db: sqlite3.Connection, script: str) -> None:
 
 def is_damage(error: BaseException) -> bool:
     """True if the file is at fault, rather than a lock, a full disk or a statement."""
-    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-    return code in (_CORRUPT, _NOT_A_DATABASE) or (isinstance(error, sqlite3.Error) and "no such table" in str(error))
+    return _code(error) in (_CORRUPT, _NOT_A_DATABASE) or (
+        isinstance(error, sqlite3.Error) and "no such table" in str(error)
+    )
+
+
+def _code(error: BaseException) -> int:
+    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
 
 
 def is_sound(db: sqlite3.Connection) -> bool:

@@ -74,6 +74,12 @@ def stamp(path: str) -> tuple[str, Position, int] | None:
     return found.model, (found.epoch, found.offset), found.rows
 
 
+def stored_table(path: str) -> VectorTable:
+    """The table that is there, whatever its model. With no stamp, it is one that holds nothing."""
+    found = _read_stamp(Path(path))
+    return VectorTable(path, found.model, found.dimensions) if found else VectorTable(path, "", 0)
+
+
 class VectorTable:
     def __init__(self, path: str, model: str, dimensions: int) -> None:
         self._folder = Path(path).absolute()

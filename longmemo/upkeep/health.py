@@ -10,7 +10,6 @@ from longmemo.core.describe import headline
 from longmemo.core.errors import UnavailableError
 from longmemo.providers import local_model, tokens
 from longmemo.store import daemon_link, index, memories, settings, troubles, vectors, waiting
-from longmemo.store.journal import Record
 from longmemo.store.layout import STATE_FILE, Layout
 from longmemo.store.memories import Selection
 from longmemo.store.sqlite import is_sound
@@ -66,7 +65,7 @@ def check(store: Store) -> dict[str, Any]:
             known.add(record.event.id)
             shared.update([record.event.id] * record.event.shared)
         elif record.event is None and record.start < end:
-            (warnings if _is_cut_short(store, record) else problems).append(
+            (warnings if store.journal.is_torn(record) else problems).append(
                 f"Bytes {record.start}-{record.end} of {store.journal.path} are damaged. They are kept and skipped."
             )
     if not is_sound(store.db) or not all(index.has_event(store.db, event_id) for event_id in known):
@@ -97,14 +96,6 @@ def check(store: Store) -> dict[str, Any]:
 def untrusted_notices(store: Store) -> list[str]:
     asked = settings.untrusted(store.config, store.local)
     return [f"{key} = {value!r} is ignored until you approve it with `longmemo trust`." for key, value in asked.items()]
-
-
-def _is_cut_short(store: Store, record: Record) -> bool:
-    """A write that a crash interrupted was never acknowledged, so nothing is missing."""
-    with open(store.journal.path, "rb") as file:
-        file.seek(record.start)
-        line = file.read(record.end - record.start)
-    return b'"v":' not in line or not line.rstrip().endswith(b"}")
 
 
 def _last_injected(store: Store, scope: str) -> dict[str, Any] | None:
