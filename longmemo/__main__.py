@@ -4,7 +4,11 @@ import sys
 
 
 def main() -> None:
-    if sys.argv[1:2] == ["hook"] and sys.argv[2:] != ["--help"]:
+    if sys.argv[1:3] == ["hook", "git"]:
+        from longmemo.agents.git_hook import run as run_git_hook
+
+        run_git_hook(sys.argv[3:])
+    elif sys.argv[1:2] == ["hook"] and sys.argv[2:] != ["--help"]:
         from longmemo.agents.hook import run
 
         run(sys.argv[2:])

@@ -10,8 +10,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
 from longmemo.capture import review, tasks
-from longmemo.capture.remember import change, remember
+from longmemo.capture.remember import remember
 from longmemo.core.arguments import Several, When, names, several, stamp_of
+from longmemo.core.decoding import clean
 from longmemo.core.errors import LongMemoError, ReadOnlyError, UsageError
 from longmemo.core.memory import GLOBAL_SCOPE, Draft, Memory, checked_scope, kinds_of, one_of
 from longmemo.core.progress import Progress, silent
@@ -30,6 +31,7 @@ from longmemo.upkeep.embedding import Meaning
 if TYPE_CHECKING:
     import networkx
 
+    from longmemo.recall.why import Reason
     from longmemo.store.graph import GraphView
 
 __all__ = ["Hit", "LongMemo", "LongMemoError", "Memory", "ReadOnlyError", "UsageError"]
@@ -111,6 +113,36 @@ class LongMemo:
         return saved.memory
 
     @_verb
+    def propose(
+        self,
+        text: str,
+        kind: str = "fact",
+        *,
+        why: str | None = None,
+        files: Several = (),
+        supersedes: Several | None = None,
+        scope: str | None = None,
+    ) -> Memory:
+        """`remember`, for a model: it is shared only once kept, ends no teammate's memory, and obeys `pause`."""
+        from longmemo.capture.proposals import propose
+
+        store = self._home_of(scope)
+        paths = tuple(store.place.relative(path) for path in several(files))
+        draft = Draft(text, kind, why=why, files=paths, scope=scope, source="agent")
+        saved = propose(store, draft, several(supersedes))
+        rounds.after_write(store, spooled=saved.spooled)
+        return saved.memory
+
+    @_verb
+    def retract(self, id: str, *, scope: str | None = None) -> Memory:
+        """`forget`, for a model: it refuses what a teammate shared."""
+        from longmemo.capture.proposals import require_own
+
+        store, memory = locate(self._store, id, scope)
+        require_own(store, memory)
+        return self.forget(memory.id, scope=scope)[0]
+
+    @_verb
     def recall(
         self,
         query: str,
@@ -155,12 +187,39 @@ class LongMemo:
         return locate(self._store, id, scope)[1]
 
     @_verb
-    def forget(self, id: str, *, scope: str | None = None) -> Memory:
-        """Take a memory out of every result and view. Returns it as it was."""
-        store, memory = locate(self._store, id, scope)
-        change(store, "forget", memory.id)
-        rounds.after_removal(store)
-        return memory
+    def forget(self, id: Several, purge: bool = False, *, scope: str | None = None) -> builtins.list[Memory]:
+        """Take memories out of every result and view; with `purge`, off the disk too. Returns them as they were."""
+        from longmemo.upkeep.forgetting import forget
+
+        return forget(self._store, several(id), scope, purge=purge)
+
+    @_verb
+    def why(self, path: PathLike) -> builtins.list[Reason]:
+        """The memories behind a file, or behind one line of it as "PATH:LINE"."""
+        from longmemo.recall.why import why
+
+        return why(self._store, os.fspath(path))
+
+    @_verb
+    def history(self, subject: str, *, scope: str | None = None) -> builtins.list[Memory]:
+        """Every version of a memory, or all that was ever said of an entity, oldest first."""
+        from longmemo.recall.history import history
+
+        return history(self._store, subject, scope)
+
+    @_verb
+    def link(self, source: str, target: str, relation: str = "depends_on", *, scope: str | None = None) -> None:
+        """Record that one memory depends on, is related to or supersedes another."""
+        from longmemo.capture.links import link_memories
+
+        rounds.after_write(link_memories(self._store, source, target, relation, scope))
+
+    @_verb
+    def sync(self, remote: str | None = None, *, dry_run: bool = False, push: bool = True) -> dict[str, Any]:
+        """Exchange shared memories with a git remote, by union. Says what came in and what left."""
+        from longmemo.upkeep.sync import sync
+
+        return sync(self._store, remote, dry_run=dry_run, push=push)
 
     @_verb
     def state(
@@ -195,17 +254,22 @@ class LongMemo:
         def find(text: str) -> builtins.list[Hit]:
             return recaller.recall(store, self._meaning, configured_query(store, text, store.applying(scope)))
 
-        lines, language, unlisted = briefing.handoff(store, scope, task, find, briefing.Asker(session))
+        lines, language, unlisted = briefing.handoff(store, scope, task and clean(task), find, briefing.Asker(session))
         budget = store.config.inject_tokens if max_tokens is None else max_tokens
         return block.fit(lines, language, budget, tokens.counter(), unlisted=unlisted).text
 
     @_verb
     def import_(self, path: PathLike, *, scope: str | None = None, progress: Progress = silent) -> dict[str, Any]:
-        """Read JSON Lines or decision records. Returns how many were `added` and `known`, and the `problems`."""
+        """Read JSON Lines, decision records or, given "git", the history. Returns `added`, `known` and `problems`."""
         from longmemo.capture.importing import import_path
 
         store = self._home_of(scope)
-        imported = import_path(store, os.fspath(path), scope and checked_scope(scope), progress)
+        if path == "git":
+            from longmemo.capture.git_history import import_history
+
+            imported = import_history(store, progress)
+        else:
+            imported = import_path(store, os.fspath(path), scope and checked_scope(scope), progress)
         rounds.after_import(store, self._meaning, progress)
         return imported._asdict() | {"problems": [*imported.problems]}
 

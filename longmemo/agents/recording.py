@@ -91,8 +91,7 @@ class Recorder:
                 outcome.saved = {m.id for m in store_statements(store, statements, session.scope, session.id, where)}
         finally:
             if recording and store.config.prompt_days:
-                taken = [(at, at + len(found.text)) for found in statements if (at := text.find(found.text)) >= 0]
-                session.log_prompt(text, {"where": where, "taken": taken} if store.config.auto_capture else None)
+                session.log_prompt(text, where._asdict() if store.config.auto_capture else None)
 
     def _tool(self) -> None:
         store, session, tool = self._store, self._session, self._moment.tool

@@ -24,6 +24,7 @@ _CHECKING = (
     r"\b(?:pytest|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|playwright|cypress|test|tests|check|lint|assert"
     r"|mypy|pyright|ruff|flake8|pylint|eslint|tsc|clippy|vet|typecheck)\b|\btest_|_test\b|\.(?:test|spec)\."
 )
+_WRAPPER = r"\w+=|(?:sudo|env|bash|sh|npx|uvx?|poetry|pnpm|bundle|run|exec|python3?|-m)$"
 _WRONG_RESULT = r"(?i)assert|expect|\b\d+ (?:tests? )?fail|^\W*FAIL"
 _SLIP = r"SyntaxError|IndentationError|NameError|error\[E\d+\]|error TS\d+|:\d+(?::\d+)?: error"
 _SOURCE = (
@@ -92,12 +93,12 @@ def _words(command: str) -> list[str]:
 
 def _same_job(failure: Operation, command: str) -> bool:
     before, after = _words(failure.text), _words(command)
-    if _only_looks(failure.text) or not before or not after:
+    if _only_looks(failure.text) or _only_looks(command) or not before or not after:
         return False
     if set(before) <= set(after):  # The same, or with a flag, a variable or a wrapper added.
-        return len(before) > 1 or before[0] in after[:3]
-    if before[1:] == after[1:] and len(before) > 1:  # Another program for the same arguments.
-        return True
+        return len(before) > 1 or next((word for word in after if not re.match(_WRAPPER, word)), None) == before[0]
+    if before[1:] == after[1:] and len(before) > 1:  # Another program, in place of one that the error blames.
+        return before[0] in (failure.detail or "")
     shared = len(set(before) & set(after))
     plain = [[word for word in words if not word.startswith("-")] for words in (before, after)]
     return before[:2] == after[:2] and (plain[0] == plain[1] or shared >= max(3, 0.7 * len(before)))

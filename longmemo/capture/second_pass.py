@@ -15,6 +15,7 @@ from longmemo.store.store import Store
 if TYPE_CHECKING:
     from longmemo.providers.embedder import Embedder
 
+_IMPORTANCE = 0.6  # The model errs more often than the rules, so its finds queue behind theirs.
 _UNREAD = "FROM prompts WHERE context IS NOT NULL"
 
 
@@ -34,15 +35,9 @@ def second_pass(store: Store, embedder: Embedder, progress: Progress = silent) -
             if row is None:
                 continue
             session, scope, time, text, context = row
-            where, taken = Whereabouts(*json.loads(context)["where"]), json.loads(context)["taken"]
             found = classifier.statements(text, times.local_day(time))
-            spans = [(start, start + len(new.text)) for new in found for start in [text.find(new.text)]]
-            fresh = [
-                new
-                for new, (start, end) in zip(found, spans, strict=True)
-                if not any(start < taken_end and taken_start < end for taken_start, taken_end in taken)
-            ]
-            stored += len(store_statements(store, fresh, scope, session, where, at=time))
+            where = Whereabouts(**json.loads(context))
+            stored += len(store_statements(store, found, scope, session, where, at=time, ceiling=_IMPORTANCE))
             db.execute("UPDATE prompts SET context = NULL WHERE id = ?", (number,))
             progress("Reading prompts", done, len(numbers))
     return stored

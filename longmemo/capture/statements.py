@@ -22,12 +22,14 @@ def store_statements(
     session: str | None,
     where: Whereabouts,
     at: str | None = None,
+    ceiling: float = 1.0,
 ) -> list[Memory]:
     """At the monthly limit every statement is held before the error is raised."""
     config, held = store.config, None
     stored: list[Memory] = []
     for statement in statements:
-        wanted = config.auto_capture and default_importance(statement.kind) >= config.min_importance
+        importance = min(default_importance(statement.kind), ceiling)
+        wanted = config.auto_capture and importance >= config.min_importance
         if not (statement.explicit or wanted):
             continue
 
@@ -37,6 +39,7 @@ def store_statements(
         draft = Draft(
             statement.text,
             statement.kind,
+            None if statement.explicit else importance,
             scope=scope,
             at=at,
             due=statement.due,

@@ -10,7 +10,21 @@ from typing import Annotated
 import typer
 
 from longmemo import __version__
-from longmemo.cli import budget, care, daemon, demo, forgetting, reading, reviewing, writing
+from longmemo.cli import (
+    budget,
+    care,
+    daemon,
+    demo,
+    forgetting,
+    graph,
+    installing,
+    reading,
+    reviewing,
+    serving,
+    syncing,
+    why,
+    writing,
+)
 from longmemo.cli.output import say
 from longmemo.core.errors import LongMemoError
 
@@ -27,7 +41,8 @@ _PANELS: dict[str, list[Callable[..., None] | tuple[str, typer.Typer]]] = {
         reading.handoff,
         reviewing.review,
     ],
-    "Setting up": [care.init, writing.import_, care.trust, demo.demo],
+    "Code and team": [why.why, graph.history, ("graph", graph.app), syncing.sync],
+    "Setting up": [care.init, installing.install, installing.uninstall, writing.import_, care.trust, demo.demo],
     "Looking after it": [
         care.status,
         care.check,
@@ -37,6 +52,7 @@ _PANELS: dict[str, list[Callable[..., None] | tuple[str, typer.Typer]]] = {
         ("budget", budget.app),
         ("daemon", daemon.app),
     ],
+    "For agents": [serving.mcp],
 }
 
 for _panel, _commands in _PANELS.items():

@@ -5,7 +5,9 @@ from typing import Annotated, Any
 import typer
 
 from longmemo.api import LongMemo
+from longmemo.cli.installing import offer_agents
 from longmemo.cli.output import Json, Scope, is_interactive, out, print_fields, print_json, progress_bars, say
+from longmemo.cli.syncing import offer_fetch
 from longmemo.core import times
 from longmemo.core.errors import UsageError
 from longmemo.store import daemon_link, settings
@@ -19,17 +21,19 @@ def init(as_json: Json = False) -> None:
     """
     with progress_bars() as progress:
         memory = LongMemo.init(progress=progress)
-        if is_interactive():
+    offer_fetch(memory)
+    if is_interactive():
+        with progress_bars() as progress:
             memory.index(progress=progress)
-        else:  # A script should not wait for a large download.
-            daemon_link.ask_or_start(Store.open(".").place, {"do": "upkeep", "download": True}, 1, wait=True)
+    else:  # A script should not wait for a large download.
+        daemon_link.ask_or_start(Store.open(".").place, {"do": "upkeep", "download": True}, timeout=1)
     found = memory.status()
     if as_json:
         return print_json(found)
     out(f"Memory is ready in {found['root']}, with {found['memories']:,} memories.")
     if not found["vectors"]["on"]:
         say(f"Vectors are off for now. {found['vectors']['reason']}")
-    return None
+    return offer_agents()
 
 
 def index(
@@ -67,13 +71,18 @@ def status(
 
 def check(as_json: Json = False) -> None:
     """Verify the journal, the views and the hooks. Exits 1 on a problem."""
+    from longmemo.agents.install import check_hooks
+
     found = LongMemo.open().check()
+    found["hooks"] = check_hooks(Store.open("."))
     if as_json:
         print_json(found)
     else:
         for label, key in (("Problem", "problems"), ("Warning", "warnings")):
             for message in found[key]:
                 out(f"{label}: {message}")
+        for hook in found["hooks"]:
+            out(f"{'Hook' if hook['ok'] else 'Warning'}: {hook['message']}")
         out(f"{found['events']:,} events verified; {len(found['problems']) or 'no'} problems.")
     if not found["ok"]:
         raise typer.Exit(1)

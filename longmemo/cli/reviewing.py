@@ -26,7 +26,7 @@ def review(
     memory = LongMemo.open()
     done = [("Kept", memory.keep(id, scope=scope)) for id in keep or ()]
     done += [("Edited", memory.edit(edit, text, scope=scope))] if edit and text is not None else []
-    done += [("Forgot", memory.forget(id, scope=scope)) for id in drop or ()]
+    done += [("Forgot", dropped) for dropped in memory.forget(drop, scope=scope)] if drop else []
     waiting = memory.review(scope=scope)
     if as_json:
         return print_json({"results": [item.to_json() | {"reasons": reasons} for item, reasons in waiting]})

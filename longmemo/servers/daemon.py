@@ -34,14 +34,15 @@ _LARGEST_REQUEST = 32_000_000
 
 
 class Daemon:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, first_request: dict[str, Any]) -> None:
         self._store = store
+        self._first_request = first_request
         self._meaning = Meaning(store)
         self._token = secrets.token_hex(16)
         self._identity = daemon_link.identity()
         self._address: str | int = 0
         self._roots = {store.place.root}
-        self._views_due, self._model_due, self._stopping = threading.Event(), threading.Event(), threading.Event()
+        self._views_due, self._model_due, self._fetch_due, self._stopping = (threading.Event() for _ in range(4))
         self._working: set[str] = set()
         self._download = False
         self._last_used = time.monotonic()
@@ -51,10 +52,11 @@ class Daemon:
             record = {"pid": os.getpid(), "address": self._address, "token": self._token}
             files.replace(self._store.path(daemon_link.ADDRESS_FILE), json.dumps(record).encode())
             files.remove(self._store.path("daemon.starting"))
-            # A long embedding job must not keep notes and Markdown waiting, so each has its thread.
-            for due, job in ((self._views_due, self._update_views), (self._model_due, self._run_model)):
+            # A long embedding job or a slow remote must not keep notes and Markdown waiting, so each has its thread.
+            jobs = {self._views_due: self._update_views, self._model_due: self._run_model, self._fetch_due: self._fetch}
+            for due, job in jobs.items():
                 threading.Thread(target=self._repeat, args=(due, job), daemon=True).start()
-            self._views_due.set()
+            self._take(self._first_request)
             try:
                 while not self._should_exit():
                     listener.settimeout(min(_LOOK_AROUND_SECONDS, self._store.config.idle_seconds))
@@ -111,9 +113,7 @@ class Daemon:
             return {"pid": os.getpid(), "version": self._identity[0], "working": bool(self._working)}
         self._last_used = time.monotonic()
         if request["do"] == "upkeep":
-            self._roots.add(request["root"])
-            self._download |= request.get("download", False)
-            self._views_due.set()
+            self._take(request)
             return {}
         if not (request["wait"] or self._meaning.warm):
             self._model_due.set()  # The model may have been downloaded since the last try.
@@ -126,6 +126,13 @@ class Daemon:
             return {"hits": [hit.to_json(explain=True) for hit in hits]}
 
         return self._store.recovering(search)
+
+    def _take(self, upkeep: dict[str, Any]) -> None:
+        self._roots.add(upkeep["root"])
+        self._download |= upkeep.get("download", False)
+        self._views_due.set()
+        if upkeep.get("fetch") and self._store.config.auto_fetch:
+            self._fetch_due.set()
 
     def _repeat(self, due: threading.Event, job: Callable[[], None]) -> None:
         while due.wait():
@@ -146,8 +153,15 @@ class Daemon:
                 if place and place.home == self._store.place.home:
                     worktree = self._store if place.root == self._store.place.root else Store(place)
                     update_views(worktree)
+                    rounds.follow_git(worktree)
         finally:
             self._model_due.set()
+
+    def _fetch(self) -> None:
+        from longmemo.upkeep.sync import sync
+
+        sync(self._store, None, dry_run=False, push=False)
+        self._views_due.set()
 
     def _run_model(self) -> None:
         if self._download:
@@ -170,13 +184,13 @@ def _socket_path(store: Store) -> str:
     return os.path.join(folder, hashlib.sha256(os.fsencode(store.place.home)).hexdigest()[:16])
 
 
-def main(path: str) -> None:
-    place = find_place(path)
+def main(root: str, *wishes: str) -> None:
+    place = find_place(root)
     if place is None or not os.path.isdir(place.home):
         return
     daemon_link.leave_parent()
     with suppress(StoreBusyError), locked(os.path.join(place.home, "daemon.lock"), _HANDOVER_SECONDS):
-        daemon = Daemon(Store(place))
+        daemon = Daemon(Store(place.main()), {"root": root} | dict.fromkeys(wishes, True))
         signal.signal(signal.SIGTERM, lambda *_: daemon.stop())
         try:
             daemon.serve()
@@ -187,4 +201,4 @@ def main(path: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

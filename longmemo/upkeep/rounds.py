@@ -1,6 +1,8 @@
 """The rounds of upkeep: after a write, in the daemon, and on `index`."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from longmemo.capture.commit import catch_up
 from longmemo.capture.second_pass import second_pass
@@ -9,9 +11,11 @@ from longmemo.core.progress import Progress, silent
 from longmemo.providers import local_model, tokens
 from longmemo.store import daemon_link, sessions
 from longmemo.store.store import Store
+from longmemo.upkeep import following
 from longmemo.upkeep.embedding import Meaning, backlog, model_of
 from longmemo.upkeep.health import untrusted_notices
 from longmemo.upkeep.mirror import notes_moved
+from longmemo.upkeep.purge import purge_pending
 from longmemo.upkeep.spending import daily_notice
 from longmemo.upkeep.views import update_views
 
@@ -28,8 +32,19 @@ def before_verb(store: Store, noticed: set[str]) -> None:
         if notice not in noticed:
             noticed.add(notice)
             _log.warning("%s", notice)
-    if catch_up(store) or (store.writable and notes_moved(store)):
+    if catch_up(store) or (store.writable and (notes_moved(store) or purge_pending(store))):
         _update_views_now(store)
+    if store.writable and following.is_behind(store):
+        with _only_warning():
+            follow_git(store)
+
+
+def follow_git(store: Store, progress: Progress = silent) -> None:
+    """Catch up on commits and merges, and show in the views whatever that wrote."""
+    before = store.journal.end()
+    following.catch_up(store, progress)
+    if store.journal.end() != before:
+        update_views(store)
 
 
 def after_write(store: Store, *, spooled: bool = False) -> None:
@@ -51,9 +66,15 @@ def after_removal(store: Store) -> None:
 
 
 def _update_views_now(store: Store) -> None:
-    # The journal has it all already, so a view that cannot follow is only worth a warning.
-    try:
+    with _only_warning():
         update_views(store)
+
+
+@contextmanager
+def _only_warning() -> Iterator[None]:
+    """The journal has it all already, so a view that cannot follow fails no command."""
+    try:
+        yield
     except (LongMemoError, OSError) as error:
         _log.warning("A view is behind: %s. Run `longmemo index`.", str(error).rstrip("."))
 
@@ -89,6 +110,7 @@ def index_all(store: Store, meaning: Meaning, progress: Progress, *, rebuild: bo
     store.refresh(progress)
     for each in filter(None, (store, store.beside())):
         update_views(each, everything=True)
+    follow_git(store, progress)
     download(store, progress)
     full_round(store, meaning, progress, rebuild=rebuild)
 
