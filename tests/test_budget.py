@@ -1,0 +1,95 @@
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from datetime import date
+
+import pytest
+
+from longmemo import ReadOnlyError, UsageError
+from longmemo.store import ledger
+from longmemo.store.store import Store
+
+
+def test_the_mode_follows_the_spending_to_the_nanodollar(repo):
+    modes = [repo.memory.record_spending(usd)["mode"] for usd in (1.599999999, 0.000000001, 0.4, 48)]
+    assert modes == ["ok", "alert", "daily-limit", "read-only"]
+    assert repo.json("budget").items() >= {"month_usd": 50.0, "day_usd": 50.0}.items()
+
+
+def test_amounts_are_exact_and_unrounded(repo):
+    for _ in range(3):
+        repo.memory.record_spending(0.0000001)
+    assert repo.memory.budget()["month_usd"] == 0.0000003
+
+
+@pytest.mark.parametrize("usd", [-1, float("nan"), float("inf"), 1e300])
+def test_an_impossible_amount_is_refused(repo, usd):
+    with pytest.raises(UsageError):
+        repo.memory.record_spending(usd)
+
+
+def test_the_alert_is_given_once_a_day(repo):
+    repo.memory.record_spending(1.7)
+    assert "running low" in repo.hook("claude-code/SessionStart")["systemMessage"]
+    assert repo.hook("claude-code/SessionStart", session_id="two") == {}
+    assert repo.longmemo("remember", "One").stderr == ""
+
+
+def test_the_daily_limit_stops_paid_calls_but_not_writes(repo):
+    repo.memory.record_spending(2)
+    store = Store.open(str(repo.root))
+    with pytest.raises(ledger.OverBudgetError, match="dailyLimitUsd"):
+        ledger.reserve(store.local.db, store.config, 1, "test", "embedding")
+    repo.memory.remember("Still writable")
+    assert repo.texts() == ["Still writable"]
+
+
+def test_racing_reservations_never_pass_the_limit(repo):
+    store = Store.open(str(repo.root))
+
+    def call(_):
+        with suppress(ledger.OverBudgetError):
+            entry = ledger.reserve(store.local.db, store.config, ledger.nanos(0.3), "test", "embedding")
+            ledger.settle(store.local.db, entry, ledger.nanos(0.25))
+            return 0.25
+        return 0
+
+    with ThreadPoolExecutor(8) as pool:
+        billed = sum(pool.map(call, range(40)))
+    assert 1.5 <= repo.memory.budget()["day_usd"] == billed <= 2
+
+
+def test_a_call_that_does_not_fit_marks_the_limit_reached_until_the_limit_changes(repo):
+    repo.configure({"costBudget": {"dailyLimitUsd": 100, "monthlyLimitUsd": 10}})
+    repo.memory.record_spending(9.9)
+    store = Store.open(str(repo.root))
+    with pytest.raises(ledger.OverBudgetError):
+        ledger.reserve(store.local.db, store.config, ledger.nanos(0.2), "test", "embedding")
+    assert repo.memory.budget()["mode"] == "read-only"
+    repo.configure({"costBudget": {"dailyLimitUsd": 100, "monthlyLimitUsd": 20}})
+    assert repo.memory.budget()["mode"] == "ok"
+
+
+def test_a_limit_of_zero_does_not_lock_a_store_that_spends_nothing(repo):
+    repo.configure({"costBudget": {"dailyLimitUsd": 0, "monthlyLimitUsd": 0}})
+    assert repo.memory.remember("Free").text == "Free"
+
+
+def test_held_writes_land_once_with_their_original_time_when_the_month_turns(repo):
+    doomed = repo.memory.remember("To be forgotten")
+    repo.memory.record_spending(50)
+    for _ in range(2):
+        with pytest.raises(ReadOnlyError, match=r"until \d{4}-\d\d-01"):
+            repo.memory.remember("Held fact", at="2025-05-05T05:05:05Z")
+    with pytest.raises(ReadOnlyError):
+        repo.memory.state(task="Held task")
+    notices = [repo.hook("claude-code/UserPromptSubmit", prompt="We use PostgreSQL for the database") for _ in range(2)]
+    assert ["held" in notice.get("systemMessage", "") for notice in notices] == [True, False]
+    repo.memory.forget(doomed.id)
+    assert repo.texts() == []
+    assert "<longmemo>" in repo.memory.handoff()
+
+    Store.open(str(repo.root)).local.db.execute("UPDATE spending SET day = ?", (f"{date.today().year - 1}-01-31",))
+    assert repo.texts() == ["We use PostgreSQL for the database", "Held fact"]
+    assert repo.memory.list()[1].at == "2025-05-05T05:05:05.000Z"
+    assert repo.memory.state()["task"] == "Held task"
+    assert repo.memory.status()["waiting_writes"] == 0
