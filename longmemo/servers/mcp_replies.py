@@ -1,0 +1,107 @@
+"""What the MCP tools answer: compact text, with whatever was recalled inside the fence."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from longmemo.core import fence, times
+from longmemo.core.decoding import clean
+from longmemo.core.describe import headline, one_line
+from longmemo.core.errors import UsageError
+from longmemo.core.memory import SHORT_ID, Memory
+from longmemo.core.phrases import phrase
+from longmemo.providers import tokens
+from longmemo.recall import block
+from longmemo.recall.query import Hit
+
+if TYPE_CHECKING:
+    from longmemo.recall.why import Reason
+
+_MOST_TOKENS = 3000
+_MOST_LINES = 200
+_PAGE = 8000  # characters
+
+
+def safe(text: str) -> str:
+    return fence.defused(clean(text))
+
+
+def stored(memory: Memory, replaced: Memory | None) -> str:
+    said = [f"{'Already known as' if memory.repeats else 'Saved'} {_id(memory)} ({memory.kind})."]
+    if replaced and replaced.id != memory.id:
+        ended = f"It replaces {_id(replaced)}."
+        said.append(ended if replaced.until else f"{_id(replaced)} stands until the user agrees in `longmemo review`.")
+    if memory.privacy == "team" and not memory.confirmed:
+        said.append("It is shared with the team only once the user keeps it.")
+    if memory.kind == "deadline" and not memory.due:
+        said.append("No date was found in it: spell one out to have it tracked.")
+    return " ".join(said)
+
+
+def forgotten(memory: Memory) -> str:
+    return f"Forgot {_id(memory)}."
+
+
+def hits(found: Sequence[Hit]) -> str:
+    lines = [block.memory_line(hit.memory, "en", hit.text) for hit in found]
+    return _fitted(lines) if lines else "Nothing relevant. Try other words."
+
+
+def listing(found: Sequence[Memory]) -> str:
+    lines = [block.memory_line(memory, "en") for memory in found[:_MOST_LINES]]
+    return _fitted(lines, len(found) - len(lines)) if lines else "No memory dates from then."
+
+
+def reasons(found: Sequence[Reason]) -> str:
+    lines = []
+    for reason in found:
+        line = block.memory_line(reason.memory, "en")
+        notes = [f"via {reason.via}", *(f"replaced {_id(old)}: {headline(old, 120)}" for old in reason.replaced[:2])]
+        lines.append(line._replace(text=f"{line.text} {'; '.join(notes)}"))
+    return _fitted(lines) if lines else "No memory is tied to that code. Try memory_recall."
+
+
+def whole(memory: Memory, page: int) -> str:
+    text = memory.text + (f"\n\nwhy: {memory.why}" if memory.why else "")
+    pages = -(-len(text) // _PAGE)
+    if not 1 <= page <= pages:
+        raise UsageError(f"There is no page {page}. Give one from 1 to {pages}.")
+    facts = {
+        "since": str(times.local_day(memory.at)),
+        "by": memory.author,
+        "source": memory.source,
+        "files": ", ".join(memory.files),
+        "tags": ", ".join(memory.tags),
+        "due": memory.due,
+        "status": memory.status,
+        "only on branch": memory.bound and memory.branch,
+        "ended": memory.until and str(times.local_day(memory.until)),
+        "superseded by": ", ".join(other[:SHORT_ID] for other in memory.superseded_by),
+        "conflicts with": ", ".join(other[:SHORT_ID] for other in memory.conflicts),
+    }
+    header = [
+        f"{_id(memory)} {one_line(memory.kind, 40)}",
+        *(f"{name} {one_line(value, 400)}" for name, value in facts.items() if isinstance(value, str) and value),
+        *["stale"] * memory.stale,
+        *["unconfirmed"] * (not memory.confirmed),
+        *[f"page {page} of {pages}"] * (pages > 1),
+    ]
+    body = safe("; ".join(header) + "\n" + text[(page - 1) * _PAGE : page * _PAGE])
+    return "\n".join([fence.OPEN, phrase("data", "en"), body, fence.CLOSE])
+
+
+def state(now: dict[str, Any]) -> str:
+    lines = [block.Line("task", one_line(now["task"] or phrase("none", "en"), 400))]
+    for section, items in (("todo", now["todos"]), ("blocker", now["blockers"])):
+        lines += [block.Line(section, f"{item['n']}. {one_line(item['text'], 300)}") for item in items]
+    return _fitted(lines)
+
+
+def _fitted(lines: list[block.Line], unlisted: int = 0) -> str:
+    cleaned = [line._replace(text=clean(line.text)) for line in lines]
+    return block.fit(cleaned, "en", _MOST_TOKENS, tokens.counter(), unlisted=unlisted).text
+
+
+def _id(memory: Memory) -> str:
+    return memory.id[:SHORT_ID]
