@@ -4,17 +4,23 @@ from __future__ import annotations
 
 import json
 import sqlite3
+import threading
+from typing import Any
 
 import networkx as nx
 
 from longmemo.core.events import is_id
 from longmemo.store import index
 
+THINGS = ("entity", "file", "commit", "branch")
+_NEVER_LINKED = ("supersedes", "follows")  # Derived from other events, so no link event may claim them.
+
 
 class GraphView:
     """Nodes are memory ids and `entity:NAME`, `file:PATH`, `commit:SHA` and `branch:NAME`; an edge's key is its type.
 
     Superseded memories stay, since the chain is what the graph is for. Forgotten ones go.
+    Threads may share a view: a graph that it has returned never changes.
     """
 
     def __init__(self, scope: str) -> None:
@@ -22,70 +28,115 @@ class GraphView:
         self._graph: nx.MultiDiGraph[str] = nx.MultiDiGraph()
         self._build: str | None = None
         self._offset = 0
+        self._lock = threading.Lock()
 
     def update(self, db: sqlite3.Connection, *, incremental: bool = True) -> nx.MultiDiGraph[str]:
-        build, reached = index.get(db, "build"), index.position(db).offset
-        if build != self._build or not incremental:
-            self._graph, self._offset = nx.MultiDiGraph(), 0
-        changed = db.execute(
-            "SELECT seq, id, hidden, session, body FROM memories WHERE changed >= ? AND +scope = ?",
-            (self._offset, self.scope),
-        ).fetchall()
-        for _, memory_id, hidden, _, body in changed:
-            self._remove(memory_id)
+        with self._lock:
+            build, reached = index.get(db, "build"), index.position(db).offset
+            afresh = build != self._build or not incremental
+            changed = db.execute(
+                "SELECT seq, id, hidden, session, body FROM memories WHERE changed >= ? AND +scope = ?",
+                (0 if afresh else self._offset, self.scope),
+            ).fetchall()
+            if afresh or changed:
+                edition = _Edition(nx.MultiDiGraph() if afresh else self._graph)
+                self._apply(db, edition, changed)
+                self._graph = edition.graph
+            self._build, self._offset = build, reached
+            return self._graph
+
+    def _apply(self, db: sqlite3.Connection, edition: _Edition, changed: list[Any]) -> None:
+        for seq, memory_id, hidden, _, body in changed:
+            edition.remove(memory_id)
             if not hidden:
                 memory = index.memory_of(memory_id, json.loads(body))
-                self._graph.add_node(
-                    memory_id, type="memory", kind=memory.kind, text=memory.title or memory.text, at=memory.at
-                )
-                self._connect(memory_id, "on", memory.branch and f"branch:{memory.branch}")
-                self._connect(memory_id, "after", memory.commit and f"commit:{memory.commit}")
+                ended = db.execute("SELECT 1 FROM ends WHERE memory = ?", (seq,)).fetchone() is not None
+                text = memory.title or memory.text
+                edition.add(memory_id, type="memory", kind=memory.kind, text=text, at=memory.at, superseded=ended)
+                edition.connect(memory_id, "on", memory.branch and f"branch:{memory.branch}")
+                edition.connect(memory_id, "after", memory.commit and f"commit:{memory.commit}")
         for seq, memory_id, hidden, _, _ in changed:
             if not hidden:
-                self._add_edges(db, seq, memory_id)
+                self._add_edges(db, edition, seq, memory_id)
         for session in {row[3] for row in changed if row[3] is not None}:
-            self._chain(db, session)
-        self._build, self._offset = build, reached
-        return self._graph
+            self._chain(db, edition, session)
 
-    def _remove(self, memory_id: str) -> None:
-        if memory_id in self._graph:
-            things = [node for node in self._graph.successors(memory_id) if not is_id(node)]
-            self._graph.remove_node(memory_id)
-            self._graph.remove_nodes_from([thing for thing in things if not self._graph.degree(thing)])
-
-    def _connect(self, source: str, rel: str, target: str | None) -> None:
-        if not target or source == target or source not in self._graph:
-            return
-        if not is_id(target):
-            kind, _, name = target.partition(":")
-            self._graph.add_node(target, type=kind, text=name)
-        if target in self._graph:
-            self._graph.add_edge(source, target, key=rel, type=rel)
-
-    def _add_edges(self, db: sqlite3.Connection, seq: int, memory_id: str) -> None:
+    def _add_edges(self, db: sqlite3.Connection, edition: _Edition, seq: int, memory_id: str) -> None:
         for (node,) in db.execute("SELECT node FROM mentions WHERE memory = ?", (seq,)):
-            self._connect(memory_id, "about", node)
+            edition.connect(memory_id, "about", node)
         ends = "SELECT successor, id FROM ends JOIN memories ON seq = memory WHERE memory = ? OR successor = ?"
         for successor, replaced in db.execute(ends, (seq, memory_id)):
-            self._connect(successor or "", "supersedes", replaced)
+            edition.connect(successor or "", "supersedes", replaced)
         links = (
             "SELECT target, rel, other FROM marks WHERE type = 'link' AND scope = ?1 AND (target = ?2 OR other = ?2)"
         )
         for twin in index.twins(db, memory_id):
             for source, rel, target in db.execute(links, (self.scope, twin)).fetchall():
-                self._connect(_head(db, source), rel, _head(db, target))
+                if rel not in _NEVER_LINKED:
+                    edition.connect(_head(db, source), rel, _head(db, target))
 
-    def _chain(self, db: sqlite3.Connection, session: str) -> None:
+    def _chain(self, db: sqlite3.Connection, edition: _Edition, session: str) -> None:
         query = "SELECT id FROM memories WHERE scope = ? AND session = ? AND NOT hidden ORDER BY at, clock, id"
         previous = None
         for (memory_id,) in db.execute(query, (self.scope, session)):
-            if memory_id in self._graph:
-                edges = self._graph.out_edges(memory_id, keys=True)
-                self._graph.remove_edges_from([edge for edge in edges if edge[2] == "follows"])
-                self._connect(memory_id, "follows", previous)
+            if memory_id in edition.graph:
+                edition.follow(memory_id, previous)
                 previous = memory_id
 
 
+class _Edition:
+    """The next state of a graph. It shares with the last all that it leaves alone, and copies the rest first.
+
+    `Graph.copy` would cost almost as much as loading afresh, so this reaches for networkx's three dictionaries.
+    """
+
+    def __init__(self, last: Any) -> None:
+        self.graph: Any = nx.MultiDiGraph()
+        for name in ("_node", "_adj", "_pred"):
+            setattr(self.graph, name, dict(getattr(last, name)))
+        self._own: set[str] = set()
+
+    def add(self, node: str, **attributes: object) -> None:
+        self.graph.add_node(node, **attributes)
+        self._own.add(node)
+
+    def remove(self, memory_id: str) -> None:
+        """With it go the things that nothing else names."""
+        if memory_id in self.graph:
+            neighbours = set(nx.all_neighbors(self.graph, memory_id))
+            self._copy(*neighbours)
+            self.graph.remove_node(memory_id)
+            self.graph.remove_nodes_from([node for node in neighbours if not (is_id(node) or self.graph.pred[node])])
+
+    def connect(self, source: str, rel: str, target: str | None) -> None:
+        if not target or source == target or source not in self.graph:
+            return
+        kind, _, name = target.partition(":")
+        if kind in THINGS and target not in self.graph:
+            self.add(target, type=kind, text=name)
+        if target in self.graph and not self.graph.has_edge(source, target, rel):
+            self._copy_between(source, target)
+            self.graph.add_edge(source, target, key=rel, type=rel)
+
+    def follow(self, memory_id: str, previous: str | None) -> None:
+        for other in [other for other, rels in self.graph._adj[memory_id].items() if "follows" in rels]:
+            if other != previous:
+                self._copy_between(memory_id, other)
+                self.graph.remove_edge(memory_id, other, "follows")
+        self.connect(memory_id, "follows", previous)
+
+    def _copy(self, *nodes: str) -> None:
+        for node in nodes:
+            if node not in self._own:
+                self._own.add(node)
+                for side in (self.graph._adj, self.graph._pred):
+                    side[node] = dict(side[node])
+
+    def _copy_between(self, source: str, target: str) -> None:
+        self._copy(source, target)
+        if edges := self.graph._adj[source].get(target):
+            self.graph._adj[source][target] = self.graph._pred[target][source] = dict(edges)
+
+
 def _head(db: sqlite3.Connection, node: str) -> str:
-    return next(iter(index.twins(db, node)), node)
+    return next(iter(index.twins(db, node)), node) if is_id(node) else node

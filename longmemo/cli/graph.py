@@ -1,0 +1,115 @@
+"""`longmemo history` and `longmemo graph`. networkx is imported only by the commands that use it."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from longmemo.api import LongMemo
+from longmemo.cli.output import Json, Scope, memory_row, out, print_json, print_memories, say
+from longmemo.core.memory import GLOBAL_SCOPE, SHORT_ID
+
+app = typer.Typer(no_args_is_help=True, help="Link memories, trace the links and export them.")
+
+Id = Annotated[str, typer.Argument(help="A memory's id, or its first few characters.")]
+Thing = Annotated[str, typer.Argument(help="A memory's id, a name, a file, a commit or a branch.")]
+
+
+def history(
+    subject: Annotated[str, typer.Argument(help="A memory's id, a name or a file.")],
+    scope: Scope = None,
+    as_json: Json = False,
+) -> None:
+    """Show every version of a memory, or all that was said of something.
+
+    Example: longmemo history PostgreSQL
+    """
+    print_memories(_open(scope).history(subject, scope=scope), as_json, "No memory has ever spoken of that.")
+
+
+@app.command()
+def link(
+    source: Id,
+    target: Id,
+    type: Annotated[str, typer.Option("--type", help="depends-on, related or supersedes.")] = "depends-on",
+    scope: Scope = None,
+    as_json: Json = False,
+) -> None:
+    """Record that SOURCE depends on, is related to or supersedes TARGET.
+
+    Example: longmemo graph link 3fa9c1d2 77b0e4aa --type depends-on
+    """
+    memory, relation = _open(scope), type.strip().lower().replace("-", "_")
+    memory.link(source, target, relation, scope=scope)
+    one, other = (memory.show(id, scope=scope).id for id in (source, target))
+    if as_json:
+        print_json({"source": one, "type": relation, "target": other})
+    else:
+        out(f"Linked {one[:SHORT_ID]} --{relation}--> {other[:SHORT_ID]}")
+
+
+@app.command()
+def path(start: Thing, end: Thing, scope: Scope = None, as_json: Json = False) -> None:
+    """Show how two things are connected.
+
+    Example: longmemo graph path Stripe src/refunds.py
+    """
+    from longmemo.recall.graph_formats import label, node_json
+    from longmemo.recall.relations import path_between
+
+    memory = _open(scope)
+    graph = memory.graph(scope=scope)
+    found = path_between(graph, start, end, lambda name: memory.history(f"entity:{name}", scope=scope))
+    nodes = [node_json(graph, node) for node in found.nodes]
+    if as_json:
+        return print_json({"nodes": nodes, "edges": [edge._asdict() for edge in found.edges]})
+    for node, edge in zip(nodes, [None, *found.edges], strict=False):
+        if edge:
+            out(f"  {'↓' if edge.target == node['id'] else '↑'} {edge.type}")
+        out(label(node, 200) if node["type"] == "memory" else f"{node['type']} {label(node, 200)}")
+    return None if nodes else say("Nothing connects the two.")
+
+
+@app.command()
+def dependents(id: Id, scope: Scope = None, as_json: Json = False) -> None:
+    """List what depends on a memory, directly or through others.
+
+    Example: longmemo graph dependents 3fa9c1d2
+    """
+    from longmemo.recall import relations
+
+    memory = _open(scope)
+    root = memory.show(id, scope=scope)
+    links = relations.dependents(memory.graph(scope=root.scope), root.id)
+    found = [(memory.show(each.id, scope=root.scope), each) for each in links]
+    if as_json:
+        results = [item.to_json() | {"depends_on": each.depends_on, "depth": each.depth} for item, each in found]
+        return print_json({"results": results})
+    for item, each in found:
+        out(memory_row(item) + f" [through {each.depends_on[:SHORT_ID]}]" * (each.depends_on != root.id))
+    return None if found else say("Nothing depends on it. `longmemo graph link` records what does.")
+
+
+@app.command()
+def export(
+    format: Annotated[str, typer.Option(help="mermaid, dot, graphml or json.")] = "mermaid",
+    output: Annotated[Path | None, typer.Option(help="The file to write. The default is stdout.")] = None,
+    scope: Scope = None,
+    as_json: Annotated[bool, typer.Option("--json", help="The same as --format json.")] = False,
+) -> None:
+    """Write the whole graph for another tool.
+
+    Example: longmemo graph export --format dot --output memory.dot
+    """
+    from longmemo.recall.graph_formats import render
+
+    graph = _open(scope).graph(scope=scope)
+    text = render(graph, "json" if as_json else format)
+    if output is None:
+        return out(text.removesuffix("\n"))
+    output.write_bytes(text.encode())
+    return say(f"Wrote {len(graph):,} nodes and {graph.number_of_edges():,} edges to {output}.")
+
+
+def _open(scope: str | None) -> LongMemo:
+    return LongMemo.open_global() if scope == GLOBAL_SCOPE else LongMemo.open()
