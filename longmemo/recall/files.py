@@ -13,11 +13,7 @@ _MOST = 8
 
 def about_files(store: Store, selection: Selection, paths: list[str]) -> list[Memory]:
     """Those that name a path, the end of it (`pay.py`), or a folder above it. Lessons come first."""
-    names: set[str] = set()
-    for parts in (path.split("/") for path in paths):
-        names.update("/".join(parts[start:]) for start in range(len(parts)))
-        names.update("/".join(parts[:end]) for end in range(1, len(parts)))
-    nodes = [f"file:{name}" for name in names]
+    nodes = [f"file:{name}" for names in spellings(paths) for name in names]
     return memories.select(
         store.db,
         selection._replace(kinds=_KINDS),
@@ -28,3 +24,13 @@ def about_files(store: Store, selection: Selection, paths: list[str]) -> list[Me
         order=f"m.kind != 'lesson', {memories.WEIGHTIEST}",
         limit=_MOST,
     )
+
+
+def spellings(paths: list[str]) -> tuple[set[str], set[str]]:
+    """The ways in which a memory may name these files, and the folders above them."""
+    names: set[str] = set()
+    folders: set[str] = set()
+    for parts in (path.split("/") for path in paths):
+        names.update("/".join(parts[start:]) for start in range(len(parts)))
+        folders.update("/".join(parts[:end]) for end in range(1, len(parts)))
+    return names, folders

@@ -1,0 +1,39 @@
+"""The `why` command."""
+
+from typing import Annotated
+
+import typer
+
+from longmemo.api import LongMemo
+from longmemo.cli.output import Json, memory_row, out, print_json, say
+from longmemo.core.describe import headline
+from longmemo.core.memory import SHORT_ID
+
+_TIES = {
+    "line": "wrote this line",
+    "earlier line": "wrote an earlier form of this line",
+    "file": "is about this file",
+    "commit": "changed this file",
+    "folder": "is about a folder above it",
+    "successor": "holds now, in place of what was decided for this code",
+}
+_INDENT = " " * (SHORT_ID + 2)
+_SHOWN = 3
+
+
+def why(path: Annotated[str, typer.Argument(help="A file or folder, or FILE:LINE.")], as_json: Json = False) -> None:
+    """Show the decisions behind a file or a line, with their reasons and what they replaced.
+
+    Example: longmemo why src/pay.py:12
+    """
+    reasons = LongMemo.open().why(path)
+    if as_json:
+        return print_json({"results": [reason.to_json() for reason in reasons]})
+    for reason in reasons:
+        commits = ", ".join(commit[:SHORT_ID] for commit in reason.commits[:_SHOWN])
+        out(memory_row(reason.memory))
+        out(f"{_INDENT}{_TIES[reason.via]}" + (f", in commit {commits}" if commits else ""))
+        for earlier in reason.replaced[:_SHOWN]:
+            out(f"{_INDENT}replaced {earlier.id[:SHORT_ID]}: {headline(earlier, 200)}")
+    hint = "Add a memory with `longmemo remember --file`, or mine the history with `longmemo import git`."
+    return None if reasons else say(f"No memory is tied to {path}. {hint}")

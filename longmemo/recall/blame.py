@@ -1,0 +1,98 @@
+"""The commits behind a file or a line, through renames."""
+
+import os
+import re
+from collections import Counter
+from contextlib import suppress
+from typing import NamedTuple
+
+from longmemo.core.errors import UsageError
+from longmemo.store.git import GitError, offline
+from longmemo.store.place import Place
+
+_DEEPEST = 2000
+
+
+class Target(NamedTuple):
+    path: str  # From the worktree's root.
+    lines: tuple[int, int] | None
+
+
+class Past(NamedTuple):
+    blamed: dict[str, int]  # How many of the lines each commit wrote last.
+    earlier: list[str]  # Every commit that changed the lines, or the file, newest first.
+    paths: list[str]  # The file's names.
+
+
+def parse(place: Place, target: str) -> Target:
+    """PATH, PATH:LINE, PATH:LINE:COLUMN or PATH:FIRST-LAST."""
+    if not target.strip() or not target.isprintable():
+        raise UsageError("Name a file, such as `longmemo why src/pay.py` or `longmemo why src/pay.py:12`.")
+    found = re.fullmatch(r"(.+?):(-?\d{1,9})(?:-(\d{1,9})|:\d+)?:?", target)
+    if os.path.lexists(os.path.join(place.cwd, target)):
+        found = None
+    path = place.relative(found[1] if found else target)
+    if os.path.isabs(path):
+        raise UsageError(f"{path} is outside this repository. Name a file in {place.root}.")
+    lines = (int(found[2]), int(found[3] or found[2])) if found else None
+    if lines and not 1 <= lines[0] <= lines[1]:
+        raise UsageError(f"{target} names no line. Lines count from 1, as in {path}:12 or {path}:12-20.")
+    return Target(path, lines)
+
+
+def past(place: Place, target: Target) -> Past:
+    root, path = place.root or place.cwd, target.path
+    full = os.path.join(root, path)
+    if os.path.isdir(full) and target.lines:
+        raise UsageError(f"{path} is a folder, and has no lines. Leave the number out.")
+    if os.path.isfile(full) and target.lines:
+        with open(full, "rb") as file:
+            if (count := sum(1 for _ in file)) < target.lines[0]:
+                raise UsageError(f"{path} has {count} line{'s' * (count != 1)}, so there is no line {target.lines[0]}.")
+    # Either can fail: with no commit yet, for an untracked file, or in a partial clone that lacks the blobs.
+    origins: list[tuple[str, int, str]] = []
+    with suppress(GitError):
+        origins = [] if os.path.isdir(full) else _blame(root, target, in_worktree=os.path.isfile(full))
+    blamed = Counter(commit for commit, _, _ in origins)
+    earlier, names = _line_history(root, origins) if target.lines and origins else _file_history(root, path)
+    return Past(blamed, earlier, list(dict.fromkeys([path, *(name for _, _, name in origins), *names])))
+
+
+def _blame(root: str, target: Target, *, in_worktree: bool) -> list[tuple[str, int, str]]:
+    """For each committed line: its commit, and its number and file there."""
+    options = [
+        "--line-porcelain",
+        "-w",
+        "-M",
+        *([f"-L{target.lines[0]},{target.lines[1]}", "-C"] if target.lines else []),
+    ]
+    # An empty name drops a configured file, which git refuses to do without where it is missing.
+    ignored = ".git-blame-ignore-revs" if os.path.isfile(os.path.join(root, ".git-blame-ignore-revs")) else None
+    where = ([] if in_worktree else ["HEAD"]) + ["--", target.path]
+    try:
+        listed = offline(root, "blame", *options, *(["--ignore-revs-file", ignored] if ignored else []), *where)
+    except GitError:
+        listed = offline(root, "blame", *options, "--no-ignore-revs-file", *where)
+    found = re.findall(r"(?m)^([0-9a-f]{40,64}) (\d+) .*\n(?:[^\t].*\n)*?filename (.*)\n\t", listed)
+    return [(commit, int(number), name) for commit, number, name in found if commit.strip("0")]
+
+
+def _line_history(root: str, origins: list[tuple[str, int, str]]) -> tuple[list[str], list[str]]:
+    """A decision still stands behind a line that someone has touched up since."""
+    commit, _, name = origins[0]
+    numbers = [number for each, number, file in origins if (each, file) == (commit, name)]
+    with suppress(GitError):
+        span = f"-L{min(numbers)},{max(numbers)}:{name}"
+        return offline(root, "log", "--format=%H", "--no-patch", "--no-notes", span, commit).split(), []
+    return [], []
+
+
+def _file_history(root: str, path: str) -> tuple[list[str], list[str]]:
+    is_folder = os.path.isdir(os.path.join(root, path))
+    log = ("log", "-z", "--no-notes", "--format=%x01%H", f"--max-count={_DEEPEST}")
+    for options in [()] if is_folder else [("--follow", "--name-only"), ()]:
+        with suppress(GitError):
+            records = [record.split("\0") for record in offline(root, *log, *options, "--", path).split("\x01")[1:]]
+            names = [name.removeprefix("\n") for record in records for name in record[1:] if name]
+            return [record[0] for record in records], names
+    return [], []
