@@ -244,6 +244,13 @@ def test_a_date_in_the_query_picks_the_memories_of_that_time(repo, prompt):
     assert repo.texts(prompt)[0] == "The beta certificate expired"
 
 
+def test_a_date_lifts_no_unrelated_memory_through_the_gate(repo):
+    repo.add(DOCKER, at=ago(90))
+    repo.add("Fix typos", at=ago(1))
+
+    assert repo.texts("fix the Dockerfile I wrote yesterday") == [DOCKER]
+
+
 def test_a_date_alone_does_not_make_a_prompt_relevant(repo):
     repo.add(DATABASE)
 
@@ -319,6 +326,14 @@ def test_the_graph_finds_what_shares_no_word_with_the_query(repo, edge):
     via = {"link": "depends_on", "name": "entity:adyen", "file": "file:pay.py", "session": "session"}[edge]
     assert second.explain["graph"]["via"] == [via]
     assert repo.texts("refunds and chargebacks", min_score=0, channels=("keyword",)) == [seed.text]
+
+
+def test_following_a_sure_match_in_a_session_is_not_enough(repo):
+    repo.add("Staging runs on Fly in Frankfurt", session="s")
+    repo.add("Lunch is at noon", session="s")
+    repo.embed(WordEmbedder())
+
+    assert repo.texts("staging fly frankfurt") == ["Staging runs on Fly in Frankfurt"]
 
 
 def test_a_question_about_a_person_prefers_what_they_said(repo):

@@ -1,17 +1,20 @@
 """Fuse the channels into one order, and give each memory in it a score."""
 
 from functools import cache
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from longmemo.recall import relevance
 from longmemo.recall.boosts import Boosts
 from longmemo.recall.channels import Channels
-from longmemo.recall.query import Query
+from longmemo.recall.query import DEFAULT_MIN_SCORE, Query
 from longmemo.recall.reading import Reading
 
 RRF_K = 60
 
 _DEPTH = 60
+_NEGLIGIBLE = 0.1
+_MOST_PASSED = 1.5  # However sure a match is, a memory that merely followed it stays below the gate.
 _LAG_POWER = 0.5  # Beside a far better match, a match is more often an accident.
 
 
@@ -38,12 +41,16 @@ class Ranking:
             : max(_DEPTH, 3 * self._query.limit)
         ]
         top = max(self._totals.values(), default=0) or 1
-        found: list[Ranked] = []
-        for seq in reversed(order):
+        evidence = {seq: self._evidence(seq) for seq in order}
+        own = {}
+        for seq in order:
             lag = self._totals[seq] / top * self._boosts.currency(self._candidates[seq])
-            own = relevance.score(self._evidence(seq) * lag**_LAG_POWER)
-            found.append(Ranked(seq, max(own, found[-1].score) if found else own, own))
-        return found[::-1]
+            own[seq] = relevance.score(evidence[seq] * lag**_LAG_POWER)
+        # No boost may carry a memory with next to no evidence through the gate.
+        last = max((place for place, seq in enumerate(order) if own[seq] >= DEFAULT_MIN_SCORE), default=0)
+        order[: last + 1] = sorted(order[: last + 1], key=lambda seq: evidence[seq] < _NEGLIGIBLE)
+        scores = list(accumulate((own[seq] for seq in reversed(order)), max))[::-1]
+        return [Ranked(seq, score, own[seq]) for seq, score in zip(order, scores, strict=True)]
 
     def explain(self, seq: int) -> dict[str, Any]:
         """A channel that gave nothing is left out."""
@@ -81,7 +88,8 @@ class Ranking:
     def _evidence(self, seq: int) -> float:
         sources = [(edge.seed, edge.share) for edge in self._channels.edges.get(seq, ())]
         sources += self._channels.around.get(seq, {}).items()
-        return max([self._own_evidence(seq), *(share * self._own_evidence(other) for other, share in sources)])
+        passed = (share * min(self._own_evidence(other), _MOST_PASSED) for other, share in sources)
+        return max([self._own_evidence(seq), *passed])
 
     def _direct_evidence(self, seq: int) -> float:
         memory = self._candidates[seq]

@@ -24,6 +24,8 @@ _DENSEST_CROWD = 1.2  # Nearer than this, they are all relevant.
 _NEUTRAL_LEAD = 0.3
 _CHANCE_LEAD = 0.7  # Off-topic prompts often come this far, and seldom further.
 _SUPPORT, _PROOF = 0.4, 1.4  # evidence for each step of lead above those two
+_BRIEF = 2.0  # telling words
+_DETAILED = 0.35
 _MOST_DOUBT = 0.15
 
 
@@ -66,13 +68,18 @@ def _counts(topic: Topic) -> bool:
 
 def substance(topics: list[Topic]) -> float:
     """From 0 for "ok, go on" to 1 for a query that names anything."""
-    return min(1.0, sum(topic.weight for topic in topics if not topic.fragment))
+    return min(1.0, _mass(topics))
+
+
+def _mass(topics: list[Topic]) -> float:
+    return sum(topic.weight for topic in topics if not topic.fragment)
 
 
 class MeaningEvidence:
     def __init__(self, nearest: Nearest, topics: list[Topic]) -> None:
         self._nearest = nearest
         self._said = substance(topics) ** 3
+        self._detail = min(max((_mass(topics) - _BRIEF) / _BRIEF, 0), 1)
         # The more memories are about as near, the less it means. A small store is padded with typical ones.
         crowd = nearest.crowd[1:10] + [0.1] * 2
         self._handicap = _CROWD * min(max(sum(crowd) / len(crowd), 0), _DENSEST_CROWD)
@@ -83,6 +90,9 @@ class MeaningEvidence:
             return 0.0
         lead = self._nearest.closeness.get(memory.seq, self._nearest.farthest) - self._handicap
         evidence = _SUPPORT * (lead - _NEUTRAL_LEAD) + _PROOF * max(lead - _CHANCE_LEAD, 0)
+        if memory.long:
+            # A detailed request is embedded reliably, and its words are spread thin in a record, if they are there.
+            evidence += _DETAILED * self._detail * min(max(lead / _NEUTRAL_LEAD - 1, 0), 1)
         # A query that says nothing is near to everything.
         return evidence * self._said if evidence > 0 else max(evidence, -_MOST_DOUBT)
 

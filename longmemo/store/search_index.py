@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 from longmemo.core import entities
 from longmemo.core.memory import Memory
+from longmemo.core.pieces import is_long
 from longmemo.core.terms import terms
 
-VERSION = 5
+VERSION = 6
 
 # Every term is stored behind its scope's number, so a scope has postings and statistics of its own. FTS5's bm25()
 # would mix the scopes again, so recall reads the postings and ranks them itself.
@@ -40,6 +41,7 @@ CREATE TABLE traits (
     asks INTEGER NOT NULL,
     says_when INTEGER NOT NULL,
     names INTEGER NOT NULL,
+    long INTEGER NOT NULL,
     package TEXT,
     status TEXT
 );
@@ -74,8 +76,8 @@ def add(db: sqlite3.Connection, seq: int, memory: Memory) -> None:
     db.executemany("INSERT INTO mentions VALUES (?, ?, ?)", [(seq, memory.scope, node) for node in nodes])
     speaker = entities.speaker(memory.text) if memory.session else None
     asks, says_when = "?" in memory.text[-200:] or "？" in memory.text[-200:], not _TIME_TERMS.isdisjoint(found)
-    traits = (seq, memory.scope, speaker, asks, says_when, len(nodes) - bool(speaker), memory.package, memory.status)
-    db.execute("INSERT INTO traits VALUES (?, ?, ?, ?, ?, ?, ?, ?)", traits)
+    traits = (seq, memory.scope, speaker, asks, says_when, len(nodes) - bool(speaker), is_long(memory.text))
+    db.execute("INSERT INTO traits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*traits, memory.package, memory.status))
 
 
 def memory_terms(memory: Memory) -> list[str]:
