@@ -9,14 +9,18 @@ const MOST_OPEN_TURNS = 1000;
 /** The hook's reply, or {} if it is missing, slow or broken. */
 function runHook(command, payload) {
   return new Promise((resolve) => {
-    const options = { timeout: TIMEOUT_MS, killSignal: "SIGKILL", windowsHide: true };
-    const child = execFile(command, ["hook", "openclaw"], options, (error, stdout) => {
+    const child = execFile(command, ["hook", "openclaw"], { windowsHide: true }, (error, stdout) => {
+      clearTimeout(timer);
       try {
         resolve(error ? {} : JSON.parse(stdout));
       } catch {
         resolve({});
       }
     });
+    const timer = setTimeout(() => {
+      child.kill("SIGKILL");
+      resolve({});
+    }, TIMEOUT_MS);
     child.stdin.on("error", () => {}); // Unheard, a broken pipe would take the gateway down.
     child.stdin.end(JSON.stringify(payload));
   });

@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from longmemo.agents.hook import AGENTS
-from longmemo.agents.install import openclaw, project
 from longmemo.agents.install.changes import Changes
+from longmemo.agents.install.layouts import LAYOUTS
+from longmemo.agents.install.openclaw import OpenClaw
+from longmemo.agents.install.project import Project
 from longmemo.agents.install.script import why_unrunnable
 from longmemo.core import times
 from longmemo.core.errors import LongMemoError
@@ -38,7 +40,7 @@ def agents_to_offer(place: Place) -> list[str]:
     """Those that this machine or this project shows signs of, and that are not connected yet."""
     found = []
     for agent in AGENTS:
-        program = project.AGENTS[agent].program if agent in project.AGENTS else agent
+        program = LAYOUTS[agent].program if agent in LAYOUTS else agent
         folders = (Path.home(), Path(place.root or place.cwd))
         if shutil.which(program) or any((folder / f".{program}").is_dir() for folder in folders):
             with suppress(LongMemoError):
@@ -69,16 +71,15 @@ def _verdict(place: Place, agent: str, heard: str | None) -> tuple[bool, str] | 
     again = f"Run `longmemo install {agent}`."
     if reason := next(filter(None, map(why_unrunnable, sorted(scripts))), None):
         return False, f"The {agent} hook cannot run: {reason}. {again}"
-    if missing := installer.missing_events():
-        return False, f"The {agent} hook is missing for {', '.join(missing)}. {again}"
+    if fault := installer.fault():
+        return False, f"The {agent} hook {fault}. {again}"
     if heard is None:
-        first_run = project.AGENTS[agent].first_run if agent in project.AGENTS else openclaw.FIRST_RUN
-        return False, f"The {agent} hook has not fired yet. {first_run}"
+        return False, f"The {agent} hook has not fired yet. {installer.first_run}"
     return True, f"The {agent} hook last fired at {times.local(heard):%Y-%m-%d %H:%M}."
 
 
-def _installer(place: Place, agent: str, changes: Changes) -> project.Project | openclaw.OpenClaw:
-    return project.Project(place, agent, changes) if agent in project.AGENTS else openclaw.OpenClaw(place, changes)
+def _installer(place: Place, agent: str, changes: Changes) -> Project | OpenClaw:
+    return Project(place, agent, changes) if agent in LAYOUTS else OpenClaw(place, changes)
 
 
 @contextmanager

@@ -133,8 +133,8 @@ class Changes:
     def _write(self, path: Path, data: bytes | None, mode: int | None) -> None:
         if data is not None:
             path.parent.mkdir(parents=True, exist_ok=True)
-            is_private = not path.is_relative_to(str(self._place.main().root)) and path.suffix == ".json"
-            files.replace(str(path), data, durable=True, mode=mode or (0o600 if is_private else 0o666))
+            fresh_mode = 0o600 if path.name == "openclaw.json" else 0o666  # OpenClaw will keep its tokens there.
+            files.replace(str(path), data, durable=True, mode=mode or fresh_mode)
             if mode is not None:
                 path.chmod(mode)
             return

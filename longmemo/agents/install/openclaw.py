@@ -6,12 +6,9 @@ from pathlib import Path
 
 from longmemo.agents.install.changes import Changes
 from longmemo.agents.install.json_text import Document
-from longmemo.agents.install.parts import WholeFile
-from longmemo.agents.install.project import template
+from longmemo.agents.install.parts import WholeFile, template
 from longmemo.agents.install.script import ON_PATH, find_script
 from longmemo.store.place import Place
-
-FIRST_RUN = "Restart OpenClaw's gateway, and see that `openclaw plugins inspect longmemo --runtime` shows it loaded."
 
 _PLUGIN = ("package.json", "openclaw.plugin.json", "index.js")
 _ENTRY = ("plugins", "entries", "longmemo")
@@ -46,18 +43,20 @@ class _Entry:
 
 
 class OpenClaw:
+    first_run = "Restart OpenClaw's gateway; `openclaw plugins inspect longmemo --runtime` then shows the plugin."
+
     def __init__(self, place: Place, changes: Changes) -> None:
         self._project = place.main().root or place.cwd  # A linked worktree may not last.
         self._changes = changes
-        self._config = Path(os.environ.get("OPENCLAW_CONFIG_PATH") or state_folder() / "openclaw.json").expanduser()
+        self._config = Path(os.environ.get("OPENCLAW_CONFIG_PATH") or _state_folder() / "openclaw.json").expanduser()
 
     def install(self) -> list[str]:
         other = self._other_project()
         for path, part in self._plugin():
             self._changes.add(path, part, "plugin")
         self._changes.add(self._config, _Entry(find_script(), self._project), "plugin settings")
-        notes = [f"OpenClaw has no settings for one project, so the plugin is installed in {state_folder()}."]
-        return notes + [f"It keeps its memory in this repository now, not in {other}."] * bool(other) + [FIRST_RUN]
+        notes = [f"OpenClaw has no settings for one project, so the plugin is installed in {_state_folder()}."]
+        return notes + [f"It keeps its memory in this repository now, not in {other}."] * bool(other) + [self.first_run]
 
     def uninstall(self) -> list[str]:
         if other := self._other_project():
@@ -71,9 +70,8 @@ class OpenClaw:
         """What the plugin runs, if it is installed for this repository."""
         return {self._setting("command") or ON_PATH} if self._setting("project") == self._project else set()
 
-    def missing_events(self) -> list[str]:
-        is_whole = all(path.is_file() for path, _ in self._plugin())
-        return [] if is_whole else ["before_prompt_build", "agent_end"]
+    def fault(self) -> str | None:
+        return next((f"has lost {path}" for path, _ in self._plugin() if not path.is_file()), None)
 
     def _other_project(self) -> str | None:
         project = self._setting("project")
@@ -87,11 +85,11 @@ class OpenClaw:
 
     def _plugin(self) -> list[tuple[Path, WholeFile]]:
         """A copy, so that OpenClaw still starts after LongMemo or the repository is gone."""
-        folder = state_folder() / "extensions" / "longmemo"
+        folder = _state_folder() / "extensions" / "longmemo"
         return [(folder / name, WholeFile(template(f"openclaw/{name}"), '"longmemo"')) for name in _PLUGIN]
 
 
-def state_folder() -> Path:
+def _state_folder() -> Path:
     home = Path(os.environ.get("OPENCLAW_HOME") or "~")
     return Path(os.environ.get("OPENCLAW_STATE_DIR") or home / ".openclaw").expanduser()
 

@@ -3,78 +3,21 @@
 import os
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from longmemo.agents.install.changes import Changes
-from longmemo.agents.install.json_text import Dialect
-from longmemo.agents.install.parts import Block, Part, WholeFile
+from longmemo.agents.install.excluding import can_exclude, is_tracked, set_excluded
+from longmemo.agents.install.layouts import LAYOUTS, AgentLayout, SettingsFile
+from longmemo.agents.install.parts import Block, Part, WholeFile, template
 from longmemo.agents.install.script import ON_PATH, find_script, why_unrunnable
 from longmemo.agents.install.settings import JsonSettings, TomlServer
-from longmemo.agents.shipped import shipped
 from longmemo.core.errors import LongMemoError
-from longmemo.store.git import GitError, git
-from longmemo.store.place import Place, find_place
+from longmemo.store.place import Place
 
-_SHARED_SKILL = ".agents/skills/longmemo/SKILL.md"
-_CLAUDE_RULE = ".claude/rules/longmemo.md"
-_CLAUDE_OWN = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md")
-
-
-@dataclass(frozen=True)
-class SettingsFile:
-    name: str
-    template: str
-    subject: str
-    dialect: Dialect = "JSON"
-
-
-@dataclass(frozen=True)
-class Agent:
-    program: str
-    settings: tuple[SettingsFile, ...]  # The first holds the hooks.
-    skill: str
-    first_run: str
-    own_instructions: str | None = None  # Where it finds our block when it does not read AGENTS.md.
-
-
-AGENTS = {
-    "claude-code": Agent(
-        "claude",
-        (
-            SettingsFile(".claude/settings.local.json", "claude-code/settings.json", "hooks"),
-            SettingsFile(".mcp.json", "mcp.json", "MCP server"),
-        ),
-        ".claude/skills/longmemo/SKILL.md",
-        "Start a new Claude Code session here, and trust the folder if it asks.",
-        _CLAUDE_RULE,
-    ),
-    "codex": Agent(
-        "codex",
-        (
-            SettingsFile(".codex/hooks.json", "codex/hooks.json", "hooks"),
-            SettingsFile(".codex/config.toml", "codex/config.toml", "MCP server"),
-        ),
-        _SHARED_SKILL,
-        "Codex silently skips unapproved hooks: start it here, trust the folder, and approve them in /hooks.",
-    ),
-    "gemini-cli": Agent(
-        "gemini",
-        (SettingsFile(".gemini/settings.json", "gemini-cli/settings.json", "hooks, MCP server", "JSON with comments"),),
-        _SHARED_SKILL,
-        "Start a new Gemini CLI session here, and trust the folder if it asks.",
-        "GEMINI.md",
-    ),
-    "cursor": Agent(
-        "cursor",
-        (
-            SettingsFile(".cursor/hooks.json", "cursor/hooks.json", "hooks", "JSON with comments"),
-            SettingsFile(".cursor/mcp.json", "mcp.json", "MCP server", "JSON with comments"),
-        ),
-        _SHARED_SKILL,
-        "Open this folder in Cursor as a trusted workspace, and enable the longmemo server in its MCP settings.",
-    ),
-}
+_AGENTS_FILE = "AGENTS.md"
+_CLAUDE_FILES = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md")
+_OUR_ENTRY = r'longmemo(?:"\s*:|\]|\S* hook )'
+_OUR_PATH = r"""[/\\]longmemo(?:\.exe)?['" ]"""
 
 
 class Project:
@@ -82,132 +25,138 @@ class Project:
 
     def __init__(self, place: Place, agent: str, changes: Changes) -> None:
         self._place = place
-        self._root = Path(place.root or place.cwd)
-        self._name = agent
-        self._agent = AGENTS[agent]
+        self._agent = agent
+        self._layout = LAYOUTS[agent]
         self._changes = changes
+        self.first_run = self._layout.first_run
 
     def install(self) -> list[str]:
         """Returns what the user should know."""
-        changes, script = self._changes, find_script()
-        paths = {file: self._inside(file.name) for file in self._agent.settings}
-        # Agents expand $NAME in their settings, whatever the quotes.
-        local = [file for file, path in paths.items() if "$" not in script and self._can_stay_local(path)]
-        self._exclude([paths[file] for file in local])  # First, so that no crash leaves a path for git to pick up.
-        for file, path in paths.items():
-            changes.add(path, self._settings(file, script if file in local else ON_PATH), file.subject)
-        changes.add(self._inside("AGENTS.md"), _instructions(), "instructions")
-        if self._agent.own_instructions and not self._reads_agents_file():
-            changes.add(self._inside(self._agent.own_instructions), _instructions(), "instructions")
-        changes.add(self._inside(self._agent.skill), _skill(), "skill")
+        changes, layout, script = self._changes, self._layout, find_script()
+        shared = []
+        for file in layout.settings:
+            place = self._place_of(file)
+            path = _writable(place, file.name)
+            # Agents expand $NAME in their settings, whatever the quotes.
+            is_local = script != ON_PATH and "$" not in script and can_exclude(place, path)
+            set_excluded(changes, place, path, is_local)  # First, so that no crash leaves a path for git to pick up.
+            changes.add(path, self._settings(file, script if is_local else ON_PATH), file.subject)
+            shared += [] if is_local else [file.name]
+        changes.add(_writable(self._place, _AGENTS_FILE), _instructions(), "instructions")
+        if layout.own_instructions and not self._reads_agents_file():
+            changes.add(_writable(self._place, layout.own_instructions), _instructions(), "instructions")
+        changes.add(_writable(self._place, layout.skill), _skill(), "skill")
 
         notes = []
-        if shared := [file.name for file in paths if file not in local]:
+        if shared:
             notes.append(f"In {' and '.join(shared)}, which git may share, `longmemo` is looked up on PATH.")
             if why_unrunnable(ON_PATH):
                 notes.append(f"It is not on PATH now. Add {os.path.dirname(script) or 'its folder'} to PATH.")
-        return [*notes, self._agent.first_run]
+        return [*notes, self.first_run]
 
     def uninstall(self) -> list[str]:
-        others = [agent for name, agent in AGENTS.items() if name != self._name and self._has(name)]
-        parts = [(file.name, self._settings(file), file.subject) for file in self._agent.settings]
-        if all(other.skill != self._agent.skill for other in others):
-            parts.append((self._agent.skill, _skill(), "skill"))
-        own = self._agent.own_instructions
-        if own and not self._is_agents_file(own):
-            parts.append((own, _instructions(), "instructions"))
-        if not others:
-            parts.append(("AGENTS.md", _instructions(), "instructions"))
+        layout = self._layout
+        staying = [other for other in LAYOUTS.values() if other != layout and self._serves(self._place, other)]
+        parts: list[tuple[str, Part, str]] = []
+        if all(other.skill != layout.skill for other in staying):
+            parts.append((layout.skill, _skill(), "skill"))
+        if layout.own_instructions and not self._is_agents_file(layout.own_instructions):
+            parts.append((layout.own_instructions, _instructions(), "instructions"))
+        if not staying:
+            parts.append((_AGENTS_FILE, _instructions(), "instructions"))
+        notes = [note for file in layout.settings if (note := self._remove_settings(file))]
         for name, part, subject in parts:
-            if self._is_inside(name):
-                self._changes.remove(self._root / name, part, subject)
-        left = {file.name: self._changes.text(self._root / file.name) for file in self._agent.settings}
-        theirs = [name for name, text in left.items() if re.search(r'longmemo(?:"\s*:|\]|\S* hook )', text)]
-        if not any(_names_a_path(left[name]) for name in theirs):
-            self._exclude([])
-        return [f"{name} still names longmemo, in an entry that you changed. Remove it by hand." for name in theirs]
+            if path := _inside(self._place, name):
+                self._changes.remove(path, part, subject)
+        return notes
 
     def scripts(self) -> set[str]:
         """What its installed hooks run; empty if it has none."""
-        path = self._root / self._agent.settings[0].name
-        text = self._changes.text(path)
-        with self._changes.refusing(path):
-            return self._hooks().scripts(text) if f" hook {self._name}" in text else set()
+        file = self._layout.settings[0]
+        # Codex takes the main worktree's hooks only in a worktree that has a .codex folder itself.
+        has_folder = Path(str(self._place.root), file.name).parent.is_dir()
+        if not has_folder or f" hook {self._agent}" not in self._hooks_text():
+            return set()
+        with self._changes.refusing(Path(str(self._place_of(file).root), file.name)):
+            return self._json(file).scripts(self._hooks_text())
 
-    def missing_events(self) -> list[str]:
-        return self._hooks().missing_events(self._changes.text(self._root / self._agent.settings[0].name))
+    def fault(self) -> str | None:
+        """What is wrong with an installation that installing again would mend."""
+        if missing := self._json(self._layout.settings[0]).missing_events(self._hooks_text()):
+            return f"is missing for {', '.join(missing)}"
+        for file in self._layout.settings:
+            place = self._place_of(file)
+            if re.search(_OUR_PATH, self._text(place, file.name)) and is_tracked(place, file.name):
+                return f"names a path on this machine in {file.name}, which is tracked by git"
+        return None
 
-    def _has(self, agent: str) -> bool:
-        """Without parsing, since one agent's broken settings should not stand in another's way."""
+    def _remove_settings(self, file: SettingsFile) -> str | None:
+        """Returns a note if something has to stay."""
+        place = self._place_of(file)
+        if place != self._place and self._serves(place, self._layout):
+            return f"The hooks stay, since {place.root} uses them too. Run `longmemo uninstall {self._agent}` there."
+        if (path := _inside(place, file.name)) is None:
+            return None
+        self._changes.remove(path, self._settings(file), file.subject)
+        left = self._changes.text(path)
+        if not re.search(_OUR_PATH, left):
+            set_excluded(self._changes, place, path, False)
+        if re.search(_OUR_ENTRY, left):
+            return f"{file.name} still names longmemo, in an entry that you changed. Remove it by hand."
+        return None
+
+    def _serves(self, place: Place, layout: AgentLayout) -> bool:
+        """Whether that worktree's own files connect that agent. Another's broken settings are no reason to stop."""
         with suppress(LongMemoError):
-            return f" hook {agent}" in self._changes.text(self._root / AGENTS[agent].settings[0].name)
+            own = (file for file in layout.settings if not file.in_main_worktree)
+            return any(re.search(_OUR_ENTRY, self._text(place, file.name)) for file in own)
         return False
 
-    def _hooks(self) -> JsonSettings:
-        file = self._agent.settings[0]
-        return JsonSettings(template(file.template), self._name, file.dialect)
+    def _hooks_text(self) -> str:
+        file = self._layout.settings[0]
+        return self._text(self._place_of(file), file.name)
+
+    def _text(self, place: Place, name: str) -> str:
+        return self._changes.text(Path(str(place.root), name))
+
+    def _place_of(self, file: SettingsFile) -> Place:
+        return self._place.main() if file.in_main_worktree else self._place
 
     def _settings(self, file: SettingsFile, script: str = ON_PATH) -> Part:
-        if file.name.endswith(".toml"):
-            return TomlServer(template(file.template), script)
-        return JsonSettings(template(file.template), self._name, file.dialect, script)
+        return TomlServer(template(file.template), script) if file.name.endswith(".toml") else self._json(file, script)
 
-    def _is_inside(self, name: str) -> bool:
-        return Path(os.path.realpath(self._root / name)).is_relative_to(self._root)
-
-    def _inside(self, name: str) -> Path:
-        path = Path(os.path.realpath(self._root / name))
-        if not self._is_inside(name):
-            raise LongMemoError(
-                f"{name} leads out of this project, to {path}, and `install` writes only inside it. "
-                "Replace the link with a copy and try again."
-            )
-        return path
-
-    def _can_stay_local(self, path: Path) -> bool:
-        """Whether git can be kept from seeing it, without hiding a file that the user may mean to commit."""
-        root, name = str(self._root), self._changes.name(path)
-        holder = find_place(str(path.parent))
-        if holder is None or holder.root != root or git(root, "--literal-pathspecs", "ls-files", "--", name):
-            return False
-        try:
-            rule = git(root, "check-ignore", "-vz", "--stdin", feed=os.fsencode(name)).split("\0")[2]
-        except GitError:  # No rule names it.
-            return not path.exists() or path.name == "settings.local.json"
-        return not rule.startswith("!")
-
-    def _exclude(self, paths: list[Path]) -> None:
-        # All worktrees share the file, so each has a block of its own.
-        label = self._name + f" in {self._place.worktree}" * (self._place.worktree != ".")
-        rules = "".join("/" + re.sub(r"[][*?\\]", r"\\\g<0>", self._changes.name(path)) + "\n" for path in paths)
-        block = Block(f"# longmemo for {label}: begin", f"# longmemo for {label}: end", rules)
-        edit = self._changes.add if paths else self._changes.remove
-        edit(Path(self._place.common_dir, "info", "exclude"), block, "keep this machine's paths out of git")
+    def _json(self, file: SettingsFile, script: str = ON_PATH) -> JsonSettings:
+        return JsonSettings(template(file.template), self._agent, file.dialect, script)
 
     def _is_agents_file(self, name: str) -> bool:
-        return os.path.realpath(self._root / name) == os.path.realpath(self._root / "AGENTS.md")
+        return _inside(self._place, name) == _inside(self._place, _AGENTS_FILE)
 
     def _reads_agents_file(self) -> bool:
         """Claude Code reads it unless it has a CLAUDE.md; Gemini CLI if its settings say so. Both can import it."""
-        if self._name == "claude-code":
-            own = [name for name in _CLAUDE_OWN if (self._root / name).is_file()]
-            by_itself = not own and not any((folder / "CLAUDE.md").is_file() for folder in self._root.parents)
+        root = Path(str(self._place.root))
+        if self._agent == "claude-code":
+            own = [name for name in _CLAUDE_FILES if (root / name).is_file()]
+            by_itself = not own and not any(os.path.isfile(folder / "CLAUDE.md") for folder in root.parents)
         else:
-            own = ["GEMINI.md"]
-            by_itself = '"AGENTS.md"' in self._changes.text(self._root / self._agent.settings[0].name)
-        return by_itself or any(
-            self._is_agents_file(name)
-            or re.search(r"(?m)^@(?:\.\.?/)?AGENTS\.md", self._changes.text(self._root / name))
-            for name in own
+            own, by_itself = ["GEMINI.md"], f'"{_AGENTS_FILE}"' in self._hooks_text()
+        imports = r"(?m)^@(?:\.\.?/)?AGENTS\.md"
+        return by_itself or any(self._is_agents_file(n) or re.search(imports, self._text(self._place, n)) for n in own)
+
+
+def _inside(place: Place, name: str) -> Path | None:
+    """The file, with links followed, unless one of them leads out of the worktree."""
+    root = Path(str(place.root))
+    path = Path(os.path.realpath(root / name))
+    return path if path.is_relative_to(root) and not path.is_relative_to(root / ".git") else None
+
+
+def _writable(place: Place, name: str) -> Path:
+    if (path := _inside(place, name)) is None:
+        raise LongMemoError(
+            f"{name} is reached through a link that leads out of this project, and `install` writes only inside it. "
+            "Replace the link with a copy and try again."
         )
-
-
-def template(name: str) -> str:
-    return shipped(name).read_text(encoding="utf-8")
-
-
-def _names_a_path(settings: str) -> bool:
-    return re.search(r"""[/\\]longmemo(?:\.exe)?['" ]""", settings) is not None
+    return path
 
 
 def _instructions() -> Block:

@@ -1,0 +1,189 @@
+"""The real clients, installed from npm and run with a scratch HOME, a clean environment and no network."""
+
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from filelock import FileLock
+
+PACKAGES = ("@anthropic-ai/claude-code@2.1.358", "@openai/codex@0.177.3", "@google/gemini-cli@0.72.0")
+
+# npm finds its registry and its certificates through these, and tests replace HOME.
+_NPM_ENVIRONMENT = dict(os.environ)
+_ISOLATED = ["unshare", "-n" if os.name == "posix" and os.geteuid() == 0 else "-rn"]
+_ISOLATED += ["sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+
+
+def installed_packages():
+    name = hashlib.sha256(" ".join(PACKAGES).encode()).hexdigest()[:12]
+    prefix = Path(tempfile.gettempdir(), f"longmemo-clients-{os.getuid()}-{name}")
+    prefix.mkdir(0o700, exist_ok=True)
+    with FileLock(prefix / "lock"):
+        if not (prefix / "complete").exists():
+            options = ["--prefix", prefix, "--ignore-scripts", "--no-audit", "--no-fund"]
+            subprocess.run(["npm", "install", *options, *PACKAGES], env=_NPM_ENVIRONMENT, check=True, timeout=600)
+            (prefix / "complete").touch()
+    return prefix / "node_modules"
+
+
+class Client:
+    """A subclass says how its client is started, and what its tools are called."""
+
+    def __init__(self, packages, scratch, project):
+        self.packages, self.project = packages, project
+        self.home = scratch / "home"
+        for folder in (self.home, scratch / "tmp"):
+            folder.mkdir(parents=True, exist_ok=True)
+        # LongMemo is not on this PATH, so the settings that `install` wrote have to find it.
+        self.environment = {
+            "PATH": f"{Path(shutil.which('node')).resolve().parent}:/usr/sbin:/usr/bin:/sbin:/bin",
+            "HOME": str(self.home),
+            "TMPDIR": str(scratch / "tmp"),
+            "LANG": "C.UTF-8",
+        } | {name: value for name, value in os.environ.items() if name.startswith("LONGMEMO_")}
+
+    def session(self, prompt, *steps, subagents=None):
+        """Run a new session. Returns the model's requests, as text, under each conversation's first words."""
+        command, variables = self.launch(prompt)
+        job = {
+            "command": list(map(str, command)),
+            "environment": self.environment | variables,
+            "scripts": {prompt: steps} | (subagents or {}),
+        }
+        model = self.start(sys.executable, Path(__file__).with_name("loopback_model.py"))
+        printed, complaint = model.communicate(json.dumps(job))
+        assert model.returncode == 0, complaint
+        done = json.loads(printed)
+        assert done["code"] == 0, done["output"]
+        assert all(done["requests"].values()), done["output"]
+        return {
+            opening: [json.dumps(request, ensure_ascii=False) for request in requests]
+            for opening, requests in done["requests"].items()
+        }
+
+    def start(self, *command):
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        return subprocess.Popen([*_ISOLATED, *command], cwd=self.project, env=self.environment, text=True, **pipes)
+
+    def finish_task(self, conclusion):
+        return conclusion
+
+
+class ClaudeCode(Client):
+    name = "claude-code"
+
+    def launch(self, prompt):
+        program = next(self.packages.glob("@anthropic-ai/claude-code-linux-*/claude"))
+        options = ["--permission-mode", "acceptEdits", "--allowedTools", "Bash,Agent,mcp__longmemo"]
+        variables = {"ANTHROPIC_BASE_URL": "<url>", "ANTHROPIC_API_KEY": "dummy"}
+        return [program, "-p", prompt, *options], variables | {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
+
+    def shell(self, command):
+        return {"name": "Bash", "arguments": {"command": command}}
+
+    def mcp(self, tool, **arguments):
+        return {"name": f"mcp__longmemo__{tool}", "arguments": arguments}
+
+    def delegate(self, task):
+        arguments = {"description": "Look into it", "prompt": task, "subagent_type": "general-purpose"}
+        return [{"name": "Agent", "arguments": arguments}]
+
+
+class Codex(Client):
+    """With a model that calls its tools directly."""
+
+    name = "codex"
+    options = ("--model", "gpt-5.5")
+
+    def launch(self, prompt):
+        config = self.home / ".codex" / "config.toml"
+        if not config.exists():
+            config.parent.mkdir()
+            trusted = f'[projects.{json.dumps(str(self.project), ensure_ascii=False)}]\ntrust_level = "trusted"\n'
+            config.write_text(trusted)
+            config.write_text(trusted + self._approvals())
+        provider = '{name="loopback", base_url="<url>/v1", env_key="LOOPBACK_KEY", wire_api="responses"}'
+        settings = ["-c", 'model_provider="loopback"', "-c", f"model_providers.loopback={provider}"]
+        return [self._program, "exec", *self.options, *settings, prompt], {"LOOPBACK_KEY": "dummy"}
+
+    def shell(self, command):
+        return {"name": "exec_command", "arguments": {"cmd": command}}
+
+    def mcp(self, tool, **arguments):
+        return {"namespace": "mcp__longmemo", "name": tool, "arguments": arguments}
+
+    def delegate(self, task):
+        spawn = {"namespace": "multi_agent_v1", "name": "spawn_agent", "arguments": {"message": task}}
+        return [spawn, self.shell("sleep 3")]
+
+    @property
+    def _program(self):
+        return self.packages / ".bin" / "codex"
+
+    def _approvals(self):
+        """What a user does in /hooks."""
+        with self.start(self._program, "app-server") as server:
+
+            def ask(number, method, parameters):
+                print(json.dumps({"id": number, "method": method, "params": parameters}), file=server.stdin, flush=True)
+                return next(reply for reply in map(json.loads, server.stdout) if reply.get("id") == number)["result"]
+
+            ask(1, "initialize", {"clientInfo": {"name": "tests", "version": "1"}})
+            print(json.dumps({"method": "initialized"}), file=server.stdin, flush=True)
+            [found] = ask(2, "hooks/list", {"cwds": [str(self.project)]})["data"]
+            server.communicate()
+        assert found["hooks"], found
+        assert not found["warnings"] + found["errors"]
+        return "".join(
+            f'[hooks.state.{json.dumps(hook["key"], ensure_ascii=False)}]\ntrusted_hash = "{hook["currentHash"]}"\n'
+            for hook in found["hooks"]
+        )
+
+
+class CodexDefaultModel(Codex):
+    """It calls its tools from JavaScript, and its subagents' tasks are opaque."""
+
+    options = ()
+
+    def shell(self, command):
+        return self._script("exec_command", {"cmd": command})
+
+    def mcp(self, tool, **arguments):
+        return self._script(f"mcp__longmemo__{tool}", arguments)
+
+    def delegate(self, task):
+        arguments = {"task_name": "look", "message": task, "fork_turns": "none"}
+        wait = {"namespace": "collaboration", "name": "wait_agent", "arguments": {"timeout_ms": 30000}}
+        return [{"namespace": "collaboration", "name": "spawn_agent", "arguments": arguments}, wait]
+
+    def _script(self, tool, arguments):
+        return {"name": "exec", "input": f"text(JSON.stringify(await tools.{tool}({json.dumps(arguments)})))"}
+
+
+class GeminiCli(Client):
+    name = "gemini-cli"
+
+    def launch(self, prompt):
+        (self.home / ".gemini").mkdir(exist_ok=True)
+        settings = {"security": {"auth": {"selectedType": "gemini-api-key"}}}
+        (self.home / ".gemini" / "settings.json").write_text(json.dumps(settings))
+        options = ["-m", "gemini-2.5-flash", "--approval-mode", "yolo"]
+        variables = {"GOOGLE_GEMINI_BASE_URL": "<url>", "GEMINI_API_KEY": "dummy", "GEMINI_CLI_TRUST_WORKSPACE": "true"}
+        return [self.packages / ".bin" / "gemini", "-p", prompt, *options], variables
+
+    def shell(self, command):
+        return {"name": "run_shell_command", "arguments": {"command": command}}
+
+    def mcp(self, tool, **arguments):
+        return {"name": f"mcp_longmemo_{tool}", "arguments": arguments}
+
+    def delegate(self, task):
+        return [{"name": "invoke_agent", "arguments": {"agent_name": "generalist", "prompt": task}}]
+
+    def finish_task(self, conclusion):
+        return {"name": "complete_task", "arguments": {"result": {"response": conclusion}}}

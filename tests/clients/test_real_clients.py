@@ -1,0 +1,113 @@
+"""What reaches the model in the real Claude Code, Codex and Gemini CLI. Opt in with LONGMEMO_TEST_CLIENTS=1."""
+
+import os
+import re
+
+import pytest
+from real_clients import ClaudeCode, Codex, CodexDefaultModel, GeminiCli, installed_packages
+from repos import Repo
+
+pytestmark = pytest.mark.skipif(
+    os.environ.get("LONGMEMO_TEST_CLIENTS") != "1", reason="set LONGMEMO_TEST_CLIENTS=1 to run the real clients"
+)
+
+# What is typed into each client, and a word of it that nothing else in a request holds.
+DECISIONS = {
+    ClaudeCode: ("We decided to use Valkey for the session cache.", "Valkey"),
+    Codex: ("我们决定消息队列用 Redpanda。", "Redpanda"),
+    GeminiCli: ("We decided to use Typesense for the product search.", "Typesense"),
+}
+INSTRUCTIONS = "This repository keeps long-term memory in LongMemo"
+
+each_client = pytest.mark.parametrize("kind", [ClaudeCode, Codex, GeminiCli])
+each_client_and_model = pytest.mark.parametrize("kind", [ClaudeCode, Codex, CodexDefaultModel, GeminiCli])
+
+
+@pytest.fixture(scope="session")
+def packages():
+    return installed_packages()
+
+
+@pytest.fixture
+def connect(packages, tmp_path):
+    def connected(kind, repo):
+        repo.longmemo("init")
+        repo.longmemo("install", kind.name)
+        return kind(packages, tmp_path / kind.__name__, repo.root.resolve())
+
+    return connected
+
+
+def injected(request):
+    return "\n".join(re.findall(r"(?:<|&lt;)longmemo(?:>|&gt;)\\n(.*?)(?:<|&lt;)/longmemo", request))
+
+
+def test_a_decision_typed_in_each_client_reaches_new_sessions_and_subagents_of_all(repo, connect):
+    clients = {kind: connect(kind, repo) for kind in (*DECISIONS, CodexDefaultModel)}
+    for kind, (decision, _) in DECISIONS.items():
+        clients[kind].session(decision, "Noted.")
+
+    for kind, client in clients.items():
+        prompt, task = "Carry on with the shop.", "Review the session cache, the product search and the 消息队列."
+        conclusion = f"The review by {kind.__name__} found nothing to change."
+        requests = client.session(prompt, *client.delegate(task), subagents={task: [client.finish_task(conclusion)]})
+
+        for _, word in DECISIONS.values():
+            assert word in injected(requests[prompt][0]), f"{word} did not reach a session of {kind.__name__}"
+            assert word in injected(requests[task][0]), f"{word} did not reach a subagent of {kind.__name__}"
+        assert conclusion in repo.texts(kind="episode")
+    assert len(repo.texts(kind="decision")) == len(DECISIONS)
+
+
+@each_client_and_model
+def test_the_model_stores_and_recalls_through_mcp(repo, connect, kind):
+    repo.longmemo("remember", "Invoices are numbered by Quillon")
+    client, prompt = connect(kind, repo), "Go ahead."
+    store = client.mcp("memory_store", text="Refunds need two approvals", kind="constraint")
+
+    first, *_, last = client.session(prompt, store, client.mcp("memory_recall", query="invoices numbered"))[prompt]
+
+    assert "Quillon" not in first
+    assert "Quillon" in last
+    assert repo.texts(kind="constraint") == ["Refunds need two approvals"]
+
+
+@each_client_and_model
+def test_a_failed_command_and_its_fix_become_a_lesson(repo, connect, kind):
+    # Nothing in its output looks like an error, so only the exit code can tell.
+    repo.commit({"deploy.sh": '[ "$1" = --region ] || { echo "pick a region first"; exit 4; }\n'})
+    client = connect(kind, repo)
+
+    client.session("Go ahead.", client.shell("sh deploy.sh"), client.shell("sh deploy.sh --region eu"))
+
+    [lesson] = repo.texts(kind="lesson")
+    assert "pick a region first" in lesson
+    assert "sh deploy.sh --region eu" in lesson
+    assert "--region eu" in injected(client.session("Once more.", client.shell("sh deploy.sh"))["Once more."][-1])
+
+
+@each_client
+def test_in_a_linked_worktree_it_works_beside_the_users_own_instructions(repo, connect, tmp_path, kind):
+    repo.commit(dict.fromkeys(("AGENTS.md", "CLAUDE.md", "GEMINI.md"), "Indent with three spaces.\n"))
+    repo.longmemo("remember", "Charge through Adyen", "--kind", "decision")
+    repo.git("worktree", "add", "-q", tmp_path / "linked")
+    linked = Repo(tmp_path / "linked")
+
+    [request] = connect(kind, linked).session("Go ahead.")["Go ahead."]
+
+    assert "Adyen" in injected(request)
+    assert (request.count("Indent with three spaces"), request.count(INSTRUCTIONS)) == (1, 1)
+    assert "longmemo/SKILL.md" in request or "This repository's long-term memory" in request
+
+
+@each_client
+def test_the_client_still_works_once_longmemo_is_gone(repo, connect, kind):
+    client = connect(kind, repo)
+    settings = [path for pattern in (".mcp.json", ".*/*.json", ".codex/*.toml") for path in repo.root.glob(pattern)]
+    for path in settings:
+        path.write_text(path.read_text().replace(repo.script, "/gone/longmemo"))
+
+    first, last = client.session("Go ahead.", client.shell("echo $((6 * 7))nd"))["Go ahead."]
+
+    assert not injected(first)
+    assert "42nd" in last
