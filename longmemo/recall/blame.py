@@ -3,6 +3,7 @@
 import os
 import re
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ from longmemo.store.git import GitError, offline
 from longmemo.store.place import Place
 
 _DEEPEST = 2000
+_EARLIER_FORMS = 6
+_IGNORED = ".git-blame-ignore-revs"
 
 
 class Target(NamedTuple):
@@ -22,6 +25,14 @@ class Past(NamedTuple):
     blamed: dict[str, int]  # How many of the lines each commit wrote last.
     earlier: list[str]  # Every commit that changed the lines, or the file, newest first.
     paths: list[str]  # The file's names.
+
+
+class _Origin(NamedTuple):
+    """Where a line stood in the commit that wrote it."""
+
+    commit: str
+    line: int
+    path: str
 
 
 def parse(place: Place, target: str) -> Target:
@@ -50,41 +61,46 @@ def past(place: Place, target: Target) -> Past:
             if (count := sum(1 for _ in file)) < target.lines[0]:
                 raise UsageError(f"{path} has {count} line{'s' * (count != 1)}, so there is no line {target.lines[0]}.")
     # Either can fail: with no commit yet, for an untracked file, or in a partial clone that lacks the blobs.
-    origins: list[tuple[str, int, str]] = []
+    origins: list[_Origin] = []
     with suppress(GitError):
-        origins = [] if os.path.isdir(full) else _blame(root, target, in_worktree=os.path.isfile(full))
+        origins = [] if os.path.isdir(full) else _blame(root, target, None if os.path.isfile(full) else "HEAD")
     blamed = Counter(commit for commit, _, _ in origins)
-    earlier, names = _line_history(root, origins) if target.lines and origins else _file_history(root, path)
+    earlier, names = (_line_history(root, origins), []) if target.lines and origins else _file_history(root, path)
     return Past(blamed, earlier, list(dict.fromkeys([path, *(name for _, _, name in origins), *names])))
 
 
-def _blame(root: str, target: Target, *, in_worktree: bool) -> list[tuple[str, int, str]]:
-    """For each committed line: its commit, and its number and file there."""
-    options = [
-        "--line-porcelain",
-        "-w",
-        "-M",
-        *([f"-L{target.lines[0]},{target.lines[1]}", "-C"] if target.lines else []),
-    ]
-    # An empty name drops a configured file, which git refuses to do without where it is missing.
-    ignored = ".git-blame-ignore-revs" if os.path.isfile(os.path.join(root, ".git-blame-ignore-revs")) else None
-    where = ([] if in_worktree else ["HEAD"]) + ["--", target.path]
+def _blame(root: str, target: Target, start: str | None, passed_over: Iterable[str] = ()) -> list[_Origin]:
+    """The committed lines. With no `start` they are numbered as in the worktree."""
+    options = ["--line-porcelain", "-w", "-M", *(f"--ignore-rev={commit}" for commit in passed_over)]
+    options += ["-C", f"-L{target.lines[0]},{target.lines[1]}"] if target.lines else []
+    usual = [f"--ignore-revs-file={_IGNORED}"] * os.path.isfile(os.path.join(root, _IGNORED))
+    where = [*filter(None, [start]), "--", target.path]
     try:
-        listed = offline(root, "blame", *options, *(["--ignore-revs-file", ignored] if ignored else []), *where)
-    except GitError:
+        listed = offline(root, "blame", *options, *usual, *where)
+    except GitError:  # A list of commits to ignore may be configured and missing, or malformed.
         listed = offline(root, "blame", *options, "--no-ignore-revs-file", *where)
     found = re.findall(r"(?m)^([0-9a-f]{40,64}) (\d+) .*\n(?:[^\t].*\n)*?filename (.*)\n\t", listed)
-    return [(commit, int(number), name) for commit, number, name in found if commit.strip("0")]
+    return [_Origin(commit, int(number), name) for commit, number, name in found if commit.strip("0")]
 
 
-def _line_history(root: str, origins: list[tuple[str, int, str]]) -> tuple[list[str], list[str]]:
-    """A decision still stands behind a line that someone has touched up since."""
-    commit, _, name = origins[0]
-    numbers = [number for each, number, file in origins if (each, file) == (commit, name)]
+def _line_history(root: str, origins: list[_Origin]) -> list[str]:
+    """A decision still stands behind a line that someone has touched up since.
+
+    `log -L` widens a line to the whole of each hunk, and a blame that passes over a commit guesses at a similar line.
+    Only a commit on which both agree counts.
+    """
+    start, _, path = origins[0]
+    numbers = [origin.line for origin in origins if (origin.commit, origin.path) == (start, path)]
+    target, found = Target(path, (min(numbers), max(numbers))), [start]
     with suppress(GitError):
-        span = f"-L{min(numbers)},{max(numbers)}:{name}"
-        return offline(root, "log", "--format=%H", "--no-patch", "--no-notes", span, commit).split(), []
-    return [], []
+        span = f"-L{min(numbers)},{max(numbers)}:{path}"
+        changes = offline(root, "log", "--format=%H", "--no-patch", "--no-notes", span, start).split()
+        while len(found) < min(len(changes), _EARLIER_FORMS):
+            blamed = {origin.commit for origin in _blame(root, target, start, found)}
+            if not (earlier := [commit for commit in changes if commit in blamed and commit not in found]):
+                break
+            found += earlier
+    return found
 
 
 def _file_history(root: str, path: str) -> tuple[list[str], list[str]]:

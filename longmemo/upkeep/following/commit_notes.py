@@ -19,13 +19,12 @@ def update(store: Store, history: History, memory_ids: Iterable[str] | None) -> 
 
     The ref keeps its history, which is how a purge finds every blob that ever held a text.
     """
-    query = "SELECT DISTINCT other FROM marks WHERE rel = 'in' AND scope = 'repo'"
+    query = "SELECT DISTINCT other FROM marks JOIN events USING (id) WHERE shared AND rel = 'in' AND +scope = 'repo'"
     if memory_ids is None:
         rows = store.db.execute(query)
     else:
         ids = [twin for memory_id in memory_ids for twin in index.twins(store.db, memory_id)]
-        query = query.replace("scope", "+scope") + " AND target IN (SELECT value FROM json_each(?))"
-        rows = store.db.execute(query, (json.dumps(ids),))
+        rows = store.db.execute(f"{query} AND target IN (SELECT value FROM json_each(?))", (json.dumps(ids),))
     texts = {
         commit: _note(store, commit)
         for commit in history.known(node.removeprefix("commit:") for (node,) in rows.fetchall())
@@ -54,9 +53,7 @@ def _note(store: Store, commit: str) -> str:
     lines = []
     for tied in ties.load(store.db, ties.linked_to(store.db, [f"commit:{commit}"])):
         memory = tied.memory
-        # What `import git` made of a commit only repeats its message.
-        is_echo = tied.imported and not any(tie.work.blobs or tie.subject for tie in tied.ties)
-        if memory.privacy == "team" and commit in tied.commits and not is_echo:
+        if memory.privacy == "team" and commit in tied.commits:
             state = "; superseded" if memory.until else ""
             lines.append(f"{memory.kind.capitalize()}: {headline(memory, 500)} [{memory.id[:SHORT_ID]}{state}]\n")
             lines += [f"  Why: {one_line(memory.why, 500)}\n"] if memory.why else []

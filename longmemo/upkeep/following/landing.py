@@ -6,7 +6,7 @@ from longmemo.upkeep.following import reflog
 from longmemo.upkeep.following.history import Commit, History, is_commit_id
 from longmemo.upkeep.following.linking import is_own, stay_of
 from longmemo.upkeep.following.ties import Scene, Tie, Tied, seconds
-from longmemo.upkeep.following.work import Work, joined
+from longmemo.upkeep.following.work import Work, joined, subject_sum
 
 _MOST_CANDIDATES = 60
 _SAME, _SAME_IF_NAMED, _DOUBTFUL = 0.6, 0.3, 0.2  # Shares of the work's lines.
@@ -112,13 +112,11 @@ def _candidates(history: History, tie: Tie, tips: list[str], seen: list[str]) ->
 
 def _search(scene: Scene, tie: Tie, candidates: list[Commit]) -> Sighting | None:
     shares: list[tuple[float, Commit]] = []
-    candidates = [
-        commit for commit in candidates if "This reverts commit" not in commit.message or _is_titled(commit, tie)
-    ]
     for commit in candidates:
         work = scene.reader.commit(commit)
         share = tie.work.share_in(work)
-        quoted = f"commit {tie.commit}" in commit.message  # By `cherry-pick -x` or `merge --squash`.
+        # As `cherry-pick -x` and `merge --squash` write it.
+        quoted = any(f"{lead}commit {tie.commit}" in commit.message for lead in ("picked from ", "\n"))
         if quoted or tie.work.is_copied_by(work) or (share >= _SAME_IF_NAMED and _names(commit, tie)):
             return Sighting(commit, True)
         shares.append((share, commit))
@@ -137,12 +135,8 @@ def _search(scene: Scene, tie: Tie, candidates: list[Commit]) -> Sighting | None
 
 def _names(commit: Commit, tie: Tie) -> bool:
     """A host puts the subjects of the squashed commits, or the branch's name, in its message."""
-    telling = len(tie.subject.encode()) >= 16 and tie.subject in commit.message
+    telling = tie.subject is not None and tie.subject in map(subject_sum, commit.message.split("\n"))
     return telling or bool(tie.branch and not tie.branch.isalpha() and tie.branch in commit.message)
-
-
-def _is_titled(commit: Commit, tie: Tie) -> bool:
-    return commit.subject.startswith(tie.subject) or not commit.subject.startswith("Revert")
 
 
 def _still_tells(history: History, tie: Tie, whole: Work, tip: str) -> bool:

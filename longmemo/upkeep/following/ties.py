@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from longmemo.capture.drafts import safe_text
 from longmemo.capture.remember import mark
 from longmemo.core.events import Event
 from longmemo.core.memory import Memory
@@ -14,7 +13,7 @@ from longmemo.store import index, memories
 from longmemo.store.store import Store
 from longmemo.upkeep.following.bookmark import FOLLOWED
 from longmemo.upkeep.following.history import Commit, History, is_commit_id
-from longmemo.upkeep.following.work import Reader, Work
+from longmemo.upkeep.following.work import Reader, Work, subject_sum
 
 
 class Tie(NamedTuple):
@@ -25,7 +24,7 @@ class Tie(NamedTuple):
     work: Work
     base: str | None  # Where the work left the default branch.
     branch: str | None
-    subject: str
+    subject: str | None  # A checksum: the commit may never be pushed.
 
 
 class Tied(NamedTuple):
@@ -42,7 +41,7 @@ class Tied(NamedTuple):
                 Work.of_event(body),
                 _text(body, "base"),
                 _text(body, "branch"),
-                _text(body, "subject") or "",
+                _text(body, "subject"),
             )
             for body in self.marks
             if body["type"] == "link"
@@ -88,7 +87,7 @@ class Scene:
             self.tie_work(tied, "in", commit, self.reader.commit(commit), base, branch)
 
     def tie_work(self, tied: Tied, rel: str, commit: Commit, work: Work, base: str | None, branch: str | None) -> None:
-        subject = safe_text(commit.subject, self.store.config.secret_patterns)[:120]
+        subject = subject_sum(commit.subject)
         self.link(tied, rel, f"commit:{commit.id}", base=base, branch=branch, subject=subject, **work.fields())
 
 

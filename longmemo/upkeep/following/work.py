@@ -11,6 +11,7 @@ from longmemo.upkeep.following.history import Commit, is_commit_id
 
 _PATHS_KEPT, _LINES_KEPT = 40, 48
 _PATHS_READ = 300
+_TELLING_SUBJECT = 16
 _DIFF = ("diff-tree", "-r", "--root", "--no-commit-id", "--no-renames", "--no-abbrev")
 _GENERATED = (".lock", "-lock.json", "-lock.yaml", "go.sum", ".min.js", ".snap", "memory-config.json")
 
@@ -60,6 +61,12 @@ def is_generated(path: str) -> bool:
 
 def is_repository_path(path: str) -> bool:
     return path.isprintable() and path[1:3] != ":/" and not {"", ".", ".."} & set(path.split("/"))
+
+
+def subject_sum(line: str) -> str | None:
+    """The same for a subject and for a host's way of quoting it. None for one too short to tell commits apart."""
+    subject = re.sub(r" \([#!]\d+\)$", "", line.strip().removeprefix("* ")).encode()
+    return f"{zlib.crc32(subject):08x}" if len(subject) >= _TELLING_SUBJECT else None
 
 
 def essence(line: bytes) -> bytes:
