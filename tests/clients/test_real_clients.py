@@ -61,7 +61,7 @@ def test_a_decision_typed_in_each_client_reaches_new_sessions_and_subagents_of_a
 
 @each_client_and_model
 def test_the_model_stores_and_recalls_through_mcp(repo, connect, kind):
-    repo.longmemo("remember", "Invoices are numbered by Quillon")
+    repo.longmemo("remember", "Invoices are numbered by Quillon", "--kind", "procedure", "--importance", "0.1")
     client, prompt = connect(kind, repo), "Go ahead."
     store = client.mcp("memory_store", text="Refunds need two approvals", kind="constraint")
 
