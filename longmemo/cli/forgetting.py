@@ -38,9 +38,9 @@ def forget(
     if not yes and (purge or id is None) and (ids or emptied):
         going = forgetting.purge_preview(store, ids, scope) if purge else [memory.show(id, scope=scope) for id in ids]
         _ask(going, purge, emptied)
-    gone = memory.forget(ids, purge, scope=scope) if ids else []
     if emptied:
         forgetting.purge_scope_logs(store, emptied)
+    gone = memory.forget(ids, purge, scope=scope) if ids else []
 
     if as_json:
         print_json({"results": [each.to_json() for each in gone], "purged": purge})

@@ -45,7 +45,7 @@ def offer_fetch(memory: LongMemo) -> None:
         say(f"If your team shares its memory, `longmemo sync {remote}` fetches it.")
     elif typer.confirm(f"Fetch the team's memory from {remote}? Nothing is sent.", default=True, err=True):
         try:
-            _print_result(memory.sync(remote, push=False))
+            say(f"Memories received: {len(memory.sync(remote, push=False)['received']['memories']):,}.")
         except LongMemoError as error:
             say(str(error))
 

@@ -41,7 +41,8 @@ class Notes:
     def ids(self, tip: str | None, since: str | None = None) -> set[str]:
         """The notes in a commit, less any folder that stands unchanged in `since`."""
         before = self._tree(since) if since and since in self.repo else None
-        return set(self._walk(self._tree(tip), before, 0)) if tip else set()
+        tree = self._tree(tip) if tip else None
+        return set() if tree is None else set(self._walk(tree, before, 0))
 
     def read(self, note_id: str) -> Event:
         if note_id not in self.repo:
@@ -69,6 +70,12 @@ class Notes:
         feed = "".join(f"{commit}\n" for commit in commits).encode()
         listed = git(self._common_dir, "rev-list", "--objects", "--missing=print", "--stdin", feed=feed, timeout=3600)
         return {line.lstrip("?")[:40] for line in listed.split("\n") if line}
+
+    def lacks(self, tip: str) -> set[str]:
+        """What a partial clone left out of a commit's history."""
+        packs = files.names_in(os.path.join(self._common_dir, "objects", "pack"))
+        is_partial = any(name.endswith(".promisor") for name in packs)
+        return {object_id for object_id in self.history(tip) if object_id not in self.repo} if is_partial else set()
 
     def is_ours(self, commit: str) -> bool:
         found = self.repo.get(commit)
@@ -149,14 +156,18 @@ class Notes:
     def _log(self, ref: str) -> str:
         return os.path.join(self._common_dir, "logs", ref)
 
-    def _tree(self, commit: str) -> pygit2.Tree:
+    def _tree(self, commit: str) -> pygit2.Tree | None:
+        """None if a partial clone fetched the commit without its trees."""
         found = self.repo.get(commit)
         if not isinstance(found, pygit2.Commit):
             raise LongMemoError(
                 f"{NOTES_REF}, here or on the remote, names {commit}, which is no commit that can be read. "
                 "Delete that ref: the journal writes the notes again."
             )
-        return found.tree
+        if found.tree_id not in self.repo:
+            return None
+        folders = (entry.id for entry in found.tree if entry.filemode == FileMode.TREE)
+        return found.tree if all(folder in self.repo for folder in folders) else None
 
     def _walk(self, tree: pygit2.Tree, before: pygit2.Tree | None, depth: int) -> Iterator[str]:
         # `git notes` may have re-fanned the tree, so go by the blobs and not by their paths.

@@ -14,7 +14,6 @@ from longmemo.store import files
 from longmemo.store.git import git
 
 _LOOSE_AT_MOST = 100
-_ID_BYTES = 20
 _FANOUT_BYTES = 1024
 _SECOND_VERSION = b"\xfftOc"
 _INHERITED = (".promisor", ".keep")
@@ -33,7 +32,7 @@ def write_blobs(repo: pygit2.Repository, blobs: list[bytes]) -> None:
 def remove_objects(git_dir: str, ids: Collection[str]) -> None:
     """Unlike `git gc`, this keeps what else is unreachable, such as a dropped stash. No ref may need the objects."""
     folder = os.path.join(git_dir, "objects", "pack")
-    for name in files.names_in(folder):
+    for name in files.names_in(folder) if ids else ():
         stem, suffix = os.path.splitext(os.path.join(folder, name))
         if suffix == ".idx" and _holds_any(stem, ids):
             if os.path.exists(stem + ".pack"):
@@ -51,9 +50,11 @@ def _holds_any(stem: str, ids: Collection[str]) -> bool:
         table = header + _FANOUT_BYTES
         rows = range(int.from_bytes(data[table - 4 : table]))
 
+        width = len(next(iter(ids))) // 2
+
         def id_at(row: int) -> str:
-            start = table + row * (before + _ID_BYTES) + before
-            return data[start : start + _ID_BYTES].hex()
+            start = table + row * (before + width) + before
+            return data[start : start + width].hex()
 
         return any(id_at(bisect_left(rows, wanted, key=id_at)) == wanted for wanted in ids)
 

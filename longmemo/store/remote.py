@@ -84,7 +84,7 @@ class Remote(NamedTuple):
         text = re.sub(r"(?<=://)\S*@", "", text)
         text = re.sub(r"(://[^\s?]*)\?[^\s']*", r"\1", text)
         for url in self.urls:
-            if login := re.search(r"://(?:[^:@]*:)?(.*)@", url):
+            if login := re.search(r"(?:://[^:@]*:|https?://(?![^:@]*:))(.*)@", url):
                 for piece in re.findall(r"[^@/:#?]{4,}", login[1]):
                     text = text.replace(piece, "***")
         return redact(text)

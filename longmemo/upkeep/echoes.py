@@ -19,6 +19,7 @@ from longmemo.store.store import Store
 _HOOK_TIME = timedelta(seconds=30)  # A hook logs a prompt just after it has stored what the prompt stated.
 _TURN_TIME = timedelta(hours=1)
 _SHARE_OF_TERMS = 0.5
+_ORIGINS = "purged origins"
 
 
 class Echoes(NamedTuple):
@@ -59,6 +60,18 @@ def echoes(store: Store, victims: list[Event]) -> Echoes:
     # A folded twin is hidden, but has not ended: it shares the fate of the one that stands for it.
     going -= {twin for memory_id in current - going for twin in index.twins(db, memory_id)}
     return Echoes(sorted(going - known), sorted(current - going - known))
+
+
+def late_twins(store: Store, victims: list[Event]) -> list[str]:
+    """What another clone imported from the same place before a purge here, and has only now sent."""
+    before = store.local.get(_ORIGINS, {})
+    query = "SELECT origin FROM memories WHERE origin IS NOT NULL AND id IN (SELECT value FROM json_each(?))"
+    now = times.now()
+    origins = before | {origin: now for (origin,) in store.db.execute(query, (_ids(victims),))}
+    if origins != before:
+        store.local.put(_ORIGINS, origins)
+    query = "SELECT m.id FROM json_each(?) j CROSS JOIN memories m ON m.origin = j.key WHERE m.recorded <= j.value"
+    return [twin for (twin,) in store.db.execute(query, (json.dumps(origins),))]
 
 
 def clear_logs(store: Store, victims: list[Event]) -> None:

@@ -97,7 +97,7 @@ def _purge(store: Store, ids: tuple[str, ...], scope: str | None) -> list[Memory
                 "The purge is incomplete, since the store cannot be written just now. It is saved aside: "
                 "`longmemo index` finishes it once the store can be."
             )
-        finish_purges(home)
+        finish_purges(home, try_again=True)
         rounds.after_removal(home)
         if alike:
             shown = ", ".join(memory_id[:SHORT_ID] for memory_id in alike[:10])

@@ -41,9 +41,17 @@ def finish_purges(store: Store, *, try_again: bool = False) -> None:
         tombstones.begin(store)
         obstacles = _purge(store)
     if obstacles:
-        message = f"The purge is incomplete: {'; '.join(obstacles)}, then run `longmemo index`."
+        message = f"The purge is incomplete: {'; '.join(obstacles)}. Run `longmemo index` after that."
         troubles.log(store.place.home, "purge", message)
         raise LongMemoError(message)
+
+
+def condemn_echoes(store: Store) -> None:
+    """Write tombstones for this clone's other copies of what is purged."""
+    store.refresh()
+    victims = events_by_id(store, tombstones.still_in_journal(store.db))
+    going = {*echoes.echoes(store, victims).going, *echoes.late_twins(store, victims)} - {each.id for each in victims}
+    store.append([tombstone(store, echo) for echo in events_by_id(store, sorted(going))])
 
 
 def tombstone(store: Store, victim: Event) -> Event:
@@ -70,25 +78,18 @@ def _purge(store: Store) -> list[str]:
         mirror_notes(store)  # The ref is about to be rebuilt, so the journal needs all that it holds.
     # The second pass of capture must not make a memory again from a prompt that is about to go.
     with locked(store.path("capture.lock"), store.patience):
-        store.refresh()
+        condemn_echoes(store)
         named = tombstones.still_in_journal(store.db)
         victims = events_by_id(store, named)
-        if more := events_by_id(store, echoes.echoes(store, victims).going):
-            store.append([tombstone(store, echo) for echo in more])
-            victims += more
         echoes.clear_logs(store, victims)
     if victims:
         purge_files.clear_files(store, victims)
-    with suppress(UnavailableError):
-        purge_git.clear_commit_notes(store, victims)
+    purge_git.clear_commit_notes(store, victims)
 
-    obstacles: list[str] = []
     with locked(store.path("notes.lock"), store.patience):
-        with suppress(UnavailableError):
-            obstacles = purge_git.clear_objects(store)
+        obstacles = purge_git.clear_objects(store)
         if named:
             _rewrite(store, victims)
-        store.refresh()
         store.local.put(_OBSTRUCTED, bool(obstacles))
         with store.lock():
             compact(store.db)
@@ -111,10 +112,12 @@ def _rewrite(store: Store, victims: list[Event]) -> None:
     with _vectors_lock(store):
         epoch = store.journal.end().epoch
         tables = [kept for folder in folders if (kept := _without(folder, victims, epoch))]
-        with locked(store.path("markdown.lock"), store.patience), store.lock():
-            moved = _rewrite_journal(store, victims)
-        for table, offset in tables:
-            table.add([], moved(offset))
+        with locked(store.path("markdown.lock"), store.patience):  # No view may be written from half an index.
+            with store.lock():
+                moved = _rewrite_journal(store, victims)
+            for table, offset in tables:
+                table.add([], moved(offset))
+            store.refresh()
 
 
 @contextmanager

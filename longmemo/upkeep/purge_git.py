@@ -3,20 +3,24 @@
 Old commits and trees hold only ids. They are left for git's own housekeeping.
 """
 
+import io
 from collections.abc import Iterator
 
 import pygit2
 
+from longmemo.core.errors import UnavailableError
 from longmemo.core.events import Event
 from longmemo.core.memory import SHORT_ID
 from longmemo.core.traces import Traces, short_ids
 from longmemo.store import index, tombstones
+from longmemo.store.git import git, offline_bytes
 from longmemo.store.locks import locked
 from longmemo.store.notes import Notes
 from longmemo.store.packs import remove_objects
 from longmemo.store.place import NOTES_REF
 from longmemo.store.remote import TRACKING
 from longmemo.store.store import Store
+from longmemo.upkeep.following import rebuild_commit_notes
 
 _COMMIT_NOTES = f"{NOTES_REF}-commits"
 _COPY_NAMES = ("longmemo", "longmemo-commits")
@@ -24,31 +28,27 @@ _COPY_NAMES = ("longmemo", "longmemo-commits")
 
 def clear_commit_notes(store: Store, victims: list[Event]) -> None:
     """Make the notes on commits afresh, having listed their old blobs for `clear_objects`."""
-    notes = Notes(store.place)
     traces, labels = Traces.of(victims), {victim.id[:SHORT_ID] for victim in victims}
-    with locked(store.path("notes.lock"), store.patience):
-        doomed = set()
-        for object_id in notes.history(*_commits(notes, _COMMIT_NOTES)) if victims else ():
-            if isinstance(blob := notes.repo.get(object_id), pygit2.Blob):
-                text = blob.data.decode(errors="replace")
-                if not labels.isdisjoint(short_ids(text)) or traces.within(text):
-                    doomed.add(object_id)
+    with locked(store.path("following.lock"), store.patience):
+        blobs = _commit_note_blobs(store) if victims else {}
+        doomed = (id for id, text in blobs.items() if not labels.isdisjoint(short_ids(text)) or traces.within(text))
         listed = tombstones.begin(store, frozenset(doomed))
-        if doomed:
-            notes.delete(_COMMIT_NOTES)
-    notes.repo.free()
     if listed:
-        from longmemo.upkeep.following import rebuild_commit_notes
-
         rebuild_commit_notes(store)
 
 
 def clear_objects(store: Store) -> list[str]:
     """The caller holds the notes lock. Returns what stood in the way, each with its remedy."""
-    notes, purged, obstacles = Notes(store.place), tombstones.purged(store.db), []
-    doomed = {*tombstones.begin(store), *filter(notes.holds_event, purged)}
+    listed = tombstones.begin(store)
     # A memory that stays may have the same words, and its note is none of our business.
-    doomed -= notes.ids(notes.tip(_COMMIT_NOTES))
+    doomed = {*listed} - _commit_note_blobs(store).keys() if listed else set()
+    try:
+        notes = Notes(store.place)
+    except UnavailableError:  # A repository that libgit2 cannot open has notes only on commits.
+        remove_objects(store.place.common_dir, doomed)
+        return []
+    purged, obstacles = tombstones.purged(store.db), []
+    doomed.update(filter(notes.holds_event, purged))
     if not doomed:
         return []
     for ref in [*_refs_that_may_hold_notes(notes)]:
@@ -94,3 +94,17 @@ def _is_copy(ref: str) -> bool:
 
 def _commits(notes: Notes, ref: str) -> set[str]:
     return notes.logged(ref) | {tip for tip in [notes.tip(ref)] if tip}
+
+
+def _commit_note_blobs(store: Store) -> dict[str, str]:
+    """The text of every blob in that ref's history."""
+    folder, blobs = store.place.common_dir, {}
+    options = ("--objects", "--no-object-names", "--missing=allow-any", "--ignore-missing")
+    listed = git(folder, "rev-list", *options, _COMMIT_NOTES, "--")
+    stream = io.BytesIO(offline_bytes(folder, "cat-file", "--batch", feed=listed.encode()))
+    while header := stream.readline().split():
+        object_id, kind, size = header
+        content = stream.read(int(size) + 1)
+        if kind == b"blob":
+            blobs[object_id.decode()] = content.decode(errors="replace")
+    return blobs

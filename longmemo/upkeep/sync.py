@@ -16,7 +16,7 @@ from longmemo.store.remote import Remote, RemoteError, find_remote
 from longmemo.store.store import Store
 from longmemo.upkeep import rounds
 from longmemo.upkeep.mirror import mirror_notes, read_notes, take_in
-from longmemo.upkeep.purge import LOCK
+from longmemo.upkeep.purge import LOCK, condemn_echoes
 from longmemo.upkeep.sharing import Outgoing, outgoing
 
 _ATTEMPTS = 12
@@ -90,18 +90,18 @@ class _Exchange:
         if not remote.fetch():
             notes.delete(remote.tracking)
         self._tip = notes.tip(remote.tracking)
-        ids = notes.ids(self._tip)
         store.refresh()
-        if any(note_id not in notes.repo for note_id in ids - tombstones.purged(store.db)):
-            remote.fetch(again=True)  # A partial clone had the commit already, without its blobs.
+        if self._tip and notes.lacks(self._tip) - tombstones.purged(store.db):
+            remote.fetch(again=True)  # Git sends nothing for a commit that is here already.
             self._tip = notes.tip(remote.tracking)
-            ids = notes.ids(self._tip)
+        ids = notes.ids(self._tip)
         events, self._bad = read_notes(store, notes, ids)
         self._there = ids - self._bad.keys()
         if self._dry_run:
             self._received = events
         else:
             self._received += take_in(store, events, self._bad)
+            condemn_echoes(store)  # Before the push, so that one sync is enough.
         self._purged = tombstones.purged(store.db) | {e.body["target"] for e in events if e.type == "purge"}
         self._purged -= {event.id for event in events if event.type == "purge"}
         tombstones.notice_copies(store, notes)

@@ -1,0 +1,49 @@
+"""A bare remote on this disk, and clones of it that each have a store."""
+
+import subprocess
+
+from repos import Repo
+
+from longmemo import LongMemo
+
+REF = "refs/notes/longmemo"
+
+
+class Team:
+    def __init__(self, folder):
+        self.folder = folder
+        self.first = Repo.create(folder / "first 克隆")
+        self.clones = [self.first]
+        self.first.git("clone", "-q", "--bare", ".", folder / "remote.git")
+        self.remote = Repo(folder / "remote.git")
+        self.first.git("remote", "add", "origin", self.remote.root)
+
+    def clone(self, *options):
+        root = self.folder / f"clone {len(self.clones)}"
+        self.first.git("clone", "-q", *options, self.remote.root.as_uri(), root)
+        LongMemo.init(root).close()
+        self.clones.append(Repo(root))
+        return self.clones[-1]
+
+    def published(self):
+        """All that the history of the remote's notes holds."""
+        listed = self.remote.git("rev-list", "--objects", "--no-object-names", "--ignore-missing", REF)
+        command = ["git", "cat-file", "--batch"]
+        objects = subprocess.run(command, cwd=self.remote.root, input=listed.encode(), capture_output=True, check=True)
+        return objects.stdout.decode(errors="replace")
+
+    def on_receiving(self, script):
+        """Give the remote a pre-receive hook."""
+        hook = self.remote.root / "hooks" / "pre-receive"
+        hook.write_text(f"#!/bin/sh\n{script}\n", newline="\n")
+        hook.chmod(0o755)
+        return hook
+
+    def close(self):
+        for clone in self.clones:
+            clone.close()
+
+
+def assert_sound(repo):
+    done = subprocess.run(["git", "fsck", "--full", "--no-dangling"], cwd=repo.root, capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")

@@ -1,0 +1,73 @@
+"""The local notes ref: it loses nothing, and is enough to rebuild the team's memory."""
+
+import subprocess
+import sys
+
+from repos import Repo
+from teams import REF, assert_sound
+
+from longmemo import LongMemo
+from longmemo.store import notes
+
+
+def noted(repo):
+    return {line.split()[0] for line in repo.git("notes", "--ref", REF, "list").splitlines()}
+
+
+def test_a_clone_that_fetches_only_the_ref_rebuilds_every_shared_memory(repo, tmp_path):
+    old = repo.memory.remember("Queue in Postgres", "decision")
+    repo.memory.remember("队列改用 Kafka", "decision", why="volume", tags=["queue"], supersedes=old.id)
+    repo.memory.forget(repo.memory.remember("Never retry", "lesson").id)
+    repo.memory.remember("I like tabs", "preference")
+    repo.git("init", "-q", tmp_path / "fresh")
+    fresh = Repo(tmp_path / "fresh")
+    fresh.git("fetch", "-q", repo.root, f"{REF}:{REF}")
+
+    with LongMemo.init(fresh.root) as memory:
+        assert memory.list() == repo.memory.list(kind="decision")
+        assert memory.show(old.id) == repo.memory.show(old.id)
+    assert fresh.files_holding("I like tabs") == []
+
+
+def test_eight_racing_writers_lose_no_note(repo):
+    script = """import sys
+from longmemo import LongMemo
+for n in range(3):
+    LongMemo.open().remember(f"Writer {sys.argv[1]} chose option {n}", "decision")"""
+    writers = [subprocess.Popen([sys.executable, "-c", script, str(n)], cwd=repo.root) for n in range(8)]
+    assert [writer.wait() for writer in writers] == [0] * 8
+    assert len(noted(repo)) == 24 and noted(repo) == {found.id for found in repo.memory.list()}
+    assert_sound(repo)
+
+
+def test_a_stale_lock_on_the_ref_is_cleared(repo, monkeypatch):
+    monkeypatch.setattr(notes, "_STALE_LOCK_SECONDS", 0.1)
+    first = repo.memory.remember("Queue in Postgres", "decision")
+    (repo.root / ".git" / f"{REF}.lock").touch()
+    second = repo.memory.remember("Cache in Redis", "decision")
+    assert noted(repo) == {first.id, second.id}
+
+
+def test_a_deleted_ref_or_an_edited_note_is_written_again(repo):
+    found = repo.memory.remember("Queue in Postgres", "decision")
+    repo.git("update-ref", "-d", REF)
+    assert repo.texts() == [found.text] and noted(repo) == {found.id}
+    repo.git("notes", "--ref", REF, "add", "-f", "-m", "scribble", found.id)
+    assert repo.texts() == [found.text] and found.id in repo.git("ls-tree", "-r", REF)
+
+
+def test_a_sha256_repository_is_told_why_it_cannot_sync_and_can_still_purge(tmp_path):
+    repo = Repo(tmp_path)
+    repo.git("init", "-q", "--object-format=sha256")
+    repo.git("remote", "add", "origin", tmp_path / "remote.git")
+    assert "longmemo sync" not in repo.longmemo("init").stderr
+    found = repo.memory.remember("Bill quokkazebra in bill.py", "decision", files="bill.py")
+    repo.commit({"bill.py": "print(1)\n"})
+    repo.memory.index()
+    repo.git("gc", "-q")
+    assert "SHA-1" in repo.longmemo("sync", exit_code=1).stderr
+
+    repo.memory.forget(found.id, purge=True)
+    assert repo.files_holding("quokkazebra") == []
+    assert_sound(repo)
+    repo.close()
