@@ -42,7 +42,9 @@ def test_a_filter_shows_what_it_would_take_and_needs_a_yes(repo):
     chosen = ("forget", "--below-importance", "0.3", "--older-than", "90d")
 
     shown = repo.longmemo(*chosen, exit_code=2).stderr
-    assert "Old and slight" in shown and "--yes" in shown and len(repo.texts()) == 3
+    assert "Old and slight" in shown
+    assert "--yes" in shown
+    assert len(repo.texts()) == 3
 
     assert [gone["text"] for gone in repo.json(*chosen, "--yes")["results"]] == ["Old and slight"]
     assert repo.texts() == ["New and slight", "Old and weighty"]

@@ -36,7 +36,8 @@ for n in range(3):
     LongMemo.open().remember(f"Writer {sys.argv[1]} chose option {n}", "decision")"""
     writers = [subprocess.Popen([sys.executable, "-c", script, str(n)], cwd=repo.root) for n in range(8)]
     assert [writer.wait() for writer in writers] == [0] * 8
-    assert len(noted(repo)) == 24 and noted(repo) == {found.id for found in repo.memory.list()}
+    assert len(noted(repo)) == 24
+    assert noted(repo) == {found.id for found in repo.memory.list()}
     assert_sound(repo)
 
 
@@ -51,9 +52,11 @@ def test_a_stale_lock_on_the_ref_is_cleared(repo, monkeypatch):
 def test_a_deleted_ref_or_an_edited_note_is_written_again(repo):
     found = repo.memory.remember("Queue in Postgres", "decision")
     repo.git("update-ref", "-d", REF)
-    assert repo.texts() == [found.text] and noted(repo) == {found.id}
+    assert repo.texts() == [found.text]
+    assert noted(repo) == {found.id}
     repo.git("notes", "--ref", REF, "add", "-f", "-m", "scribble", found.id)
-    assert repo.texts() == [found.text] and found.id in repo.git("ls-tree", "-r", REF)
+    assert repo.texts() == [found.text]
+    assert found.id in repo.git("ls-tree", "-r", REF)
 
 
 def test_a_sha256_repository_is_told_why_it_cannot_sync_and_can_still_purge(tmp_path):

@@ -73,7 +73,8 @@ def test_the_prompt_the_reply_and_the_commands_go_with_it(repo):
     assert len(repo.memory.forget(stated.id, purge=True)) == 2
 
     assert_gone(repo)
-    assert repo.files_holding("retry loop") and repo.files_holding("cache eviction")
+    assert repo.files_holding("retry loop")
+    assert repo.files_holding("cache eviction")
 
 
 def test_the_prompt_that_an_agent_put_in_other_words_goes_too(repo):
@@ -183,7 +184,9 @@ def test_the_notes_on_commits_lose_it_and_a_trailer_does_not_come_back(repo):
     repo.memory.index()
 
     shown = repo.git("notes", "--ref", f"{REF}-commits", "show", "HEAD")
-    assert KEPT in shown and WORD not in shown and repo.texts() == [KEPT]
+    assert KEPT in shown
+    assert WORD not in shown
+    assert repo.texts() == [KEPT]
     assert note not in repo.git("cat-file", "--batch-all-objects", "--batch-check")
     assert_sound(repo)
 
@@ -196,7 +199,7 @@ def test_a_global_memory_is_purged_from_any_repository(repo):
 
 
 @pytest.mark.parametrize(
-    "module, step",
+    ("module", "step"),
     [
         (echoes, "clear_logs"),
         (purge_files, "drop_waiting"),
@@ -239,7 +242,8 @@ def test_racing_writers_and_a_daemon_lose_nothing(repo, secret, monkeypatch):
     repo.memory.index()
 
     assert_gone(repo)
-    assert written and sorted(repo.texts()) == sorted([KEPT, *written])
+    assert written
+    assert sorted(repo.texts()) == sorted([KEPT, *written])
     assert len(repo.git("notes", "--ref", REF, "list").splitlines()) == len(written) + 2
 
 

@@ -74,7 +74,8 @@ def test_two_clones_end_with_the_union_and_say_what_moved(team, pair):
     assert said.index("Received") < said.index("Queue in Postgres") < said.index("Sent") < said.index("缓存用")
     sync(one)
 
-    assert one.memory.list() == two.memory.list() and len(one.texts()) == 2
+    assert one.memory.list() == two.memory.list()
+    assert len(one.texts()) == 2
     assert "Queue in Postgres" in two.read("MEMORY.md")
     tip = team.remote.git("rev-parse", REF)
     assert two.longmemo("sync").stdout == "Nothing to exchange with origin.\n"
@@ -91,7 +92,8 @@ def test_a_dry_run_and_a_fetch_send_nothing(team, pair):
     assert [[m["text"] for m in preview[side]["memories"]] for side in ("received", "sent")] == [one.texts(), [SECRET]]
     assert two.texts() == [SECRET]
     two.memory.sync(push=False)
-    assert len(two.texts()) == 2 and WORD not in team.published()
+    assert len(two.texts()) == 2
+    assert WORD not in team.published()
 
 
 def test_nothing_personal_unconfirmed_or_forgotten_leaves_and_nothing_names_it(team):
@@ -136,7 +138,8 @@ def test_a_decision_ends_for_the_team_though_a_version_in_between_stays_behind(t
     one.memory.edit(overheard.id, "Queue in Kafka")
     sync(one, two)
     assert one.texts() == two.texts() == ["Queue in Kafka"]
-    assert WORD not in team.published() and sync(one)["sent"]["events"] == 0
+    assert WORD not in team.published()
+    assert sync(one)["sent"]["events"] == 0
 
 
 def test_rival_successors_are_a_conflict_until_someone_picks(pair):
@@ -175,12 +178,14 @@ def test_bad_notes_are_set_aside_and_unknown_events_are_relayed(team, pair, tmp_
     assert one.longmemo("sync").stderr.count("is set aside") == 4
     assert sync(two)["bad_notes"].keys() == bad_ids
     assert two.texts() == ["Queue in Postgres"]
-    assert two.memory.check()["ok"] and len(two.memory.check()["warnings"]) == 4
+    assert two.memory.check()["ok"]
+    assert len(two.memory.check()["warnings"]) == 4
 
     two.git("init", "-q", "--bare", tmp_path / "other.git")
     two.memory.sync(str(tmp_path / "other.git"))
     relayed = Repo(tmp_path / "other.git").git("notes", "--ref", REF, "list")
-    assert len(relayed.splitlines()) == 3 and all(event.id in relayed for event in unknown)
+    assert len(relayed.splitlines()) == 3
+    assert all(event.id in relayed for event in unknown)
 
 
 @pytest.mark.parametrize("accident", [("-d", REF), (REF, f"{REF}~1"), (REF, "main")])
@@ -218,11 +223,13 @@ def test_shallow_partial_and_sparse_clones_sync_and_purge(team, options):
     clone.git("fetch", "-q", "origin", f"{REF}:{REF}")
     decide(clone, "Cache in Redis")
     assert sync(clone)["bad_notes"] == {}
-    assert len(clone.texts()) == 3 and clone.memory.check()["warnings"] == []
+    assert len(clone.texts()) == 3
+    assert clone.memory.check()["warnings"] == []
 
     clone.memory.forget(secret.id, purge=True)
     assert sync(clone)["rewritten"]
-    assert clone.files_holding(WORD) == [] and WORD not in team.published()
+    assert clone.files_holding(WORD) == []
+    assert WORD not in team.published()
     assert len(clone.texts()) == 2
     assert_sound(clone)
 
@@ -238,13 +245,16 @@ def test_a_purge_reaches_the_remote_and_every_clone_and_stays(team, pair):
     sync(two)
 
     assert "Rewrote" in one.longmemo("sync").stdout
-    assert WORD not in team.published() and "Cache in Redis" in team.published()
+    assert WORD not in team.published()
+    assert "Cache in Redis" in team.published()
 
     two.git("push", "-q", "--force", "origin", REF)  # A clone that has not heard puts it back by hand.
-    assert sync(one)["rewritten"] and not sync(two)["rewritten"]
+    assert sync(one)["rewritten"]
+    assert not sync(two)["rewritten"]
     assert WORD not in team.published()
     for clone in pair:
-        assert clone.files_holding(WORD) == [] and clone.texts() == ["Cache in Redis"]
+        assert clone.files_holding(WORD) == []
+        assert clone.texts() == ["Cache in Redis"]
         assert_sound(clone)
 
 
@@ -257,7 +267,8 @@ def test_a_purge_takes_a_twin_that_another_clone_imported(team, pair, tmp_path):
     one.memory.forget(one.memory.list()[0].id, purge=True)
     for clone in pair:
         sync(clone)
-        assert clone.files_holding(WORD) == [] and WORD not in team.published()
+        assert clone.files_holding(WORD) == []
+        assert WORD not in team.published()
 
 
 def test_purging_what_was_never_shared_rewrites_nothing(team):
@@ -268,7 +279,8 @@ def test_purging_what_was_never_shared_rewrites_nothing(team):
     tip = team.remote.git("rev-parse", REF)
     one.memory.forget(decide(one, SECRET).id, purge=True)
     assert not sync(one)["rewritten"]
-    assert team.remote.git("rev-parse", f"{REF}~1") == tip and WORD not in team.published()
+    assert team.remote.git("rev-parse", f"{REF}~1") == tip
+    assert WORD not in team.published()
 
 
 def test_a_refused_rewrite_is_an_incomplete_purge_and_is_tried_again(team, pair):
@@ -279,11 +291,13 @@ def test_a_refused_rewrite_is_an_incomplete_purge_and_is_tried_again(team, pair)
     one.memory.forget(secret.id, purge=True)
     for _ in range(2):
         assert "purge is incomplete" in one.longmemo("sync", exit_code=1).stderr
-    assert sync(two)["incomplete_purge"] and WORD in team.published()
+    assert sync(two)["incomplete_purge"]
+    assert WORD in team.published()
     assert one.files_holding(WORD) == two.files_holding(WORD) == []
 
     hook.unlink()
-    assert sync(one)["incomplete_purge"] is None and WORD not in team.published()
+    assert sync(one)["incomplete_purge"] is None
+    assert WORD not in team.published()
 
 
 def test_a_rejected_push_is_explained_and_what_came_in_stays(team, pair):
@@ -321,7 +335,8 @@ def test_a_missing_credential_asks_nothing_and_no_password_is_printed(repo, logi
         Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         said = repo.longmemo("sync", f"http://{login}127.0.0.1:{server.server_port}/r.git", exit_code=1).stderr
         server.shutdown()
-    assert "Give git a credential" in said and "hunter2pw" not in said
+    assert "Give git a credential" in said
+    assert "hunter2pw" not in said
 
 
 @pytest.mark.usefixtures("_no_proxy")
@@ -336,7 +351,8 @@ def test_init_in_a_fresh_clone_names_the_command_and_fetches_nothing(team):
     decide(team.first, "Queue in Postgres")
     sync(team.first)
     clone = team.clone()
-    assert "`longmemo sync origin`" in clone.longmemo("init").stderr and clone.texts() == []
+    assert "`longmemo sync origin`" in clone.longmemo("init").stderr
+    assert clone.texts() == []
     sync(clone)
     assert "longmemo sync" not in clone.longmemo("init").stderr
 
