@@ -1,9 +1,12 @@
 """The entry point. Hooks are dispatched before typer is imported: it is slow, and its usage errors block agents."""
 
+import gc
 import sys
 
 
 def main() -> None:
+    if sys.argv[1:2] == ["hook"]:
+        gc.disable()  # It lives for a tenth of a second, and collecting would take a twentieth of that.
     if sys.argv[1:3] == ["hook", "git"]:
         from longmemo.agents.git_hook import run as run_git_hook
 

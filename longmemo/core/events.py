@@ -1,6 +1,5 @@
 """Immutable events: how they are spelled, named and checked. docs/storage.md is the specification."""
 
-import hashlib
 import json
 import os
 import re
@@ -10,6 +9,12 @@ from typing import Any, NamedTuple
 
 from longmemo.core.errors import LongMemoError
 from longmemo.core.memory import PRIVACIES
+
+try:  # hashlib loads OpenSSL, which would cost every prompt 3 ms. The random module takes the same way round.
+    from _blake2 import blake2b
+    from _sha1 import sha1  # type: ignore[import-not-found]
+except ImportError:
+    from hashlib import blake2b, sha1
 
 FORMAT = 1
 MAX_BYTES = 2_000_000
@@ -40,11 +45,11 @@ class Event(NamedTuple):
 
 
 def blob_id(data: bytes) -> str:
-    return hashlib.sha1(b"blob %d\0" % len(data) + data, usedforsecurity=False).hexdigest()
+    return str(sha1(b"blob %d\0" % len(data) + data, usedforsecurity=False).hexdigest())
 
 
 def digest(*parts: str | None) -> str:
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
+    return blake2b(json.dumps(parts).encode(), digest_size=16).hexdigest()
 
 
 def seal(body: dict[str, Any]) -> Event:
@@ -100,11 +105,9 @@ def _is_flag(value: object) -> bool:
 
 
 def _reads_as(pattern: str, read: Callable[[str], object]) -> Callable[[object], bool]:
-    shape = re.compile(pattern, re.ASCII)
-
     def check(value: object) -> bool:
         try:
-            return isinstance(value, str) and bool(shape.fullmatch(value) and read(value))
+            return isinstance(value, str) and bool(re.fullmatch(pattern, value, re.ASCII) and read(value))
         except ValueError:
             return False
 

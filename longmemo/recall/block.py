@@ -20,7 +20,6 @@ class Line(NamedTuple):
 
 class Block(NamedTuple):
     text: str
-    tokens: int
     ids: tuple[str, ...]
     left_out: int
 
@@ -58,7 +57,9 @@ def fit(
         return "\n".join([fence.OPEN, *preamble, *body, *footer, fence.CLOSE])
 
     def fits(text: str) -> bool:
-        return count(text + "\n") <= max_tokens and (max_bytes is None or len(text.encode()) <= max_bytes)
+        size = len(text.encode())
+        # No token is shorter than a byte, so a short block need not be counted.
+        return (max_bytes is None or size <= max_bytes) and (size < max_tokens or count(text + "\n") <= max_tokens)
 
     chosen = offered
     if not fits(render(chosen)):
@@ -73,9 +74,8 @@ def fit(
                 room -= cost
         while not fits(render(chosen)):  # Tokens do not add up exactly across lines.
             chosen.pop()
-    text = render(chosen)
     ids = tuple(line.memory for line in chosen if line.memory)
-    return Block(text, count(text), ids, len(offered) - len(chosen) + unlisted)
+    return Block(render(chosen), ids, len(offered) - len(chosen) + unlisted)
 
 
 def _distinct(lines: Iterable[Line]) -> list[Line]:

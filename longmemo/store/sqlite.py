@@ -22,6 +22,8 @@ def connect(path: str, patience: float, *, writable: bool, durable: bool = False
         db.execute("PRAGMA journal_mode = WAL")
         db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
         db.execute("PRAGMA secure_delete = ON")
+        # A hook exits without closing, and the next one reads the whole log to open the file: keep it short.
+        db.execute("PRAGMA wal_autocheckpoint = 200")
     except sqlite3.Error as error:
         db.close()
         if _code(error) in (_READ_ONLY, _IO_ERROR, _FULL, _CANNOT_OPEN):  # A full disk can still be read.
