@@ -52,10 +52,13 @@ def main() -> None:
         run(sys.executable, "-m", "longmemo", "init")
         run("git", "fast-import", feed=history(options.commits, options.explaining))
         run("git", "reset", "--hard")
-        for name in ("first run", "second run"):
-            start = time.perf_counter()
-            added = json.loads(run(sys.executable, "-m", "longmemo", "import", "git", "--json"))["added"]
-            print(f"{name}: {options.commits:,} commits, {added:,} memories added, {time.perf_counter() - start:.1f} s")
+        # The command after an import also pays for tying the new memories to the code.
+        for command in ("import git", "list --limit 1", "import git"):
+            start, before = time.perf_counter(), os.times()
+            added = json.loads(run(sys.executable, "-m", "longmemo", *command.split(), "--json")).get("added", 0)
+            seconds, after = time.perf_counter() - start, os.times()
+            cpu = after.children_user + after.children_system - before.children_user - before.children_system
+            print(f"{command}: {added:,} memories added, {seconds:.1f} s, {cpu:.1f} s of CPU")
 
 
 if __name__ == "__main__":

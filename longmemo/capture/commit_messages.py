@@ -41,7 +41,7 @@ _REASON = _pattern(r"""
     |without\ this|(?:reason|rationale|motivation|why)(?=:))\b
     | 因为|由于|为了|原因|根因|以免|以便|否则|避免|防止|导致|考虑到""")
 _WEAK_REASON = _pattern(r"""
-    \b(?:(?:this|which|that|it)\ (?:\w+\ )?
+    \b(?:(?:this|which|that|it|and)\ (?:\w+\ )?
         (?:allows?|makes?|lets?|avoids?|prevents?|ensures?|means|helps?|enables?|reduces?|saves?|keeps?|gives?)
     |so\ (?:we|it|the|they|you|users?)|as\ (?:it|they|this|we)|therefore|hence|thus|no\ need|no\ longer
     |(?:needed|required|necessary)\ (?:for|by|to)|caus(?:es?|ed|ing)|led\ to)\b
@@ -64,7 +64,7 @@ _CHANGE = _pattern(r"""
 _BOILERPLATE = _pattern(r"""(?:[a-z]+(?:-[a-z]+)+|cc|refs?|see|bug|issue|link|test\ plan|differential\ revision):\ .*
     | (?:this\ )?(?:fix\w*|clos\w+|resolv\w+|refs?|see|related(?:\ to)?):?(?:[ ,]+(?:and\ )?\S*[\#/-]\d+\S*)+
     | \(?cherry[- ]picked\ from.* | see\ merge\ request.* | \#.* | conflicts: | [-=_*]{3,}
-    | .{0,3}generated\ with\ .* | \[(?:skip\ ci|ci\ skip)\] | (?:[-*]\ )?\[[ x]\].*""")
+    | committed\ via\ .* | .{0,3}generated\ with\ .* | \[(?:skip\ ci|ci\ skip)\] | (?:[-*]\ )?\[[ x]\].*""")
 _REVERTED = _pattern(r"this\ reverts\ commit\ ([0-9a-f]{7,64})(?:,\s+reversing\s+changes\s+made\s+to\s+\w+)?\.?")
 _BULLET = re.compile(r"(?:[-*+•]|\d+[.)])\s+")
 _SENTENCE_END = re.compile(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<=[.!?])\s+|(?<=[。！？])")

@@ -16,7 +16,7 @@ from longmemo.core.memory import Memory
 
 _MIN_PREFIX = 4
 _HUB_EDGES = 100
-_CIRCUMSTANTIAL = ("on", "after")  # Everything that was said on a branch, or between two commits, shares these.
+_CIRCUMSTANTIAL = ("on", "after", "with")  # All that was said on a branch, or between two commits, shares these.
 _LAST_RESORT = 1e9
 
 
