@@ -55,6 +55,8 @@ def edit(store: Store, memory: Memory, text: str) -> Memory:
 
 def _reasons(db: sqlite3.Connection, memory: Memory) -> dict[str, str]:
     reasons = _flags(db, memory)
+    if (memory.source or "").startswith("git:"):  # Old history is expected to be stale; the label says enough.
+        reasons.pop("stale", None)
     if not memory.confirmed and memory.kind != "episode":
         reasons["captured"] = "captured from a conversation"
     if memory.conflicts:

@@ -83,6 +83,7 @@ def after_import(store: Store, meaning: Meaning, progress: Progress) -> None:
     if not store.writable:
         return
     update_views(store)
+    follow_git(store, progress)
     waiting = backlog(store)
     if 0 < waiting <= _EMBED_AFTER_IMPORT:
         download(store, progress)
