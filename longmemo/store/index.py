@@ -56,6 +56,7 @@ CREATE INDEX memories_by_origin ON memories (origin) WHERE origin IS NOT NULL;
 CREATE INDEX memories_by_document ON memories (document) WHERE document IS NOT NULL;
 CREATE INDEX memories_by_wording ON memories (wording);
 CREATE INDEX memories_by_change ON memories (changed);
+CREATE INDEX memories_by_branch ON memories (bound) WHERE bound IS NOT NULL;
 CREATE TABLE marks (
     id TEXT NOT NULL UNIQUE,
     type TEXT NOT NULL,
@@ -86,6 +87,26 @@ CREATE INDEX state_by_slot ON state (scope, worktree, slot, clock);
 CREATE TABLE flags (memory TEXT, flag TEXT, detail TEXT NOT NULL, PRIMARY KEY (memory, flag)) WITHOUT ROWID;
 """
 
+# Left to guess, SQLite takes a scope for ten rows, and walks all of one rather than use a sharper index. These fixed
+# statistics describe a large store, so every store gets the plans that suit one: rows in all, then for each prefix.
+_STATISTICS = """
+ANALYZE sqlite_master;
+INSERT INTO sqlite_stat1 VALUES
+    ('memories', 'sqlite_autoindex_memories_1', '100000 1'),
+    ('memories', 'memories_by_time', '100000 100000 2 1 noskipscan'),
+    ('memories', 'memories_by_kind', '100000 100000 5000 1 noskipscan'),
+    ('memories', 'memories_by_weight', '100000 100000 5000 2000 1 noskipscan'),
+    ('memories', 'memories_by_kind_and_time', '100000 100000 5000 2 1 noskipscan'),
+    ('memories', 'memories_by_day', '100000 100000 2 noskipscan'),
+    ('memories', 'memories_by_session', '100000 100000 20 2 1 1 noskipscan'),
+    ('memories', 'memories_by_origin', '100000 1'),
+    ('memories', 'memories_by_document', '1000 1'),
+    ('memories', 'memories_by_wording', '100000 1'),
+    ('memories', 'memories_by_change', '100000 1'),
+    ('memories', 'memories_by_branch', '1000 10');
+ANALYZE sqlite_master;
+"""
+
 _MARKS = ("supersede", "reinforce", "link", "confirm", "landed", "forget", "purge", "done")
 _GONE = {"forget", "purge"}
 
@@ -101,7 +122,7 @@ def reset(db: sqlite3.Connection, epoch: int) -> None:
         tables = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite_%' ORDER BY rootpage"
         for (name,) in db.execute(tables).fetchall():
             db.execute(f'DROP TABLE IF EXISTS "{name}"')
-        run_script(db, _SCHEMA + search_index.SCHEMA)
+        run_script(db, _SCHEMA + search_index.SCHEMA + _STATISTICS)
         db.execute(f"PRAGMA user_version = {VERSION}")
         put(db, "position", Position(epoch, 0))
         put(db, "build", os.urandom(8).hex())

@@ -69,6 +69,13 @@ def select(
     return [loaded[seq] for seq in seqs if seq in loaded]
 
 
+def weightiest(db: sqlite3.Connection, selection: Selection, limit: int) -> list[tuple[int, float]]:
+    """Rows and their importance, for a caller that will load only some of them."""
+    where, values = selection.where()
+    query = f"SELECT m.seq, m.importance FROM memories m WHERE {where} ORDER BY {WEIGHTIEST} LIMIT ?"
+    return db.execute(query, [*values, limit]).fetchall()
+
+
 def count(db: sqlite3.Connection, selection: Selection) -> dict[str, int]:
     """How many current memories there are of each kind."""
     where, values = selection.where()

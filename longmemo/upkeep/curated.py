@@ -90,15 +90,14 @@ def _lessons(store: Store, selection: Selection, language: str) -> list[str]:
 def _summary(store: Store, selection: Selection, language: str) -> list[str]:
     here = selection._replace(other_branches=False)
     candidates = [
-        memory
+        row
         for kind in _SUMMARY_KINDS
-        for memory in memories.select(
-            store.db, here._replace(kinds=(kind,)), order=memories.WEIGHTIEST, limit=_SUMMARY_CANDIDATES
-        )
+        for row in memories.weightiest(store.db, here._replace(kinds=(kind,)), _SUMMARY_CANDIDATES)
     ]
+    candidates.sort(key=lambda row: -row[1])
     chosen: dict[str, list[str]] = {kind: [] for kind in _SUMMARY_KINDS}
     room, more = _SUMMARY_BYTES, False
-    for memory in sorted(candidates, key=lambda memory: -memory.importance):
+    for memory in (found for seq, _ in candidates for found in memories.load(store.db, [seq], here.branch).values()):
         line = bullet(memory, language, most=300)
         room -= len(line.encode()) + 1
         more = room < 0 or len(chosen[memory.kind]) == _SUMMARY_CANDIDATES - 1

@@ -12,7 +12,7 @@ from longmemo.core.pieces import pieces
 from longmemo.core.progress import Progress, silent
 from longmemo.providers import local_model
 from longmemo.recall.vector import ALWAYS_EMBEDDED, VectorSearch
-from longmemo.store import index, search_index, settings, vectors
+from longmemo.store import index, settings, vectors
 from longmemo.store.layout import Layout
 from longmemo.store.locks import locked
 from longmemo.store.store import Store
@@ -20,6 +20,7 @@ from longmemo.store.store import Store
 if TYPE_CHECKING:
     from longmemo.providers.embedder import Embedder
 
+_PIECES_VERSION = 6  # Raise it when core/pieces.py cuts differently: everything is then embedded again.
 _BATCH = 512
 _WORTH_WAITING_FOR = 500  # A few seconds of embedding.
 
@@ -53,7 +54,7 @@ class Meaning:
         embedder = self.embedder()
         if embedder is None:
             return None
-        if wait and store.writable and 0 < backlog(store) <= _WORTH_WAITING_FOR:
+        if wait and store.writable and 0 < backlog(store, _WORTH_WAITING_FOR + 1) <= _WORTH_WAITING_FOR:
             with suppress(StoreBusyError):
                 self.update(store, patience=20)
         return VectorSearch(embedder, self.table(store, embedder))
@@ -65,7 +66,7 @@ class Meaning:
 
     def table(self, store: Store, embedder: Embedder) -> vectors.VectorTable:
         # Whatever changes which texts are embedded is part of the stamp, so that the table is made afresh.
-        recipe = f"{embedder.name} pieces={search_index.VERSION} tiered={store.config.tiered_storage}"
+        recipe = f"{embedder.name} pieces={_PIECES_VERSION} tiered={store.config.tiered_storage}"
         key = (Layout(store.place).vectors, recipe)
         with self._lock:
             if key not in self._tables:
@@ -94,18 +95,18 @@ class Meaning:
             _embed(store, embedder, table, _without_vectors(store, at[1], end.offset), end, progress)
 
 
-def backlog(store: Store) -> int:
-    """About how many memories wait for a vector. It loads nothing."""
+def backlog(store: Store, most: int = -1) -> int:
+    """About how many memories wait for a vector, counting to `most` if that is given. It loads nothing."""
     end, stamp = index.position(store.db), vectors.stamp(Layout(store.place).vectors)
     offset = stamp[1][1] if stamp and stamp[1][0] == end.epoch else 0
-    return len(_without_vectors(store, offset, end.offset))
+    return len(_without_vectors(store, offset, end.offset, most))
 
 
-def _without_vectors(store: Store, start: int, end: int) -> list[int]:
+def _without_vectors(store: Store, start: int, end: int, most: int = -1) -> list[int]:
     least = ALWAYS_EMBEDDED if store.config.tiered_storage else 0
     query = """SELECT seq FROM memories INDEXED BY memories_by_change
-               WHERE changed >= ?1 AND offset >= ?1 AND offset < ?2 AND NOT hidden AND importance >= ?3"""
-    return sorted(seq for (seq,) in store.db.execute(query, (start, end, least)))
+               WHERE changed >= ?1 AND offset >= ?1 AND offset < ?2 AND NOT hidden AND importance >= ?3 LIMIT ?4"""
+    return sorted(seq for (seq,) in store.db.execute(query, (start, end, least, most)))
 
 
 def _embed(
