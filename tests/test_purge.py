@@ -5,15 +5,17 @@ import os
 import subprocess
 import sys
 import threading
+import time
 
 import pytest
 from repos import Repo
 from teams import REF, assert_sound
 
 from longmemo import LongMemoError
-from longmemo.store import vectors, waiting
+from longmemo.store import index, vectors, waiting
+from longmemo.store.locks import locked
 from longmemo.store.store import Store
-from longmemo.upkeep import echoes, purge, purge_files, purge_git
+from longmemo.upkeep import echoes, purge, purge_git
 
 WORD = "quokkazebra"
 SECRET = f"We decided to bill {WORD} through the back office"
@@ -202,7 +204,6 @@ def test_a_global_memory_is_purged_from_any_repository(repo):
     ("module", "step"),
     [
         (echoes, "clear_logs"),
-        (purge_files, "drop_waiting"),
         (purge_git, "remove_objects"),
         (purge, "_rewrite_journal"),
         (purge, "compact"),
@@ -286,6 +287,23 @@ def test_vectors_lose_the_row_and_its_old_versions_but_not_their_place(repo, sec
     assert [repo.memory.show(found).text for found, *_ in table.search([1, 0], "repo", 5)] == [KEPT]
     assert [path for path in repo.files_holding(secret.id) if folder in str(path)] == []
     store.close()
+
+
+def test_a_long_embedding_job_is_told_to_make_way(repo, secret):
+    store, started = Store.open(str(repo.root)), threading.Event()
+
+    def embed():
+        with locked(store.path("vectors.lock"), 0):
+            build = index.get(store.db, "build")
+            started.set()
+            while index.get(store.db, "build") == build:
+                time.sleep(0.01)
+        store.close()
+
+    threading.Thread(target=embed, daemon=True).start()
+    started.wait()
+    repo.memory.forget(secret.id, purge=True)
+    assert repo.files_holding(WORD) == []
 
 
 def test_purging_a_scope_leaves_nothing_of_it(repo):

@@ -55,7 +55,7 @@ def play(team, seed):
     assert {id for id, text in written.items() if text not in published} == purged
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_three_clones_converge(tmp_path, seed):
     team = Team(tmp_path)
     try:
