@@ -58,6 +58,30 @@ def test_a_commit_shows_its_memories_at_once_and_a_merge_lands_them_for_the_next
     assert not (repo.store / "daemon.starting").exists()
 
 
+@pytest.mark.parametrize("ending", ["finished", "aborted", "shared with another hook"])
+def test_a_long_rebase_sets_the_hook_aside_only_while_it_runs(repo, ending):
+    switch_and_decide(repo)
+    for number in range(7):
+        repo.commit({f"{number}.py": code(f"part{number}")})
+    install(repo)
+    hook = repo.root / ".git/hooks/post-commit"
+    if ending == "shared with another hook":
+        hook.write_text(hook.read_text() + "echo ran >> ran.log\n")
+    before = hook.read_bytes()
+    repo.git("-c", "sequence.editor=echo break >>", "rebase", "--interactive", "--force-rebase", "main")
+    if ending == "shared with another hook":
+        assert repo.read("ran.log") == "ran\n" * 7
+    else:
+        assert not hook.exists()
+    if ending == "aborted":
+        repo.git("rebase", "--abort")
+        repo.memory.list()
+    else:
+        repo.git("rebase", "--continue")
+    assert hook.read_bytes() == before
+    assert STRIPE in notes(repo, "HEAD~6")
+
+
 def test_the_hooks_work_in_a_linked_worktree(repo, tmp_path):
     install(repo)
     repo.git("worktree", "add", "-b", "pay", tmp_path / "second")

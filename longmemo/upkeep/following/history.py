@@ -48,6 +48,8 @@ class History:
         self.tips = sorted({*self.branches.values(), *self.defaults, *filter(None, [self.head])})
         self.has_ref_files = not os.path.isdir(os.path.join(place.common_dir, "reftable"))
         self._commits: dict[str, Commit] = {}
+        self._asked: set[str] = set()
+        self._touched: dict[tuple[str, ...], set[str]] = {}
 
     def refs_of(self, branch: str) -> list[str]:
         """Where a branch is or could turn up, the local one first."""
@@ -89,7 +91,8 @@ class History:
 
     def known(self, ids: Iterable[str]) -> dict[str, Commit]:
         ids = {commit for commit in ids if is_commit_id(commit)}
-        self.log(ids - self._commits.keys(), (), "--no-walk")
+        self.log(ids - self._commits.keys() - self._asked, (), "--no-walk")
+        self._asked |= ids
         return {commit: self._commits[commit] for commit in ids if commit in self._commits}
 
     def reached(self, ids: Iterable[str], tips: list[str]) -> set[str]:
@@ -99,6 +102,14 @@ class History:
         lines = [*others, *(f"^{tip}" for tip in tips)]
         outside = offline(self.root, "rev-list", "--ignore-missing", "--stdin", lines=lines).split() if others else []
         return (ids & set(tips)) | (others - set(outside))
+
+    def touched(self, tips: list[str], without: list[str]) -> set[str]:
+        """The paths that these commits change."""
+        lines = (*tips, *(f"^{commit}" for commit in without))
+        if lines not in self._touched:
+            options = ("-z", "--format=", "--name-only", "--no-renames", "--ignore-missing", "--stdin")
+            self._touched[lines] = set(offline(self.root, "log", *options, lines=lines).split("\0"))
+        return self._touched[lines]
 
     def fork(self, commit: str, others: list[str]) -> str | None:
         """The newest commit that `commit` shares with any of the others."""

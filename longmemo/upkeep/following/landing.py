@@ -38,13 +38,12 @@ def follow_amends(scene: Scene, tied: Tied) -> None:
             commits.add(step.new)
 
 
-def follow_branch(scene: Scene, tied: Tied) -> None:
+def follow_branch(scene: Scene, tied: Tied, checked_out: set[str]) -> None:
     """Let a bound memory apply under its branch's new name, and on a branch that has taken its work in."""
     history, memory = scene.history, tied.memory
     if memory.branch and (name := history.name_now(memory.branch)) not in (memory.branch, history.default):
         scene.link(tied, "on", f"branch:{name}")
-    elsewhere = history.branch not in (None, history.default, memory.branch, *tied.linked("on", "branch:"))
-    if elsewhere and history.head and history.reached([tie.commit for tie in tied.ties], [history.head]):
+    if history.branch != memory.branch and any(tie.commit in checked_out for tie in tied.ties):
         scene.link(tied, "on", f"branch:{history.branch}")
 
 
@@ -100,7 +99,7 @@ def is_branch_gone(history: History, tied: Tied) -> bool:
 def _candidates(history: History, tie: Tie, tips: list[str], seen: list[str]) -> list[Commit]:
     """Commits that touch the work's files, oldest first."""
     tips = [tip for tip in tips if tip not in seen]
-    if not tie.work.blobs:
+    if not tips or not tie.work.blobs or (seen and history.touched(tips, seen).isdisjoint(tie.work.blobs)):
         return []
     without = [*seen, tie.commit, *filter(None, [tie.base])]
     found = history.log(tips, without, "--no-merges", "--full-history", "--reverse", paths=tie.work.blobs)

@@ -18,15 +18,16 @@ _WAITS_SECONDS = 30 * 86400  # A commit that comes later than this is about some
 def awaits_commit(scene: Scene, tied: Tied, now: float) -> bool:
     """Link it if its commit has been made. True if that is still to come."""
     memory, history = tied.memory, scene.history
-    if tied.imported or tied.commits or _was_withdrawn(scene, memory):
+    if tied.imported or tied.commits:
         return False
     stay = stay_of(history, memory)
     found = _next_in_reflog(history, memory, *stay) if stay else _next_by_ancestry(history, memory)
     deadline = seconds(memory.recorded) + _WAITS_SECONDS
     if found is None:
-        return memory.bound or now < deadline
+        return (stay is not None or is_own(history, memory)) and (memory.bound or now < deadline)
     commit, branch = found
-    if is_own(history, memory, commit) and (memory.bound or commit.committed < deadline):
+    in_time = memory.bound or commit.committed < deadline
+    if in_time and is_own(history, memory, commit) and not _was_withdrawn(scene, memory):
         scene.tie(tied, commit, branch)
         for path in concerned(memory, scene.reader.commit(commit), all_if_few=memory.kind == "decision"):
             scene.link(tied, "about", f"file:{path}", commit=commit.id)

@@ -1,6 +1,5 @@
 """One catch-up: first the commits, which a git hook has time for, and then the code."""
 
-import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -15,6 +14,7 @@ from longmemo.store.store import Store
 from longmemo.upkeep.following import bookmark, commit_notes, landing, linking, ties, trailers
 from longmemo.upkeep.following.bookmark import Bookmark
 from longmemo.upkeep.following.history import History
+from longmemo.upkeep.following.rebasing import is_rebasing, restore_hook
 from longmemo.upkeep.following.ties import Scene, Tied
 
 _WORTH_PROGRESS = 200
@@ -23,6 +23,8 @@ _WORTH_PROGRESS = 200
 def follow(store: Store, progress: Progress, *, with_code: bool) -> None:
     if store.place.root is None or not store.writable:
         return
+    if not (rebasing := is_rebasing(store.place)):
+        restore_hook(store.place)
     with _alone(store), suppress(ReadOnlyError):
         if not bookmark.is_behind(store):
             return
@@ -32,7 +34,7 @@ def follow(store: Store, progress: Progress, *, with_code: bool) -> None:
         history = History(store.place)
         scene = Scene(store, history)
         changed = ties.changed_since(store.db, before.offset)
-        if store.budget().month.reached:  # All else waits, but forgetting works at the limit too.
+        if rebasing or store.budget().month.reached:  # All else waits, but what is forgotten leaves the notes.
             _update_notes(scene, before, changed)
             return
         after, flags = _follow_commits(scene, before, changed, progress)
@@ -80,8 +82,6 @@ def _follow_commits(
 ) -> tuple[Bookmark, dict[str, str]]:
     """Returns the next bookmark, and the memories whose landing cannot be told."""
     history, db = scene.history, scene.store.db
-    if _is_rebasing(history):  # Its commits are not final, and its end moves HEAD again.
-        return before, dict(db.execute("SELECT memory, detail FROM flags WHERE flag = 'unlanded'"))
     fresh = {*changed, *_take_trailers(scene, before)}
     # An amend, a rebase or a reset can take commits off the default branch too.
     moved = [tip for tip in before.defaults if tip not in history.defaults]
@@ -98,19 +98,27 @@ def _follow_commits(
         if linking.awaits_commit(scene, tied, now):
             waiting.append(tied.memory.id)
         landing.follow_amends(scene, tied)
-    arrived = history.reached((tie.commit for tied in everyone for tie in tied.ties), history.defaults)
+    commits = {tie.commit for tied in everyone for tie in tied.ties}
+    arrived = history.reached(commits, history.defaults)
+    on_side_branch = history.head and history.branch not in (None, history.default)
+    here = history.reached(commits - arrived, [history.head or ""]) if on_side_branch else set()
+    flagged = {found for (found,) in db.execute("SELECT memory FROM flags WHERE flag = 'unlanded'")}
 
     pending, doubts, flags, branches = set(waiting), {}, {}, set(filter(None, [history.default]))
     for tied in everyone:
         memory = tied.memory
-        seen = [] if memory.id in fresh or memory.id in rewritten else before.defaults
-        landed, doubt = _land(scene, tied, arrived, seen)
+        is_new = memory.id in fresh or memory.id in rewritten
+        # Most that wait belong to branches on which nothing has happened.
+        names = {history.name_now(name) for name in (memory.branch, *(tie.branch for tie in tied.ties)) if name}
+        tips = {history.branches[name] for name in names - {history.default} if name in history.branches}
+        moved_on = is_new or (not tips <= set(before.tips) if tips else memory.id not in flagged)
+        landed, doubt = _land(scene, tied, arrived, [] if is_new else before.defaults, moved_on=moved_on)
         if landed or not (memory.bound or tied.ties):
             continue
         pending.add(memory.id)
         if memory.bound and memory.branch:
             branches.add(history.name_now(memory.branch))
-            landing.follow_branch(scene, tied)
+            landing.follow_branch(scene, tied, here)
             if doubt := doubt or before.doubts.get(memory.id):
                 doubts[memory.id] = doubt
             if doubt or landing.is_branch_gone(history, tied):
@@ -123,12 +131,12 @@ def _follow_commits(
     ), flags
 
 
-def _land(scene: Scene, tied: Tied, arrived: set[str], seen: list[str]) -> tuple[bool, str | None]:
+def _land(scene: Scene, tied: Tied, arrived: set[str], seen: list[str], *, moved_on: bool) -> tuple[bool, str | None]:
     """Whether its work is on the default branch, and else a commit there that may be it."""
     history, memory = scene.history, tied.memory
     found = next((tie.commit for tie in tied.ties if tie.commit in arrived), None)
     is_default = memory.bound and memory.branch is not None and history.name_now(memory.branch) == history.default
-    if found is None and not is_default:
+    if found is None and not is_default and moved_on:
         known = len(tied.ties)
         landing.follow_rewrites(scene, tied)
         if memory.bound:
@@ -188,9 +196,3 @@ def _past_own_events(scene: Scene, offset: int) -> int:
 
 def _has_work(tied: Tied) -> bool:
     return any("paths" in body for body in tied.marks)
-
-
-def _is_rebasing(history: History) -> bool:
-    folders = (os.path.join(history.place.git_dir, name) for name in ("rebase-merge", "rebase-apply"))
-    # Git runs post-rewrite with the folder still there, but with HEAD back on its branch.
-    return any(map(os.path.isdir, folders)) and history.head not in history.branches.values()
