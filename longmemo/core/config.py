@@ -18,7 +18,7 @@ class Config(NamedTuple):
     vector: bool = True
     keyword: bool = True
     graph: bool = True
-    fusion: str = "rrf"
+    fusion: str = "weighted"
     daily_limit_usd: float = 2.0
     monthly_limit_usd: float = 50.0
     alert_threshold: float = 0.8
