@@ -14,7 +14,7 @@ from longmemo.capture.remember import remember
 from longmemo.core.arguments import Several, When, names, several, stamp_of
 from longmemo.core.decoding import clean
 from longmemo.core.errors import LongMemoError, ReadOnlyError, UsageError
-from longmemo.core.memory import GLOBAL_SCOPE, Draft, Memory, checked_scope, kinds_of, one_of
+from longmemo.core.memory import GLOBAL_SCOPE, REPO_SCOPE, Draft, Memory, checked_scope, kinds_of, one_of
 from longmemo.core.progress import Progress, silent
 from longmemo.providers import tokens
 from longmemo.recall import block, briefing, recaller
@@ -267,6 +267,7 @@ class LongMemo:
         if path == "git":
             from longmemo.capture.git_history import import_history
 
+            one_of("scope for the history", self._scope(scope), (REPO_SCOPE,))
             imported = import_history(store, progress)
         else:
             imported = import_path(store, os.fspath(path), scope and checked_scope(scope), progress)

@@ -71,7 +71,9 @@ def state(
 
 
 def import_(
-    path: Annotated[str, typer.Argument(help="A JSON Lines file, or a folder of decision records.")],
+    path: Annotated[
+        str, typer.Argument(help='A JSON Lines file, a folder of decision records, or "git" for the history.')
+    ],
     scope: Scope = None,
     as_json: Json = False,
 ) -> None:

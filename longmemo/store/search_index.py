@@ -29,8 +29,8 @@ CREATE TABLE search_scopes (
 );
 CREATE TABLE mentions (
     memory INTEGER NOT NULL,
-    scope TEXT NOT NULL,
     node TEXT NOT NULL,
+    scope TEXT NOT NULL,  -- after the key's columns, or SQLite 3.40's quick_check misreads the table
     PRIMARY KEY (memory, node)
 ) WITHOUT ROWID;
 CREATE INDEX mentions_by_node ON mentions (scope, node);
@@ -73,7 +73,9 @@ def add(db: sqlite3.Connection, seq: int, memory: Memory) -> None:
         row = _pack(seq, memory, len(found))
         db.execute("INSERT INTO search (rowid, terms) VALUES (?, ?)", (row, prefix + prefix.join(found)))
     nodes = entities.nodes(memory)
-    db.executemany("INSERT INTO mentions VALUES (?, ?, ?)", [(seq, memory.scope, node) for node in nodes])
+    db.executemany(
+        "INSERT INTO mentions (memory, node, scope) VALUES (?, ?, ?)", [(seq, node, memory.scope) for node in nodes]
+    )
     speaker = entities.speaker(memory.text) if memory.session else None
     asks, says_when = "?" in memory.text[-200:] or "？" in memory.text[-200:], not _TIME_TERMS.isdisjoint(found)
     traits = (seq, memory.scope, speaker, asks, says_when, len(nodes) - bool(speaker), is_long(memory.text))
