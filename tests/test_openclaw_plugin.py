@@ -94,16 +94,14 @@ def test_only_the_senders_own_words_and_this_turns_reply_are_saved(repo, gateway
     assert repo.files_holding("Zanzibar") == []
 
 
-def test_a_retry_and_a_compacted_session_get_their_context_again(repo, gateway):
+def test_a_retry_and_a_later_turn_get_their_context_again_since_openclaw_keeps_none(repo, gateway):
     repo.memory.remember("Alice takes tram 4 to the harbour", scope="user:telegram:100")
-    question, compaction = asks("Which tram goes to the harbour?"), ("before_compaction", {}, ALICE)
+    question = asks("Which tram goes to the harbour?")
 
-    first, retry, _, repeated, _, _, compacted = gateway(
-        question, question, answers(""), question, answers(""), compaction, question
-    )
+    first, retry, _, later = gateway(question, question, answers(""), question)
 
     assert "tram 4" in first["prependContext"]
-    assert (retry, repeated, compacted) == (first, None, first)
+    assert retry == later == first
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs sh")

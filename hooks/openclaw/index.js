@@ -49,7 +49,7 @@ export default {
   name: "LongMemo",
   register(api) {
     const { command = "longmemo", project } = api.pluginConfig ?? {};
-    // The transcript wraps the user's words in history and in our own context, so they are kept from the turn's start.
+    // The transcript wraps the user's words in an envelope, so they are kept from the turn's start.
     const openTurns = new Map();
 
     function on(name, handle) {
@@ -93,10 +93,6 @@ export default {
       openTurns.delete(key);
       const reply = replyIn(event.messages);
       if (reply) await send({ prompt: turn.prompt, turn_id: turn.turn_id, reply });
-    });
-
-    on("before_compaction", async (event, send) => {
-      await send({});
     });
   },
 };

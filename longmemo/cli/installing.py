@@ -27,10 +27,11 @@ def install(
     if sync_on_push and target != "git":
         raise UsageError("--sync-on-push belongs to git: run `longmemo install git --sync-on-push`.")
     place = Store.open(".").place
+    notes: list[str] = []
     if target == "git":
         from longmemo.agents.git_hooks import install_git
 
-        changes, notes = install_git(place, sync_on_push=sync_on_push, dry_run=dry_run), []
+        changes = install_git(place, sync_on_push=sync_on_push, dry_run=dry_run)
     else:
         from longmemo.agents.install import install_agent
 
@@ -42,10 +43,11 @@ def uninstall(target: Target, dry_run: DryRun = False, as_json: Json = False) ->
     """Undo `install`. The memories stay."""
     _require_known(target)
     place = _repository()
+    notes: list[str] = []
     if target == "git":
         from longmemo.agents.git_hooks import uninstall_git
 
-        changes, notes = uninstall_git(place, dry_run=dry_run), []
+        changes = uninstall_git(place, dry_run=dry_run)
     else:
         from longmemo.agents.install import uninstall_agent
 
@@ -62,7 +64,9 @@ def offer_agents() -> None:
         say("\n".join(["To connect it:", *(f"  longmemo install {target}" for target in targets)]))
         return
     for target in targets:
-        if typer.confirm(f"Install for {target}?", default=True, err=True):
+        is_local = target != "openclaw"
+        question = f"Install for {target}?" + " This changes its settings in your home folder." * (not is_local)
+        if typer.confirm(question, default=is_local, err=True):
             try:
                 install(target)
             except LongMemoError as error:  # The store is made, and the other targets may still work.

@@ -4,6 +4,7 @@ It is run as a script inside the network namespace: a job comes in on stdin, and
 """
 
 import json
+import re
 import subprocess
 import sys
 import threading
@@ -27,7 +28,9 @@ class Model(ThreadingHTTPServer):
         if opening is None or is_aside:  # A title, say.
             return "Done."
         self.requests[opening].append(request)
-        return self.scripts[opening].pop(0) if self.scripts[opening] else "Done."
+        step = json.dumps(self.scripts[opening].pop(0) if self.scripts[opening] else "Done.")
+        spawned = re.search(r'agent_id\\":\\"([\w-]+)', json.dumps(request.get("input")))
+        return json.loads(step.replace("<agent>", spawned[1]) if spawned else step)
 
 
 def user_texts(request):

@@ -73,6 +73,9 @@ class Client:
     def finish_task(self, conclusion):
         return conclusion
 
+    def wait_for_mcp(self):
+        """Most clients do so by themselves."""
+
 
 class ClaudeCode(Client):
     name = "claude-code"
@@ -117,9 +120,13 @@ class Codex(Client):
     def mcp(self, tool, **arguments):
         return {"namespace": "mcp__longmemo", "name": tool, "arguments": arguments}
 
+    def wait_for_mcp(self):
+        # `install` cannot set this: Codex would not start once LongMemo is gone.
+        self.options = (*self.options, "-c", "mcp_servers.longmemo.required=true")
+
     def delegate(self, task):
-        spawn = {"namespace": "multi_agent_v1", "name": "spawn_agent", "arguments": {"message": task}}
-        return [spawn, self.shell("sleep 3")]
+        calls = {"spawn_agent": {"message": task}, "wait_agent": {"targets": ["<agent>"], "timeout_ms": 60000}}
+        return [{"namespace": "multi_agent_v1", "name": name, "arguments": given} for name, given in calls.items()]
 
     @property
     def _program(self):
@@ -158,7 +165,7 @@ class CodexDefaultModel(Codex):
 
     def delegate(self, task):
         arguments = {"task_name": "look", "message": task, "fork_turns": "none"}
-        wait = {"namespace": "collaboration", "name": "wait_agent", "arguments": {"timeout_ms": 30000}}
+        wait = {"namespace": "collaboration", "name": "wait_agent", "arguments": {"timeout_ms": 60000}}
         return [{"namespace": "collaboration", "name": "spawn_agent", "arguments": arguments}, wait]
 
     def _script(self, tool, arguments):

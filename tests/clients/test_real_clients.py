@@ -63,6 +63,7 @@ def test_a_decision_typed_in_each_client_reaches_new_sessions_and_subagents_of_a
 def test_the_model_stores_and_recalls_through_mcp(repo, connect, kind):
     repo.longmemo("remember", "Invoices are numbered by Quillon", "--kind", "procedure", "--importance", "0.1")
     client, prompt = connect(kind, repo), "Go ahead."
+    client.wait_for_mcp()
     store = client.mcp("memory_store", text="Refunds need two approvals", kind="constraint")
 
     first, *_, last = client.session(prompt, store, client.mcp("memory_recall", query="invoices numbered"))[prompt]

@@ -7,7 +7,6 @@ from longmemo.agents.moment import Moment, Name, text_at
 _MOMENTS: dict[str, tuple[Name, str]] = {
     "before_prompt_build": ("prompt", "prompt"),
     "agent_end": ("reply_end", "reply"),
-    "before_compaction": ("before_compaction", ""),
 }
 
 
@@ -23,7 +22,9 @@ def read(payload: dict[str, Any]) -> Moment | None:
     scope = f"user:{channel}:{sender}"
     session = f"{text_at(payload, 'session_id')}/{scope}"
     texts = text_at(payload, key), text_at(payload, "prompt")
-    return Moment(name, session, text_at(payload, "cwd"), text_at(payload, "turn_id"), *texts, scope=scope)
+    turn = text_at(payload, "turn_id")
+    # OpenClaw leaves injected text out of its history. So each turn, like a subagent, starts out told nothing.
+    return Moment(name, session, text_at(payload, "cwd"), turn, *texts, subagent=turn or None, scope=scope)
 
 
 def reply(payload: dict[str, Any], context: str, notice: str) -> dict[str, Any] | None:

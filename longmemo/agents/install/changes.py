@@ -183,7 +183,7 @@ def _digest(text: str) -> str:
 
 def _edits(source: str, target: str) -> list[tuple[int, int, str]]:
     """What turns `source` into `target`: spans of it, in order, and their replacements."""
-    old, new = (re.findall(r'"(?:[^"\\\n]|\\.)*+"|\w+|\W', text) for text in (source, target))
+    old, new = (re.findall(r'"(?:[^"\\\n]|\\.)*+"|\w+|\s+|\W', text) for text in (source, target))
     same = _shared_start(old, new)
     tail = _shared_start(old[same:][::-1], new[same:][::-1])
     matcher = SequenceMatcher(None, old[same : len(old) - tail], new[same : len(new) - tail], autojunk=False)
