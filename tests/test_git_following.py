@@ -144,6 +144,24 @@ def test_trailers_become_memories_once_through_rebase_squash_and_other_clones(re
     assert "Lesson: 回调会来两次" in notes(repo)
 
 
+def test_rewording_a_trailer_in_an_amend_replaces_its_memory(repo):
+    repo.commit({"pay.py": code("stripe")}, "Pay\n\nDecision: Charge cards through Strpie")
+    catch_up(repo)
+    repo.git("commit", "--amend", "-m", f"Pay\n\nDecision: {STRIPE}")
+    assert applying(repo) == [STRIPE]
+
+
+def test_at_the_monthly_limit_a_forgotten_memory_still_leaves_the_notes(repo):
+    memory = repo.memory.remember(STRIPE, "decision")
+    repo.commit({"pay.py": code("stripe")})
+    repo.memory.record_spending(60)
+    repo.memory.forget(memory.id)
+    catch_up(repo)
+    tip = repo.git("rev-parse", "refs/notes/longmemo-commits")
+    catch_up(repo)
+    assert (notes(repo), repo.git("rev-parse", "refs/notes/longmemo-commits")) == ("", tip)
+
+
 def test_a_trailer_repeats_a_memory_and_keeps_no_secret(repo):
     repo.memory.remember(STRIPE, "decision")
     token = "ghp_" + "a1B2c3" * 6

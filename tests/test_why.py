@@ -1,7 +1,7 @@
 """`why`: from code to the memories behind it."""
 
 import pytest
-from following import STRIPE, catch_up, code
+from following import STRIPE, catch_up, clone, code
 
 from longmemo import LongMemo, UsageError
 
@@ -87,6 +87,13 @@ def test_mined_commits_explain_their_own_lines_only(repo):
     assert repo.memory.import_("git")["added"] == 1
     assert [via for _, via in why(repo, "pay.py:1")] == ["line"]
     assert why(repo, "pay.py:5") == []
+
+
+def test_the_oldest_commit_of_a_shallow_clone_is_not_blamed_for_everything(repo, tmp_path):
+    repo.commit({"pay.py": code("stripe")}, f"Pay\n\nDecision: {STRIPE} in pay.py")
+    shallow = clone(repo, tmp_path / "shallow", "--depth=1")
+    assert why(shallow, "README.md:1") == []
+    assert [via for _, via in why(shallow, "pay.py:1")] == ["file"]
 
 
 def test_a_missing_list_of_ignored_revisions_does_not_stop_blame(repo):

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from longmemo.core.errors import UsageError
+from longmemo.store.files import read_text
 from longmemo.store.git import GitError, offline
 from longmemo.store.place import Place
 
@@ -64,8 +65,12 @@ def past(place: Place, target: Target) -> Past:
     origins: list[_Origin] = []
     with suppress(GitError):
         origins = [] if os.path.isdir(full) else _blame(root, target, None if os.path.isfile(full) else "HEAD")
+    # The oldest commit of a shallow clone only seems to have written everything before it.
+    edge = set(read_text(os.path.join(place.common_dir, "shallow")).split())
+    origins = [origin for origin in origins if origin.commit not in edge]
     blamed = Counter(commit for commit, _, _ in origins)
     earlier, names = (_line_history(root, origins), []) if target.lines and origins else _file_history(root, path)
+    earlier = [commit for commit in earlier if commit not in edge]
     return Past(blamed, earlier, list(dict.fromkeys([path, *(name for _, _, name in origins), *names])))
 
 

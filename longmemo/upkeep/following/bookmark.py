@@ -26,6 +26,7 @@ class Bookmark(NamedTuple):
     pending: list[str]  # Memories whose work has no commit yet, or none on the default branch.
     doubts: dict[str, str]  # By memory: a commit that may or may not be its work.
     notes: str | None
+    notes_offset: int
     # The slower look at the code has a place of its own, since a git hook leaves that for later.
     code_offset: int
     code_tips: dict[str, str]  # By branch.
@@ -37,7 +38,7 @@ def load(store: Store) -> Bookmark:
     saved = index.get(store.db, _KEY, {})
     if saved.keys() == set(Bookmark._fields):
         return Bookmark(**saved)
-    return Bookmark(0, [], {}, [], [], [], {}, None, 0, {}, [], True)
+    return Bookmark(0, [], {}, [], [], [], {}, None, 0, 0, {}, [], True)
 
 
 def save(store: Store, bookmark: Bookmark) -> None:

@@ -33,33 +33,31 @@ def follow(store: Store, progress: Progress, *, with_code: bool) -> None:
         stamp, offset = bookmark.stamp(store.place, before.refs), index.position(store.db).offset
         history = History(store.place)
         scene = Scene(store, history)
-        changed = ties.changed_since(store.db, before.offset)
-        if rebasing or store.budget().month.reached:  # All else waits, but what is forgotten leaves the notes.
-            _update_notes(scene, before, changed)
-            return
-        after, flags = _follow_commits(scene, before, changed, progress)
-        _update_notes(scene, before, ties.changed_since(store.db, before.offset))
-        if with_code:
+        after = before
+        # At the monthly limit and within a rebase all else waits, but what is forgotten leaves the notes.
+        waits = rebasing or store.budget().month.reached
+        if not waits:
+            after = _follow_commits(scene, before, progress)
+        if with_code and not waits:
             from longmemo.upkeep.following.code import follow_code
 
             after = follow_code(scene, after, progress)
             _write(scene)
-        with store.lock(), transaction(store.db):
-            if index.get(store.db, "build") != build:
-                return
+        _update_notes(scene, before)
+        with store.lock():
             offset = _past_own_events(scene, offset)
-            store.db.execute("DELETE FROM flags WHERE flag = 'unlanded'")
-            store.db.executemany("INSERT INTO flags VALUES (?, 'unlanded', ?)", flags.items())
-            if stamp == bookmark.stamp(store.place, before.refs):
-                stamp = bookmark.stamp(store.place, after.refs)
-            after = after._replace(
-                offset=offset,
-                stamps=before.stamps | {store.place.worktree: stamp},
-                notes=store.place.resolve(bookmark.NOTES_REF),
-                code_offset=offset if with_code else before.code_offset,
-                code_is_due=not with_code,
-            )
-            bookmark.save(store, after)
+            after = after._replace(notes=store.place.resolve(bookmark.NOTES_REF), notes_offset=offset)
+            if not waits:
+                if stamp == bookmark.stamp(store.place, before.refs):
+                    stamp = bookmark.stamp(store.place, after.refs)
+                after = after._replace(
+                    offset=offset,
+                    stamps=before.stamps | {store.place.worktree: stamp},
+                    code_offset=offset if with_code else before.code_offset,
+                    code_is_due=not with_code,
+                )
+            if index.get(store.db, "build") == build:
+                bookmark.save(store, after)
 
 
 def rebuild_notes(store: Store) -> None:
@@ -77,12 +75,9 @@ def _alone(store: Store) -> Iterator[None]:
         yield
 
 
-def _follow_commits(
-    scene: Scene, before: Bookmark, changed: list[str], progress: Progress
-) -> tuple[Bookmark, dict[str, str]]:
-    """Returns the next bookmark, and the memories whose landing cannot be told."""
+def _follow_commits(scene: Scene, before: Bookmark, progress: Progress) -> Bookmark:
     history, db = scene.history, scene.store.db
-    fresh = {*changed, *_take_trailers(scene, before)}
+    fresh = {*ties.changed_since(db, before.offset), *_take_trailers(scene, before)}
     # An amend, a rebase or a reset can take commits off the default branch too.
     moved = [tip for tip in before.defaults if tip not in history.defaults]
     dropped = [f"commit:{gone.id}" for gone in history.log(moved, history.defaults[:1])]
@@ -125,10 +120,14 @@ def _follow_commits(
                 sign = f"may have landed as {doubt[:8]}" if doubt else "is gone, and its work was not seen to land"
                 flags[memory.id] = f"branch {memory.branch} {sign}; keeping it applies it everywhere"
     _write(scene)
+    if flags or flagged:
+        with scene.store.lock(), transaction(db):
+            db.execute("DELETE FROM flags WHERE flag = 'unlanded'")
+            db.executemany("INSERT INTO flags VALUES (?, 'unlanded', ?)", flags.items())
     refs = ["refs/remotes/origin/HEAD", *(ref for branch in sorted(branches) for ref in history.refs_of(branch))]
     return before._replace(
         refs=refs, pending=sorted(pending), doubts=doubts, tips=history.tips, defaults=history.defaults
-    ), flags
+    )
 
 
 def _land(scene: Scene, tied: Tied, arrived: set[str], seen: list[str], *, moved_on: bool) -> tuple[bool, str | None]:
@@ -174,8 +173,9 @@ def _take_trailers(scene: Scene, before: Bookmark) -> list[str]:
     return touched
 
 
-def _update_notes(scene: Scene, before: Bookmark, changed: list[str]) -> None:
-    intact = before.offset > 0 and scene.store.place.resolve(bookmark.NOTES_REF) == before.notes
+def _update_notes(scene: Scene, before: Bookmark) -> None:
+    changed = ties.changed_since(scene.store.db, before.notes_offset)
+    intact = before.notes_offset > 0 and scene.store.place.resolve(bookmark.NOTES_REF) == before.notes
     if changed or not intact:
         commit_notes.update(scene.store, scene.history, changed if intact else None)
 

@@ -1,15 +1,16 @@
 """`Decision:`, `Lesson:` and `Constraint:` lines in commit messages become memories."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from longmemo.capture.commit import repeated
 from longmemo.capture.drafts import Whereabouts, memory_fields
-from longmemo.capture.remember import remember_event
+from longmemo.capture.remember import remember_event, supersede
 from longmemo.core import times
 from longmemo.core.errors import UsageError
 from longmemo.core.events import digest
-from longmemo.core.memory import Draft
+from longmemo.core.memory import Draft, Memory
 from longmemo.store import index
 from longmemo.upkeep.following import ties
 from longmemo.upkeep.following.history import Commit
@@ -62,11 +63,26 @@ class Trailers:
                 scene.tie(tied, commit, branch)
                 for path in concerned(tied.memory, scene.reader.commit(commit), all_if_few=True):
                     scene.link(tied, "about", f"file:{path}", commit=commit.id)
+                if reworded := self._reworded(commit, branch, kind, text):
+                    scene.events.append(supersede(scene.store, reworded, tied.memory, times.now()))
 
     def settle(self) -> None:
         """Once the events are in the journal."""
         if self._met.keys() - self._taken:
             self._scene.store.local.put(_TAKEN, sorted(self._taken | self._met.keys()))
+
+    def _reworded(self, commit: Commit, branch: str | None, kind: str, text: str) -> Memory | None:
+        """The memory of the one trailer in whose place an amend put this one."""
+        history, db = self._scene.history, self._scene.store.db
+        amended = [step.old for trail in history.trails for step in trail if step.new == commit.id and step.is_amend]
+        for old in history.known(filter(None, amended)).values():
+            before, after = ({said for of, said in read(each.message) if of == kind} for each in (old, commit))
+            if after - before == {text} and len(before - after) == 1:
+                with suppress(UsageError):
+                    earlier = repeated(db, self._fields(Draft((before - after).pop(), kind), commit, branch))
+                    is_same = earlier == repeated(db, self._fields(Draft(text, kind), commit, branch))
+                    return next((each for each in earlier if each.commit == old.id and not is_same), None)
+        return None
 
     def _fields(self, draft: Draft, commit: Commit, branch: str | None) -> dict[str, object]:
         store, history = self._scene.store, self._scene.history
