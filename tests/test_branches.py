@@ -190,25 +190,24 @@ def test_an_abandoned_branch_goes_to_review_and_leaves_it_when_it_comes_back(rep
 
 @pytest.mark.parametrize("checked_out", [True, False])
 def test_a_renamed_branch_is_followed(repo, checked_out):
-    memory = switch_and_decide(repo)
+    switch_and_decide(repo)
     if not checked_out:
         repo.git("switch", "main")
     repo.git("branch", "-m", "pay", "billing")
     repo.git("switch", "billing")
     repo.commit({"pay.py": code("stripe")})
     assert flags(repo) == {}
-    assert repo.memory.graph().has_edge(memory.id, "branch:billing")
+    assert applying(repo) == [STRIPE]
     repo.git("switch", "main")
     repo.git("merge", "billing")
     assert applying(repo) == [STRIPE]
 
 
 def test_a_branch_made_from_a_side_branch_carries_its_decisions_to_the_default(repo):
-    memory = switch_and_decide(repo)
+    switch_and_decide(repo)
     repo.commit({"pay.py": code("stripe")})
     repo.git("switch", "-c", "refunds")
-    catch_up(repo)
-    assert repo.memory.graph().has_edge(memory.id, "branch:refunds")
+    assert applying(repo) == [STRIPE]
     repo.commit({"refund.py": code("refund")})
     repo.git("switch", "main")
     repo.git("merge", "--squash", "refunds")

@@ -14,6 +14,8 @@ NEWEST = "m.at DESC, m.clock DESC, m.id"
 LAST_MENTIONED = "m.touched DESC, m.id"
 WEIGHTIEST = "m.importance DESC, m.touched DESC"
 _MIN_PREFIX = 4
+# Bound memories that also apply on the branch given: it is theirs under a new name, or has taken their work in.
+_CARRIED = "(SELECT target FROM marks WHERE other = 'branch:' || ? AND rel = 'on')"
 
 
 class UnknownMemoryError(LongMemoError):
@@ -35,13 +37,13 @@ class Selection(NamedTuple):
         """A condition on `memories AS m`, and its parameters."""
         parts = [
             "m.scope = ? AND NOT m.hidden",
-            "NOT EXISTS (SELECT 1 FROM ends e WHERE e.memory = m.seq AND e.at <= ? AND coalesce(e.branch = ?, "
-            "e.branch IS NULL))",
+            "NOT EXISTS (SELECT 1 FROM ends e WHERE e.memory = m.seq AND e.at <= ? "
+            f"AND (e.branch IS NULL OR e.branch = ? OR e.successor IN {_CARRIED}))",
         ]
-        values: list[Any] = [self.scope, self.as_of or times.now(), self.branch]
+        values: list[Any] = [self.scope, self.as_of or times.now(), self.branch, self.branch]
         if not self.other_branches:
-            parts.append("(m.bound IS NULL OR m.bound = ?)")
-            values.append(self.branch)
+            parts.append(f"(m.bound IS NULL OR m.bound = ? OR m.id IN {_CARRIED})")
+            values += [self.branch, self.branch]
         if self.kinds is not None:
             parts.append(f"m.kind IN ({', '.join('?' * len(self.kinds))})")
             values.extend(self.kinds)
