@@ -23,6 +23,7 @@ from longmemo.recall.service import configured_query
 from longmemo.store import sessions
 from longmemo.store.lookup import locate
 from longmemo.store.memories import Selection
+from longmemo.store.place import find_place
 from longmemo.store.state import state_of
 from longmemo.store.store import Store
 from longmemo.upkeep import health, rounds, spending
@@ -79,7 +80,7 @@ class LongMemo:
         """The user's own memory, which belongs to no repository."""
         from longmemo.upkeep.setup import create_global_store
 
-        return cls(create_global_store())
+        return cls(create_global_store(find_place(".")))
 
     @classmethod
     def init(cls, path: PathLike = ".", *, progress: Progress = silent) -> Self:
@@ -357,7 +358,7 @@ class LongMemo:
             return self._store
         from longmemo.upkeep.setup import create_global_store
 
-        return create_global_store()
+        return create_global_store(self._store.place)
 
     def _selection(
         self,

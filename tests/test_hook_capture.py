@@ -85,7 +85,8 @@ def test_an_opt_out_stores_nothing_of_that_turn(repo, prompt):
 
 
 def test_just_chatting_pauses_one_session_and_pause_all_of_them_until_resumed(repo):
-    repo.prompt("just chatting")
+    assert "resume recording" in repo.prompt("just chatting")
+    assert "paused in 1 sessions" in repo.longmemo("status").stdout
     repo.prompt(DATABASE)
     repo.prompt("I prefer tabs", session="two")
     repo.longmemo("pause")

@@ -128,6 +128,13 @@ def test_the_global_store_stands_beside_the_default_scope_only(repo, tmp_path):
     assert repo.texts() == []
 
 
+def test_a_repositorys_secret_patterns_also_guard_the_global_store(repo):
+    repo.configure({"redaction": {"patterns": [r"ACME-\d+"]}})
+    saved = repo.json("remember", "Licence ACME-1", "--global")
+    others = [repo.memory.remember("Key ACME-2", scope="global"), repo.memory.edit(saved["id"], "Code ACME-3")]
+    assert [text.split()[1] for text in (saved["text"], *(memory.text for memory in others))] == ["[redacted]"] * 3
+
+
 def test_files_are_stored_from_the_root_wherever_the_command_runs(repo):
     repo.write({"api/package.json": "{}"})
     printed = Repo(repo.root / "api").json("remember", "Charge in cents", "--file", "src/pay.js")

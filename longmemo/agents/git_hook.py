@@ -37,6 +37,11 @@ def run(arguments: list[str]) -> NoReturn:
 
 def _follow(place: Place, name: str) -> None:
     from longmemo.store import daemon_link
+
+    # Nothing that an agent is told depends on a commit's links at once, so a running daemon can make them.
+    if name == "post-commit" and daemon_link.allowed() and daemon_link.ask(place, {"do": "upkeep"}, 0.1) == {}:
+        return
+
     from longmemo.store.state_file import write_state_file
     from longmemo.store.store import Store
     from longmemo.upkeep.following.passes import follow

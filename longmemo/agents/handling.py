@@ -58,7 +58,7 @@ def handle(place: Place, agent: str, moment: Moment, host_scope: str | None) -> 
     for record in recorder.steps():
         step(record)
     lines: list[Line] = step(lambda: teller.lines(recorder.outcome)) or []
-    notice = step(teller.notice) or ""
+    notice = step(lambda: teller.notice(recorder.outcome)) or ""
     context = step(lambda: teller.block(lines, notice)) or ""
     if recorder.outcome.needs_upkeep or moment.name == "session_start":
         request = {"do": "upkeep", "fetch": moment.name == "session_start"}

@@ -26,6 +26,7 @@ class Outcome:
         self.words = ""  # The user's own words, or the error that a command printed; redacted.
         self.saved: set[str] = set()
         self.disputed = False
+        self.paused = False
         self.needs_upkeep = False
 
 
@@ -75,7 +76,8 @@ class Recorder:
         replies = session.operations(1, "reply")
         reading = read_prompt(text, replies[0].text if replies else None, date.today())
         outcome.disputed = reading.control == "dispute"
-        paused = reading.control == "pause" or (session.silence()[0] and reading.control != "resume")
+        outcome.paused = reading.control == "pause"
+        paused = outcome.paused or (session.silence()[0] and reading.control != "resume")
         session.set_silence(paused, muted=reading.control == "skip")
         recording = self._is_recording()
         # "Remember ..." always stores, even during a pause.

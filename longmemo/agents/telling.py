@@ -48,7 +48,7 @@ class Teller:
         lines = by_moment.get(moment.name, list)()
         return [line for line in lines if line.memory not in told and line.memory not in outcome.saved]
 
-    def notice(self) -> str:
+    def notice(self, outcome: Outcome) -> str:
         """A hook cannot fail loudly, so once a session it says what is wrong. A chat's users are not told."""
         store, moment = self._store, self._moment
         if moment.name not in ("session_start", "prompt") or moment.scope or not moment.can_inject:
@@ -63,7 +63,10 @@ class Teller:
             f"failing {self._session.id}": len(failures) >= _FAILING
             and "Something keeps failing: run `longmemo check`.",
         }
-        return " ".join(text for key, text in notices.items() if isinstance(text, str) and store.local.first_time(key))
+        due = [text for key, text in notices.items() if isinstance(text, str) and store.local.first_time(key)]
+        return " ".join(
+            due + ['Recording is paused in this session, until you say "resume recording".'] * outcome.paused
+        )
 
     def block(self, lines: list[Line], notice: str) -> str:
         store, session, moment = self._store, self._session, self._moment

@@ -29,6 +29,13 @@ def pending(store: Store, scope: str) -> list[Pending]:
     return [Pending(memory, reasons) for memory in candidates if (reasons := _reasons(db, memory))]
 
 
+def conflicts(store: Store, scope: str) -> list[list[str]]:
+    """Each group of current memories that replaced the same one."""
+    selection = Selection(scope, store.place.branch())
+    successors = memories.select(store.db, selection, also="m.id IN (SELECT successor FROM ends)")
+    return [*map(list, sorted({tuple(sorted((m.id, *m.conflicts))) for m in successors if m.conflicts}))]
+
+
 def keep(store: Store, memory: Memory) -> None:
     """Confirm it, settle any conflict in its favour, and accept what it was proposed to replace."""
 
@@ -55,8 +62,8 @@ def edit(store: Store, memory: Memory, text: str) -> Memory:
 
 def _reasons(db: sqlite3.Connection, memory: Memory) -> dict[str, str]:
     reasons = _flags(db, memory)
-    if (memory.source or "").startswith("git:"):  # Old history is expected to be stale; the label says enough.
-        reasons.pop("stale", None)
+    if (memory.source or "").startswith("git:"):  # Old history is often stale or reverted; the label says enough.
+        reasons.clear()
     if not memory.confirmed and memory.kind != "episode":
         reasons["captured"] = "captured from a conversation"
     if memory.conflicts:

@@ -107,13 +107,14 @@ def trust(
 def _summary(found: dict[str, Any]) -> dict[str, Any]:
     vectors, notes, budget = found["vectors"], found["notes"], found["budget"]
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in found["kinds"].items())
+    paused = "everywhere" if found["paused"] else found["paused_sessions"] and f"in {found['paused_sessions']} sessions"
     rivals = ["/".join(id[:8] for id in ids) for ids in found["conflicts"]]
     return {
         "Repository": f"{found['root']} ({found['branch'] or 'detached'})",
         "Memories": f"{found['memories']:,}" + (f": {kinds}" if kinds else ""),
         "Conflicts": rivals and f"{', '.join(rivals)}; pick one with `longmemo review --keep ID`",
         "Waiting": (found["waiting_writes"] and f"{found['waiting_writes']} writes are held") or None,
-        "Recording": found["paused"] and "paused; see `longmemo resume`",
+        "Recording": f"paused {paused}; see `longmemo resume`" if paused else None,
         "Git notes": f"{notes['events']:,} shared events" if notes["on"] else f"off. {notes['reason']}",
         "Vectors": f"{vectors['rows']:,} from {vectors['model']}, {vectors['pending']:,} memories to go"
         if vectors["on"]

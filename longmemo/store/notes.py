@@ -33,6 +33,8 @@ class Notes:
                 "machine; sharing needs a repository with SHA-1 objects and file refs."
             ) from error
         self._common_dir = place.common_dir
+        packs = files.names_in(os.path.join(place.common_dir, "objects", "pack"))
+        self._is_partial = any(name.endswith(".promisor") for name in packs)
 
     def tip(self, ref: str = NOTES_REF) -> str | None:
         found = self.repo.references.get(ref)
@@ -164,6 +166,8 @@ class Notes:
                 f"{NOTES_REF}, here or on the remote, names {commit}, which is no commit that can be read. "
                 "Delete that ref: the journal writes the notes again."
             )
+        if not self._is_partial:
+            return found.tree
         if found.tree_id not in self.repo:
             return None
         folders = (entry.id for entry in found.tree if entry.filemode == FileMode.TREE)

@@ -94,6 +94,12 @@ def resume_all(db: sqlite3.Connection) -> None:
     db.execute("UPDATE sessions SET paused = 0 WHERE paused")
 
 
+def count_paused(db: sqlite3.Connection, scope: str) -> int:
+    """Sessions that were paused in plain words, and heard from in the last day."""
+    query = "SELECT count(*) FROM sessions WHERE paused AND scope = ? AND time > ?"
+    return int(db.execute(query, (scope, times.stamp(datetime.now(UTC) - timedelta(1)))).fetchone()[0])
+
+
 def last_heard(db: sqlite3.Connection) -> dict[str, str]:
     """When each agent's hook last fired."""
     return dict(db.execute("SELECT agent, max(time) FROM sessions GROUP BY agent"))

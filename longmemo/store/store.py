@@ -46,6 +46,7 @@ class Store:
         self.writable = os.access(place.home, os.W_OK)
         self._thread = threading.local()
         self._opened = time.monotonic()
+        self.reached_from: Store | None = None
         self._beside: Store | None = None
         self._clock = 0
         self._config: tuple[object, Parsed] | None = None
@@ -72,6 +73,7 @@ class Store:
             return None
         if self._beside is None or self._beside.place != place:
             self._beside = Store(place, patience=self.patience, in_a_hurry=self.in_a_hurry)
+            self._beside.reached_from = self
         return self._beside
 
     def reach(self, selection: Selection) -> list[tuple["Store", Selection]]:
@@ -110,7 +112,11 @@ class Store:
 
     @property
     def config(self) -> Config:
-        return self.parsed_config.config
+        config = self.parsed_config.config
+        if self.reached_from is None:
+            return config
+        # What is a secret in a repository stays one on its way to the global store.
+        return config._replace(secret_patterns=config.secret_patterns + self.reached_from.config.secret_patterns)
 
     def budget(self) -> ledger.Budget:
         return ledger.budget(self.local.db, self.config)

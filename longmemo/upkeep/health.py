@@ -5,11 +5,12 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from longmemo import __version__
+from longmemo.capture.review import conflicts
 from longmemo.core import times
 from longmemo.core.describe import headline
 from longmemo.core.errors import UnavailableError
 from longmemo.providers import local_model, tokens
-from longmemo.store import daemon_link, index, memories, settings, troubles, vectors, waiting
+from longmemo.store import daemon_link, index, memories, sessions, settings, tombstones, troubles, vectors, waiting
 from longmemo.store.layout import STATE_FILE, Layout
 from longmemo.store.memories import Selection
 from longmemo.store.sqlite import is_sound
@@ -26,7 +27,6 @@ def status(store: Store, scope: str) -> dict[str, Any]:
     why_off = local_model.why_unavailable(model)
     notes, why_no_notes = _note_ids(store)
     daemon = daemon_link.ask(store.place, {"do": "status"}, timeout=1)
-    successors = memories.select(store.db, selection, also="m.id IN (SELECT successor FROM ends)")
     return {
         "version": __version__,
         "root": store.place.root,
@@ -35,10 +35,11 @@ def status(store: Store, scope: str) -> dict[str, Any]:
         "scope": scope,
         "memories": sum(kinds.values()),
         "kinds": kinds,
-        "conflicts": sorted({tuple(sorted((m.id, *m.conflicts))) for m in successors if m.conflicts}),
+        "conflicts": conflicts(store, scope),
         "waiting_writes": len(waiting.paths(store.place)),
         "injected": _last_injected(store, scope),
         "paused": store.local.get("paused", False),
+        "paused_sessions": sessions.count_paused(store.local.db, scope),
         "notes": {"on": why_no_notes is None, "reason": why_no_notes, "events": len(notes)},
         "vectors": {
             "on": why_off is None,
@@ -88,6 +89,7 @@ def check(store: Store) -> dict[str, Any]:
         warnings.append(f"{held} writes are waiting. {store.budget().message or 'The next hook takes them in.'}")
     if why_off := model_of(store) != "off" and local_model.why_unavailable(model_of(store)):
         warnings.append(f"Vectors are off. {why_off}")
+    warnings += ["A purge is unfinished. Run `longmemo index`."] * tombstones.unfinished(store)
     warnings += untrusted_notices(store)
     warnings += troubles.recent(store.place.home, times.stamp(datetime.now(UTC) - timedelta(days=_TROUBLE_DAYS)))
     return {"ok": not problems, "events": len(known), "problems": problems, "warnings": warnings}

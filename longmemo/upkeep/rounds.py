@@ -62,6 +62,8 @@ def after_removal(store: Store) -> None:
     """Whoever forgets something expects it gone from the files at once."""
     if store.writable:
         _update_views_now(store)
+        with _only_warning():
+            follow_git(store)
     daemon_link.ask(store.place, {"do": "upkeep"}, timeout=1)
 
 

@@ -12,10 +12,11 @@ from longmemo.core.progress import Progress
 from longmemo.store import files
 from longmemo.store.git import git
 from longmemo.store.layout import STATE_FILE
-from longmemo.store.place import find_place, global_place
+from longmemo.store.place import Place, find_place, global_place
 from longmemo.store.settings import config_path
 from longmemo.store.store import Store
 from longmemo.upkeep.neighbours import others_files, survey
+from longmemo.upkeep.rounds import follow_git
 from longmemo.upkeep.views import update_views
 
 _log = logging.getLogger("longmemo")
@@ -32,6 +33,7 @@ def initialise(path: str, progress: Progress) -> Store:
             for problem in _import_existing(store, progress).problems:
                 _log.warning("%s", problem)
         update_views(store, everything=True)
+        follow_git(store, progress)  # Or the first git hook would have the whole history to read.
     except OSError as error:
         raise LongMemoError(f"Memory could not be set up: {error}. Check the space and the permissions.") from error
     return store
@@ -55,12 +57,14 @@ def _create_store(path: str) -> Store:
     return store
 
 
-def create_global_store() -> Store:
+def create_global_store(reached_from: Place | None) -> Store:
     place = global_place()
     if not os.path.isdir(place.home):
         os.makedirs(place.git_dir, 0o700, exist_ok=True)
         git(place.git_dir, "init", "--quiet", "--bare")
-    return Store.create(place)
+    store = Store.create(place)
+    store.reached_from = Store(reached_from) if reached_from else None
+    return store
 
 
 def _import_existing(store: Store, progress: Progress) -> importing.Imported:

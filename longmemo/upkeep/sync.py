@@ -5,11 +5,11 @@ import time
 from collections.abc import Iterable
 from typing import Any
 
+from longmemo.capture.review import conflicts
 from longmemo.core.errors import LongMemoError
 from longmemo.core.events import Event
-from longmemo.store import index, memories, tombstones
+from longmemo.store import index, tombstones
 from longmemo.store.locks import locked
-from longmemo.store.memories import Selection
 from longmemo.store.notes import Notes
 from longmemo.store.packs import write_blobs
 from longmemo.store.remote import Remote, RemoteError, find_remote
@@ -70,15 +70,13 @@ class _Exchange:
         return None
 
     def report(self) -> dict[str, Any]:
-        selection = Selection(self._store.scope, self._store.place.branch())
-        successors = memories.select(self._store.db, selection, also="m.id IN (SELECT successor FROM ends)")
         return {
             "remote": self._remote.shown,
             "dry_run": self._dry_run,
             "received": _summary(event for event in self._received if event.id not in self._purged),
             "sent": _summary(self._sent.events),
             "unconfirmed": len(self._sent.unconfirmed),
-            "conflicts": [*map(list, sorted({tuple(sorted((m.id, *m.conflicts))) for m in successors if m.conflicts}))],
+            "conflicts": conflicts(self._store, self._store.scope),
             "bad_notes": self._bad,
             "rewritten": self._rewritten,
             "incomplete_purge": self._refusal and self._incomplete(self._refusal),
