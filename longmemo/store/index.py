@@ -191,7 +191,7 @@ def _apply(db: sqlite3.Connection, event: Event, offset: int) -> None:
     if event.type == "remember":
         _add_memory(db, event, offset)
         _settle_around(db, event.id, offset)
-    elif event.type == "state":
+    elif event.type == "state" and not event.shared:  # A shared one came from a remote, and may not set our task.
         row = (event.id, body["scope"], body["worktree"], body.get("session"), body["slot"], body["text"])
         db.execute("INSERT INTO state VALUES (?, ?, ?, ?, ?, ?, ?)", (*row, body["clock"]))
     elif event.type in _MARKS:

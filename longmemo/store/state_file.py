@@ -3,16 +3,18 @@
 import os
 from datetime import datetime
 
+from longmemo.core.describe import one_line
 from longmemo.core.memory import SHORT_ID
 from longmemo.core.phrases import phrase
 from longmemo.store import memories
 from longmemo.store.layout import STATE_FILE, Layout
 from longmemo.store.markdown import bullet, escape, section, write_view
-from longmemo.store.state import state_of, user_language
+from longmemo.store.state import Item, state_of, user_language
 from longmemo.store.store import Store
 
 _KEY_CONTEXT = {"preference": 15, "constraint": 15, "deadline": 10, "lesson": 10}
 _SESSIONS_SHOWN = 5
+_LONGEST_ITEM = 2000
 _OTHER_KINDS = ("fact", "profile", "procedure", "episode")
 
 
@@ -35,10 +37,10 @@ def _lines(store: Store) -> list[str]:
         return section(phrase(key, language), lines or [phrase("none", language)] * (level == 2), level)
 
     tasks = [
-        f"- {escape(task.text)}" + (f" ({escape(task.session[:SHORT_ID])})" if task.session else "")
+        f"- {_shown(task)}" + (f" ({escape(task.session[:SHORT_ID])})" if task.session else "")
         for task in state.tasks[:_SESSIONS_SHOWN]
     ]
-    numbered = [f"{n}. [ ] {escape(item.text)}" for n, item in enumerate(state.numbered(), 1)]
+    numbered = [f"{n}. [ ] {_shown(item)}" for n, item in enumerate(state.numbered(), 1)]
     context = [line for kind, limit in _KEY_CONTEXT.items() for line in part(kind, latest(kind, limit), 3)]
     context += part("blocker", numbered[len(state.todos) :], 3)
     return [
@@ -50,3 +52,7 @@ def _lines(store: Store) -> list[str]:
         *section(phrase("notes", language), [line for kind in _OTHER_KINDS for line in latest(kind, 5)]),
         f"{phrase('updated', language)}: {datetime.fromtimestamp(os.path.getmtime(store.journal.path)):%Y-%m-%d %H:%M}",
     ]
+
+
+def _shown(item: Item) -> str:
+    return escape(one_line(item.text, _LONGEST_ITEM))
