@@ -74,6 +74,17 @@ def test_a_limit_of_zero_does_not_lock_a_store_that_spends_nothing(repo):
     assert repo.memory.remember("Free").text == "Free"
 
 
+def test_held_writes_repeat_and_replace_one_another_like_any_others(repo):
+    repo.memory.record_spending(50)
+    for database in ("数据库用 PostgreSQL", "数据库改用 MySQL"):
+        repo.prompt(database)
+        repo.longmemo("state", "--todo", "Migrate", exit_code=3)
+    assert repo.texts() == []
+    repo.configure({"costBudget": {"monthlyLimitUsd": 100}})
+    assert repo.texts() == ["数据库改用 MySQL"]
+    assert [item["text"] for item in repo.memory.state()["todos"]] == ["Migrate"]
+
+
 def test_held_writes_land_once_with_their_original_time_when_the_month_turns(repo):
     doomed = repo.memory.remember("To be forgotten")
     repo.memory.record_spending(50)

@@ -91,6 +91,14 @@ def test_a_locked_database_loses_nothing(repo, name):
     assert [(memory.text, memory.repeats) for memory in repo.memory.list()] == [(DATABASE, 0), (STRIPE, 0)]
 
 
+def test_a_pause_outlives_a_locked_database(repo):
+    with closing(sqlite3.connect(repo.store / "local.db", isolation_level=None)) as db:
+        db.execute("BEGIN EXCLUSIVE")
+        repo.prompt("just chatting")
+    repo.prompt(DATABASE)
+    assert repo.texts() == [STRIPE]
+
+
 @pytest.mark.parametrize("name", ["index.db", "local.db", "layout.json", "daemon.json"])
 def test_a_corrupt_file_loses_nothing(repo, name):
     (repo.store / name).write_bytes(b"\xde\xad" * 5000)
@@ -103,6 +111,7 @@ def test_with_git_read_only_the_cli_recalls_and_spools_for_the_next_hook(repo):
     assert STRIPE in in_sandbox(repo, read_only, "recall", "Stripe").stdout
     saved = in_sandbox(repo, read_only, "remember", DATABASE, "--json")
     assert (saved.returncode, "next hook" in saved.stderr) == (0, True)
+    assert DATABASE in in_sandbox(repo, read_only, "list").stdout
     payload = json.loads((PAYLOADS / "codex/UserPromptSubmit.json").read_text()) | {"prompt": "Stripe payments?"}
     assert STRIPE in in_sandbox(repo, read_only, "hook", "codex", feed=json.dumps(payload)).stdout
     assert repo.git("status", "--porcelain") == "?? memory-config.json"

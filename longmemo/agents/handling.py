@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from longmemo.agents.moment import Moment
 from longmemo.agents.recording import Recorder
+from longmemo.agents.silence import restore_silence
 from longmemo.agents.telling import Teller
 from longmemo.capture.commit import catch_up
 from longmemo.capture.drafts import safe_text
@@ -49,10 +50,11 @@ def handle(place: Place, agent: str, moment: Moment, host_scope: str | None) -> 
         return session
 
     step(lambda: catch_up(store))
-    session = step(open_session)
-    if session is None:
+    opened = step(open_session)
+    if opened is None:
         store.use_scratch_local()
-        session = open_session()
+    session = opened or open_session()
+    step(lambda: restore_silence(store, session))
     recorder, teller = Recorder(store, session, moment), Teller(store, session, moment)
 
     for record in recorder.steps():

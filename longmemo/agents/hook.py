@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import Any, NoReturn, cast
 
 from longmemo.agents.moment import Adapter
-from longmemo.store.place import find_place
+from longmemo.store.place import find_store
 
 AGENTS = ("claude-code", "codex", "gemini-cli", "cursor", "openclaw")
 _GIVE_UP_SECONDS = 8  # Installed hooks are allowed ten.
@@ -23,8 +23,8 @@ def run(arguments: list[str]) -> NoReturn:
             agent = "cursor"
         adapter = cast(Adapter, import_module(f"longmemo.agents.adapters.{agent.replace('-', '_')}"))
         moment = adapter.read(payload)
-        place = find_place(moment.cwd if moment and os.path.isdir(moment.cwd) else os.getcwd())
-        if place is not None and os.path.isdir(place.home):
+        place = find_store(moment.cwd if moment and os.path.isdir(moment.cwd) else os.getcwd())
+        if place is not None:
             home, context, notice = place.home, "", ""
             if moment:
                 from longmemo.agents.handling import handle
@@ -83,6 +83,6 @@ def _report(home: str | None, error: BaseException) -> None:
 
     if sys.stderr.isatty():
         print(error, file=sys.stderr, flush=True)
-    place = None if home else find_place(os.getcwd())
+    place = None if home else find_store(os.getcwd())
     if home := home or (place.home if place else None):
         troubles.log(home, "hook", error)

@@ -3,13 +3,16 @@
 import sqlite3
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
 from longmemo.core.errors import LongMemoError, ReadOnlyError, StoreBusyError
 from longmemo.core.events import Event, seal
 from longmemo.core.memory import Memory
 from longmemo.store import files, index, memories, troubles, waiting
+from longmemo.store.journal import Record
 from longmemo.store.memories import Selection
+from longmemo.store.sqlite import transaction
 from longmemo.store.state_file import write_state_file
 from longmemo.store.store import Store
 
@@ -18,6 +21,7 @@ Plan = Callable[[sqlite3.Connection | None], list[Event]]
 
 # Taking things out of memory costs nothing, so the budget never stops it.
 _ALWAYS_ALLOWED = ("forget", "purge")
+_HELD_IN_VIEW = 500
 
 
 class Committed(NamedTuple):
@@ -33,7 +37,7 @@ def commit(store: Store, plan: Plan, *, with_state_file: bool = True) -> Committ
         with store.lock():
             take_in_waiting(store)
             if not planned:  # A second attempt must write the same events, or it would double them.
-                planned.append(plan(store.db))
+                planned.append(_plan_after_held(store, plan))
             _hold_if_read_only(store, planned[0])
             store.append(planned[0])
 
@@ -83,8 +87,20 @@ def repeated(db: sqlite3.Connection, body: dict[str, object]) -> list[Memory]:
     )
 
 
+def _plan_after_held(store: Store, plan: Plan) -> list[Event]:
+    """A write must repeat or replace a held one as it would any other, so the plan sees those as if they had landed."""
+    recent = waiting.paths(store.place)[-_HELD_IN_VIEW:]
+    held = list(islice((event for path in reversed(recent) for event in waiting.read(path)), _HELD_IN_VIEW))
+    if not held:
+        return plan(store.db)
+    end = index.position(store.db)
+    with transaction(store.db, keep=False):
+        index.apply(store.db, [Record(end.offset, end.offset, event) for event in held], end)
+        return plan(store.db)
+
+
 def _as_repetition(db: sqlite3.Connection, batch: list[Event]) -> list[Event]:
-    """What was said twice while it waited is still one memory."""
+    """What was said twice while the index was out of reach is still one memory."""
     if len(batch) != 1 or batch[0].type != "remember" or index.has_event(db, batch[0].id):
         return batch
     body = batch[0].body
@@ -96,11 +112,12 @@ def _as_repetition(db: sqlite3.Connection, batch: list[Event]) -> list[Event]:
 
 
 def _hold_if_read_only(store: Store, batch: list[Event]) -> None:
-    if all(event.type in _ALWAYS_ALLOWED for event in batch):
+    if batch and all(event.type in _ALWAYS_ALLOWED for event in batch):
         return
     budget = store.budget()
     if budget.month.reached:
-        waiting.put(store.place, batch)
+        if batch:  # An empty one repeats what is held already.
+            waiting.put(store.place, batch)
         raise ReadOnlyError(f"{budget.message} This write is held, and lands by itself once that changes.")
 
 
@@ -117,6 +134,8 @@ def _spool(store: Store, batch: list[Event], cause: Exception) -> Committed:
             _hold_if_read_only(store, batch)
         if batch:
             waiting.put(store.place, batch)
+        if not store.writable:
+            store.refresh()
     except OSError as error:
         raise LongMemoError(
             f"Nothing was saved: {cause}. Free some space or mend the permissions, then retry."

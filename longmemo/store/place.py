@@ -107,6 +107,16 @@ def find_place(start: str) -> Place | None:
         folder = os.path.dirname(folder)
 
 
+def find_store(start: str) -> Place | None:
+    """The repository with a store that holds `start`. A submodule without one belongs to its superproject."""
+    place = find_place(start)
+    if place is None or os.path.isdir(place.home):
+        return place
+    outer = find_store(os.path.dirname(place.root)) if place.root and "modules" in place.git_dir.split(os.sep) else None
+    is_submodule = outer is not None and place.git_dir.startswith(outer.common_dir + os.sep)
+    return outer._replace(cwd=place.cwd) if outer and is_submodule else None
+
+
 def global_place() -> Place:
     path = os.path.join(os.path.abspath(os.environ.get("LONGMEMO_HOME") or _data_folder()), "global.git")
     return Place(None, path, path, path)

@@ -16,10 +16,10 @@ from longmemo.core.events import MAX_CLOCK, Event, seal
 from longmemo.core.memory import GLOBAL_SCOPE, REPO_SCOPE
 from longmemo.core.progress import Progress, silent
 from longmemo.store import files, index, ledger, local, settings, sqlite, troubles, waiting
-from longmemo.store.journal import Journal, Position
+from longmemo.store.journal import Journal, Position, Record
 from longmemo.store.locks import locked
 from longmemo.store.memories import Selection
-from longmemo.store.place import Place, find_place, global_place
+from longmemo.store.place import Place, find_store, global_place
 
 T = TypeVar("T")
 
@@ -46,6 +46,7 @@ class Store:
         self.writable = os.access(place.home, os.W_OK)
         self._thread = threading.local()
         self._opened = time.monotonic()
+        self.has_scratch_local = False
         self.reached_from: Store | None = None
         self._beside: Store | None = None
         self._clock = 0
@@ -53,8 +54,8 @@ class Store:
 
     @classmethod
     def open(cls, path: str) -> "Store":
-        place = find_place(path) if os.path.exists(path) else None
-        if place is None or not os.path.isdir(place.home):
+        place = find_store(path) if os.path.exists(path) else None
+        if place is None:
             raise NoStoreError(f"There is no memory in {os.path.abspath(path)}. Run `longmemo init` there first.")
         return cls(place)
 
@@ -141,10 +142,11 @@ class Store:
 
     def refresh(self, progress: Progress = silent) -> None:
         """Bring the index up to the journal's end, whatever state a crash or a deletion left it in."""
-        if self._is_fresh():
+        spooled = [] if self.writable else waiting.spooled(self.place)
+        if self._is_fresh() and spooled == getattr(self._thread, "spooled", []):
             return None
         if not self.writable:
-            return self._refresh_read_only()
+            return self._refresh_read_only(spooled)
         # The lock is given up between batches, so that a long rebuild keeps no hook waiting.
         while True:
             with self.lock():
@@ -215,6 +217,7 @@ class Store:
             self.local.db.execute("PRAGMA busy_timeout = 0")
             local.copy_essentials(self.local.db, scratch)
         self._thread.local = local.Local(scratch)
+        self.has_scratch_local = True
 
     def close(self) -> None:
         if self._beside:
@@ -273,8 +276,8 @@ class Store:
             index.apply(db, records, reached)
         return reached
 
-    def _refresh_read_only(self) -> None:
-        """Catch up in a private copy, since the file cannot be written."""
+    def _refresh_read_only(self, spooled: list[str]) -> None:
+        """Catch up in a private copy, since the file cannot be written. It shows what was spooled, too."""
         copy = sqlite.in_memory()
         try:
             self._connect().backup(copy)
@@ -285,6 +288,10 @@ class Store:
         end = self.journal.end()
         while self._replay(copy, end).offset < end.offset:
             pass
+        index.apply(
+            copy, [Record(end.offset, end.offset, event) for path in spooled for event in waiting.read(path)], end
+        )
+        self._thread.spooled = spooled
 
     def _close_index(self) -> None:
         if db := getattr(self._thread, "db", None):

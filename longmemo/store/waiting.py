@@ -33,6 +33,10 @@ def paths(place: Place) -> list[str]:
     return [os.path.join(folder, name) for name, folder in sorted(found) if name.startswith(f"{key}-")]
 
 
+def spooled(place: Place) -> list[str]:
+    return [path for path in paths(place) if os.path.basename(os.path.dirname(path)) == SPOOL]
+
+
 def read(path: str) -> Iterator[Event]:
     for line in (files.read_bytes(path) or b"").split(b"\n"):
         if event := journal.decode(line + b"\n"):
