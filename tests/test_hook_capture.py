@@ -1,6 +1,12 @@
 import pytest
 from test_hooks import DATABASE, logged
 
+from longmemo.capture.drafts import whereabouts
+from longmemo.capture.language.prompt import Statement
+from longmemo.capture.statements import store_statements
+from longmemo.core import times
+from longmemo.store.store import Store
+
 
 def run(repo, command, error=None, session="one"):
     event = "PostToolUseFailure.bash" if error else "PostToolUse.bash"
@@ -84,6 +90,40 @@ def test_an_opt_out_stores_nothing_of_that_turn(repo, prompt):
     assert repo.texts() == ["I prefer tabs"]
 
 
+@pytest.mark.parametrize("disowning", ["oops, don't record that", "刚才的不用记录"])
+def test_an_opt_out_after_the_fact_takes_the_last_turn_back(repo, disowning):
+    repo.prompt("I prefer tabs")
+    repo.prompt(DATABASE)
+    repo.hook("claude-code/Stop", last_assistant_message="Noted that PostgreSQL is the database here.")
+    for _ in range(2):
+        repo.prompt(disowning)
+    assert "PostgreSQL" not in repo.read("SESSION-STATE.md")
+    assert repo.texts() == logged(repo) == ["I prefer tabs"]
+    assert repo.files_holding("PostgreSQL") == []
+
+
+@pytest.mark.parametrize(
+    "opt_out", ["don't record this", "don't record that: is it raining?", "don't record it, how do I center a div"]
+)
+def test_an_opt_out_about_its_own_turn_leaves_the_last_one(repo, opt_out):
+    repo.prompt(DATABASE)
+    repo.prompt(opt_out)
+    assert repo.texts() == [DATABASE]
+
+
+def test_a_private_span_does_not_come_back_through_the_reply(repo):
+    repo.prompt(f"{DATABASE}. <private>I leave for Acme in May</private>")
+    repo.hook("claude-code/Stop", last_assistant_message="I drafted a note saying that you leave for Acme in May.")
+    assert (repo.files_holding("Acme"), len(repo.texts())) == ([], 1)
+
+
+def test_the_second_pass_skips_what_the_user_has_since_changed(repo):
+    said_at = times.now()
+    repo.prompt("Actually, use MySQL for the database instead")
+    store = Store.open(str(repo.root))
+    assert store_statements(store, [Statement(DATABASE, "decision")], "repo", "one", whereabouts(store), said_at) == []
+
+
 def test_just_chatting_pauses_one_session_and_pause_all_of_them_until_resumed(repo):
     assert "resume recording" in repo.prompt("just chatting")
     assert "paused in 1 sessions" in repo.longmemo("status").stdout
@@ -112,16 +152,36 @@ def test_with_no_retention_no_prompt_is_kept(repo):
     repo.hook("claude-code/SessionStart")
     repo.prompt(f"Fix the walrus test. {DATABASE}")
     assert (logged(repo), repo.texts()) == ([], [DATABASE])
+    run(repo, "ls")
+    repo.hook("claude-code/SessionEnd")
+    assert logged(repo, "operations") == []
 
 
 def test_secrets_in_prompts_tools_and_replies_reach_no_file(repo):
     key = "sk-ant-api03-" + "Ab1" * 20
     repo.prompt(f"Remember that the key is {key} <private>salary</private>")
     repo.prompt("log line\n" * 100_000 + f"{key} <private>\nsalary\n" + "more\n" * 100_000 + "</private>")
+    repo.prompt("go on")
     run(repo, f"curl -H 'x-api-key: {key}' postgres://app:hunter22@db/x", error=f"Error: bad key {key}")
     repo.hook("claude-code/Stop", last_assistant_message=f"I replaced the key {key} in the settings.")
     assert [repo.files_holding(secret) for secret in (key, "salary", "hunter22")] == [[], [], []]
     assert len(logged(repo, "operations")) == 2
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "quoted"),
+    [
+        (".env", "A=hunter1 x", "A=hunter2 x", False),
+        ("db.yml", "hunter1", "hunter2", False),
+        ("db.yml", "pg:15", "pg:16", True),
+    ],
+)
+def test_an_edit_that_may_be_a_bare_password_is_not_quoted(repo, path, old, new, quoted):
+    run(repo, "psql -h db", "Error: auth failed")
+    repo.hook("claude-code/PostToolUse.edit", tool_input={"file_path": path, "old_string": old, "new_string": new})
+    run(repo, "psql -h db")
+    assert f"edit {path}" in repo.texts()[0]
+    assert bool(repo.files_holding(new)) == quoted
 
 
 def test_a_failed_command_and_its_fix_become_a_lesson_that_returns_with_the_error(repo):

@@ -12,7 +12,7 @@ PROMPTS = {"claude-code": "UserPromptSubmit", "codex": "UserPromptSubmit", "gemi
 
 def logged(repo, table="prompts"):
     with sqlite3.connect(repo.store / "local.db") as db:
-        return [text for (text,) in db.execute(f"SELECT text FROM {table} ORDER BY id")]
+        return [text for (text,) in db.execute(f"SELECT text FROM {table} WHERE text != '' ORDER BY id")]
 
 
 def cursor(repo, event, agent="cursor", **fields):
@@ -144,6 +144,11 @@ def test_two_sessions_in_one_worktree_keep_their_own_task(repo):
     assert "refunds" in repo.read("SESSION-STATE.md")
     assert "login" in repo.read("SESSION-STATE.md")
 
+    repo.memory.state(task="")
+    repo.hook("codex/PostToolUse.mcp", tool_name="mcp__longmemo__memory_state", tool_input={"task": ""})
+    assert "refunds" not in repo.read("SESSION-STATE.md")
+    assert repo.memory.state(session="two")["task"] == "Redo the login page"
+
 
 def test_a_request_goes_back_to_its_own_session_and_to_no_other(repo):
     repo.prompt("Please refactor the invoice exporter", session="one")
@@ -160,6 +165,12 @@ def test_a_chat_keeps_each_sender_apart_and_ignores_a_message_with_none(repo):
 
     chat("agent_end", "ann", prompt="My cat is called Miso", reply="What a nice name.")
     chat("agent_end", None, prompt="My dog is called Rex", reply="What a nice name.")
+    for unkept in (
+        "don't record this: my dog is Rex",
+        "<private>Rex</private> hi",
+        "<task-notification>Rex</task-notification>",
+    ):
+        chat("agent_end", "ann", prompt=unkept, reply="Rex is a nice name for a dog.")
     assert "Miso" in chat("before_prompt_build", "ann", prompt="What is my cat called?")
     assert chat("before_prompt_build", "bob", prompt="What is my cat called?") == "{}"
     assert len(repo.texts(scope="user:telegram:ann")) == 1
@@ -177,6 +188,21 @@ def test_injection_can_be_switched_off_while_capture_goes_on(repo):
     repo.prompt(DATABASE)
     assert repo.hook("claude-code/SessionStart", session_id="two") == {}
     assert repo.texts() == [DATABASE]
+
+
+def test_work_inside_a_submodule_goes_to_the_superprojects_memory(repo, tmp_path):
+    library = Repo.create(tmp_path / "library")
+    repo.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", library.root, "vendor")
+    repo.hook("claude-code/UserPromptSubmit", prompt=DATABASE, cwd=str(repo.root / "vendor"))
+    assert repo.texts() == [DATABASE]
+
+
+def test_a_change_that_is_still_to_come_says_so(repo):
+    old = repo.memory.remember("The API is v1")
+    repo.memory.remember("The API is v2", supersedes=old.id, at="2099-06-01")
+    context = repo.prompt("which API do we call?")
+    assert "v1 (until 2099-06-01)" in context
+    assert "v2 (only from 2099-06-01)" in context
 
 
 def test_it_does_nothing_where_init_has_not_run(tmp_path):

@@ -193,3 +193,9 @@ PIECES = [
 def test_redacting_twice_changes_nothing_more(text):
     once = redact(text)
     assert redact(once) == once
+
+
+def test_a_password_piped_to_a_login_is_taken_out_but_a_variable_is_not():
+    login = " | docker login -u me --password-stdin"
+    assert redact(f"echo Hunter22{login}") == f"echo [redacted]{login}"
+    assert redact(f'echo "$TOKEN"{login}') == f'echo "$TOKEN"{login}'

@@ -48,6 +48,15 @@ def test_a_preference_weighs_point_nine_and_a_deadline_gets_its_date(repo):
     assert f"due {date.today() + timedelta(1)}" in repo.read("SESSION-STATE.md")
 
 
+def test_rewording_a_deadline_keeps_its_date(repo):
+    deadline = repo.memory.remember("Release is due tomorrow", "deadline", at="2026-03-02")
+    assert repo.memory.edit(deadline.id, "The release is due tomorrow").due == "2026-03-03"
+
+
+def test_a_shared_memory_names_no_path_outside_the_repository(repo, tmp_path):
+    assert repo.memory.remember("Mind the other one", "lesson", files=str(tmp_path / "a.py")).files == ("a.py",)
+
+
 def test_a_correction_goes_to_the_state_file_and_the_lessons(repo):
     repo.prompt("No, that's wrong: a Dockerfile needs a .dockerignore")
     assert ".dockerignore" in repo.read("SESSION-STATE.md")

@@ -68,4 +68,5 @@ def tool_of(
         return Tool(name, edited=(path,), change=change if any(change) else None)
     if name in reads and path:
         return Tool(name, read=(path,))
-    return Tool(name, task=text_at(arguments, "task") or None if name.endswith("memory_state") else None)
+    sets_task = name.endswith("memory_state") and isinstance(arguments, dict) and isinstance(arguments.get("task"), str)
+    return Tool(name, task=arguments["task"] if sets_task else None)

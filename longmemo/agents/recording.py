@@ -1,10 +1,12 @@
 """What is written down at each moment."""
 
+import re
 import time
 from collections.abc import Callable
 from datetime import date
 
 from longmemo.agents.moment import Moment
+from longmemo.agents.silence import keep_silence
 from longmemo.capture.drafts import safe_excerpt, whereabouts
 from longmemo.core.describe import one_line
 from longmemo.core.events import digest
@@ -41,13 +43,14 @@ class Recorder:
     def steps(self) -> list[Callable[[], None]]:
         by_moment: dict[str, list[Callable[[], None]]] = {
             "session_start": [self._session.forget_what_was_told, self._expire, self._write_state],
-            "prompt": [self._prompt],
+            # A chat bot leaves injected text out of its history, so each turn starts out told nothing.
+            "prompt": [self._prompt, *[self._session.forget_what_was_told] * bool(self._moment.scope)],
             "after_tool": [self._tool],
             "delegate": [self._delegation],
             "subagent_stop": [self._conclusion],
             "reply_end": [self._conclusion],
             "before_compaction": [self._session.forget_what_was_told, self._write_state, self._write_logs],
-            "session_end": [self._write_state, self._write_logs],
+            "session_end": [self._write_state, self._write_logs, self._leave_no_log],
         }
         return by_moment.get(self._moment.name, [])
 
@@ -72,17 +75,29 @@ class Recorder:
         store, session, outcome = self._store, self._session, self.outcome
         text = outcome.words = self._safe(own_words(self._moment.text), _PROMPT_KEPT)
         if not text:
+            if _has_private_part(self._moment.text):
+                keep_silence(store, session, session.silence()[0], muted=True)
             return
         replies = session.operations(1, "reply")
         reading = read_prompt(text, replies[0].text if replies else None, date.today())
         outcome.disputed = reading.control == "dispute"
         outcome.paused = reading.control == "pause"
         paused = outcome.paused or (session.silence()[0] and reading.control != "resume")
-        session.set_silence(paused, muted=reading.control == "skip")
-        recording = self._is_recording()
+        recording = not (paused or reading.control == "skip" or store.local.get("paused"))
+        # The reply would repeat what was marked private, without the mark.
+        keep_silence(store, session, paused, muted=reading.control == "skip" or _has_private_part(self._moment.text))
+        if not self._is_first_firing():
+            return
+        if reading.control == "skip":
+            from longmemo.capture.turns import disowns_last_turn, take_back_last_turn
+
+            if disowns_last_turn(text):
+                take_back_last_turn(store, session)
+                outcome.needs_upkeep = True
+        session.log("turn", "")
         # "Remember ..." always stores, even during a pause.
         statements = [statement for statement in reading.statements if recording or statement.explicit]
-        if not (recording or statements) or not self._is_first_firing():
+        if not (recording or statements):
             return
         where = whereabouts(store)
         outcome.needs_upkeep = True
@@ -104,10 +119,13 @@ class Recorder:
             self.outcome.words = error_line(self._safe(tool.output, _OUTPUT_READ))
         if not self._is_recording() or not self._is_first_firing():
             return
-        if not tool.failed and (tool.task or ("longmemo" in command and "--task" in command)):
-            from longmemo.capture.tasks import claim_task
+        if not tool.failed and (tool.task is not None or ("longmemo" in command and "--task" in command)):
+            from longmemo.capture.tasks import claim_task, update_state
 
-            claim_task(store, session.scope, session.id, self._safe(tool.task or command, 2000))
+            if tool.task == "" or re.search(r"""--task[ =](""|'')""", command):
+                update_state(store, session.scope, task="", session=session.id)
+            else:
+                claim_task(store, session.scope, session.id, self._safe(tool.task or command, 2000))
         if command and tool.failed:
             session.log("error", command, self.outcome.words)
         elif command:
@@ -123,8 +141,11 @@ class Recorder:
             self._log_files()
 
     def _log_files(self) -> None:
+        from longmemo.capture.fixes import is_quotable
+
         tool, place = self._moment.tool, self._store.place
-        change = " → ".join(f"`{one_line(self._safe(text, 1000), 80)}`" for text in tool.change or ())
+        quoted = tool.change if tool.change and is_quotable(tool.edited, tool.change) else ()
+        change = " → ".join(f"`{one_line(self._safe(text, 1000), 80)}`" for text in quoted)
         for type, paths in (("file_write", tool.edited), ("file_read", tool.read)):
             for path in paths[:20]:
                 detail = change if change and len(paths) == 1 else None
@@ -141,10 +162,27 @@ class Recorder:
         text = self._safe(moment.text, _REPLY_KEPT)
         if not text or not self._is_recording() or not self._is_first_firing():
             return
+        asked = self._asked() if moment.asked else ""
+        if moment.asked and not asked:
+            return
         if moment.name == "reply_end":
             self._session.log("reply", text)
-        asked = self._safe(moment.asked, _REPLY_KEPT)
         self.outcome.needs_upkeep = keep_conclusion(store, self._session, text, asked, moment.name == "subagent_stop")
+
+    def _asked(self) -> str:
+        """A chat user's own words. Empty if the exchange is not to be kept, even where no prompt hook said so."""
+        from longmemo.capture.language.prompt import own_words, read_prompt
+
+        text = self._safe(own_words(self._moment.asked), _REPLY_KEPT)
+        silenced = _has_private_part(self._moment.asked) or read_prompt(text, None, date.today()).control in (
+            "skip",
+            "pause",
+        )
+        return "" if silenced else text
+
+    def _leave_no_log(self) -> None:
+        if not self._store.config.prompt_days:
+            self._session.erase_since("")
 
     def _expire(self) -> None:
         sessions.expire(self._store.local.db, self._store.config.prompt_days)
@@ -157,3 +195,7 @@ class Recorder:
 
         write_curated(self._store)
         self.outcome.needs_upkeep = self._moment.name != "session_end"
+
+
+def _has_private_part(text: str) -> bool:
+    return any(tag in text for tag in ("<private>", "<Private>", "<PRIVATE>"))

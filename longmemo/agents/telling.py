@@ -114,7 +114,7 @@ class Teller:
             episodes = [hit for hit in hits if hit.kind == "episode" and hit.memory.session != self._session.id]
             hits = [hit for hit in hits if hit.kind != "episode"] + episodes[:_MOST_EPISODES]
         lines = self._as_lines(hits)
-        if self._moment.scope and not told:  # A chat has no session start at which its sender is known.
+        if self._moment.scope:  # A chat has no session start at which its sender is known.
             lines += [line for line in self._opening() if line.section in ("preference", "profile", "constraint")]
         if outcome.disputed and told:
             last = self._store.local.get(f"injected {self._session.scope}", {}).get("ids") or sorted(told)

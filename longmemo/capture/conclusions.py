@@ -17,7 +17,8 @@ def keep_conclusion(store: Store, session: Session, reply: str, asked: str, by_s
     """`asked` is a chat user's message, which is kept with its answer. True if something was stored."""
     text = conclusion_of(reply)
     if asked:
-        text = f"User: {one_line(asked, 2 * _LONGEST)}\nAssistant: {text or one_line(reply, _LONGEST)}"
+        said, answered = (" ".join(side.split("```")[::2]) for side in (asked, reply))
+        text = f"User: {one_line(said, 2 * _LONGEST)}\nAssistant: {text or one_line(answered, _LONGEST)}"
     if not text or not store.config.auto_capture or store.config.min_importance > _IMPORTANCE:
         return False
     source = "subagent" if by_subagent else "reply"

@@ -1,5 +1,6 @@
 """From a draft to the fields of a remember event: checked, cleaned and redacted."""
 
+import os
 from typing import Any, NamedTuple
 
 from longmemo.core import times
@@ -93,15 +94,18 @@ def memory_fields(store: Store, draft: Draft, where: Whereabouts, patterns: tupl
         )
     at = draft.at or times.now()
     paths = safe_list(draft.files, "file name")
+    privacy = one_of("privacy", draft.privacy or default_privacy(kind, scope), PRIVACIES)
+    if privacy == "team":  # A path outside the repository would tell teammates about this machine.
+        paths = tuple(os.path.basename(path) if os.path.isabs(path) else path for path in paths)
     in_repo = scope == REPO_SCOPE
     return {
         "scope": scope,
-        "privacy": one_of("privacy", draft.privacy or default_privacy(kind, scope), PRIVACIES),
+        "privacy": privacy,
         "text": text,
         "kind": kind,
         "importance": float(importance),
         "at": at,
-        "due": draft.due or (_due(text, at) if kind == "deadline" else None),
+        "due": draft.due or (due_of(text, at) if kind == "deadline" else None),
         "why": safe(draft.why, "reason"),
         "tags": safe_list(draft.tags, "tag"),
         "files": paths,
@@ -118,7 +122,7 @@ def memory_fields(store: Store, draft: Draft, where: Whereabouts, patterns: tupl
     }
 
 
-def _due(text: str, at: str) -> str | None:
+def due_of(text: str, at: str) -> str | None:
     from longmemo.core.dates import find_due
 
     day = find_due(text, times.local_day(at))

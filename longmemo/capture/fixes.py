@@ -17,7 +17,7 @@ _MINUTES = 30
 _LOOKING = (
     r"(?:ls|cat|head|tail|less|grep|rg|ag|find|fd|which|where|type|test|\[|diff|echo|pwd|stat|file|wc|tree|ps|lsof|env"
     r"|sleep|cd|sed -n|command -v|longmemo|git (?:status|diff|log|show|grep|blame|branch|ls-files|add|commit)"
-    r"|\S+ (?:list|ls|show|ps|info|logs|--version|-V|--help|-h))(?:\s|$)"
+    r"|\S+ (?:list|ls|show|ps|info|logs|--version|--help|-V$|-h$))(?:\s|$)"
 )
 # Commands whose job is to find fault with code that is being written.
 _CHECKING = (
@@ -30,6 +30,8 @@ _SLIP = r"SyntaxError|IndentationError|NameError|error\[E\d+\]|error TS\d+|:\d+(
 _SOURCE = (
     r"\.(?:py|[cm]?[jt]sx?|go|rs|java|kt|swift|rb|php|cs|c|cc|cpp|h|hpp|vue|svelte|scala|dart|ex|md|txt|css|html)$"
 )
+_HOLDS_SECRETS = r"(?i)\.env|\.(?:pem|key|npmrc|netrc|pgpass|pypirc|tfvars)$|secret|credential|passw|token"
+_PLAINLY_CODE = r"[\w.]+\(\)?|(?:[a-z/_-]+[:@=]+)?[v^~]?\d{1,5}(?:\.\d{1,4})*|true|false"
 _SETTINGS = r"(?:^|[/._-])(?:config|conftest|settings|setup|requirements[\w-]*)\."
 
 
@@ -45,6 +47,12 @@ def learn_from_success(store: Store, session: Session, command: str) -> bool:
             mended = any(done.type == "bash_exec" and _same_job(failure, done.text) for done in between)
             return not mended and _store(store, session, failure, between, command)
     return False
+
+
+def is_quotable(paths: tuple[str, ...], change: tuple[str, str]) -> bool:
+    """An edit may replace a password and nothing else, so that no word around it tells redaction what it is."""
+    bare = any(len(side.split()) == 1 and not re.fullmatch(_PLAINLY_CODE, side.strip()) for side in change)
+    return not bare and not any(re.search(_HOLDS_SECRETS, path) for path in paths)
 
 
 def _store(store: Store, session: Session, failure: Operation, between: list[Operation], command: str) -> bool:

@@ -13,7 +13,7 @@ from longmemo.store import index, memories
 from longmemo.store.store import Store
 
 # Names the current memories that a new one appears to replace.
-Guess = Callable[[sqlite3.Connection, Memory], list[Memory]]
+Guess = Callable[[Memory], list[Memory]]
 
 
 class Saved(NamedTuple):
@@ -45,7 +45,7 @@ def remember(
             replaced += [same] if same else []
         result[:] = [memory]
         batch += [supersede(store, old, memory, fields["at"]) for old in replaced if old.id != memory.id]
-        for old in guess(db, memory) if guess and db and not same else ():
+        for old in guess(memory) if guess and db and not same else ():
             # Only a person may retire what a teammate said.
             own = old.author == memory.author and old.title is None
             batch.append(supersede(store, old, memory, auto=True) if own else link(store, memory, "may_supersede", old))

@@ -4,6 +4,7 @@ import sqlite3
 from typing import NamedTuple
 
 from longmemo.capture.commit import commit
+from longmemo.capture.drafts import due_of
 from longmemo.capture.remember import mark, readable, remember, supersede
 from longmemo.core.events import Event
 from longmemo.core.memory import SHORT_ID, Draft, Memory
@@ -57,7 +58,9 @@ def keep(store: Store, memory: Memory) -> None:
 def edit(store: Store, memory: Memory, text: str) -> Memory:
     """The new wording takes the old one's place, and counts as confirmed."""
     kept = {name: getattr(memory, name) for name in ("kind", "importance", "why", "tags", "files", "scope", "privacy")}
-    return remember(store, Draft(text, **kept), supersedes=[memory.id]).memory
+    # "Tomorrow" still counts from the day on which it was first said.
+    due = due_of(text, memory.at) or memory.due if memory.kind == "deadline" else None
+    return remember(store, Draft(text, due=due, **kept), supersedes=[memory.id]).memory
 
 
 def _reasons(db: sqlite3.Connection, memory: Memory) -> dict[str, str]:

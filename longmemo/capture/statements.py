@@ -1,14 +1,16 @@
 """Storing what a conversation stated, and ending what that replaces."""
 
-import sqlite3
 from collections.abc import Iterable
+from datetime import date
 
 from longmemo.capture.drafts import Whereabouts
 from longmemo.capture.language.prompt import Statement
+from longmemo.capture.language.prompt import statement as worded
 from longmemo.capture.remember import remember
 from longmemo.core.errors import ReadOnlyError
 from longmemo.core.memory import Draft, Memory, default_importance
 from longmemo.store import memories
+from longmemo.store.memories import Selection
 from longmemo.store.store import Store
 
 _REPLACEABLE = ("decision", "preference", "constraint", "deadline", "fact", "profile", "lesson")
@@ -30,11 +32,11 @@ def store_statements(
     for statement in statements:
         importance = min(default_importance(statement.kind), ceiling)
         wanted = config.auto_capture and importance >= config.min_importance
-        if not (statement.explicit or wanted):
+        if not (statement.explicit or wanted) or (at and _is_overtaken(store, statement, scope, where, at)):
             continue
 
-        def guess(db: sqlite3.Connection, new: Memory, revises: bool = statement.revises) -> list[Memory]:
-            return [old for old in _replaced(store, db, new, revises) if old.id not in {m.id for m in stored}]
+        def guess(new: Memory, revises: bool = statement.revises) -> list[Memory]:
+            return [old for old in _replaced(store, new, revises) if old.id not in {m.id for m in stored}]
 
         draft = Draft(
             statement.text,
@@ -56,16 +58,38 @@ def store_statements(
     return stored
 
 
-def _replaced(store: Store, db: sqlite3.Connection, new: Memory, revises: bool) -> list[Memory]:
+def _replaced(store: Store, new: Memory, revises: bool) -> list[Memory]:
     from longmemo.capture.language.revision import replaces
+
+    earlier = store.applying(new.scope)._replace(branch=new.branch, until=new.at)
+    return [
+        old
+        for old in _near(store, new.text, earlier, new.package)
+        if replaces(new.text, old.title or old.text, revises)
+    ]
+
+
+def _is_overtaken(store: Store, late: Statement, scope: str, where: Whereabouts, at: str) -> bool:
+    """The second pass may reach a statement after the user has changed their mind about it."""
+    from longmemo.capture.language.revision import replaces
+
+    later = store.applying(scope)._replace(branch=where.branch, since=at)
+    return any(
+        replaces(new.text, late.text, worded(new.text, new.kind, date.today()).revises)
+        for new in _near(store, late.text, later, where.package)
+        if new.at > at
+    )
+
+
+def _near(store: Store, text: str, selection: Selection, package: str | None) -> list[Memory]:
     from longmemo.recall.query import Query
     from longmemo.recall.search import search
 
-    selection = store.applying(new.scope)._replace(kinds=_REPLACEABLE, branch=new.branch, until=new.at)
-    query = Query(text=new.text, selection=selection, limit=_RELATED, min_score=0, channels=("keyword",))
+    query = Query(
+        text=text, selection=selection._replace(kinds=_REPLACEABLE), limit=_RELATED, min_score=0, channels=("keyword",)
+    )
     related = [hit.memory for hit in search(store, query, None)]
-    recent = memories.select(db, selection._replace(kinds=None), limit=_RECENT)
+    recent = memories.select(store.db, selection, limit=_RECENT)
     candidates = {old.id: old for old in (*related, *recent) if old.kind in _REPLACEABLE}.values()
     # In a monorepo, what is said in one package retires nothing elsewhere.
-    near = (old for old in candidates if old.package == new.package)
-    return [old for old in near if replaces(new.text, old.title or old.text, revises)]
+    return [old for old in candidates if old.package == package]

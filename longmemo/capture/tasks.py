@@ -21,7 +21,7 @@ def update_state(
     done: int | None = None,
     session: str | None = None,
 ) -> Committed:
-    """An empty task clears it: that of the session, or with none given, all of them."""
+    """An empty task clears the session's. With no session it spares those that several may be working on."""
     patterns, worktree = store.config.secret_patterns, store.place.worktree
     given = {"task": task, "todo": todo, "blocker": blocker}
     texts = {slot: storable(text, patterns, slot) for slot, text in given.items() if text is not None}
@@ -39,7 +39,8 @@ def update_state(
                 raise UsageError(f"There is no item {done}: {len(items)} are open. `longmemo state` numbers them.")
             closed.append(items[done - 1])
         if state and texts.get("task") == "" and session is None:
-            closed += state.tasks
+            busy = _lately_heard(store) if len(state.tasks) > 1 else set()
+            closed += [item for item in state.tasks if item.session not in busy]
         known = {"todo": state.todos, "blocker": state.blockers} if state else {}
         return [
             *(store.event("done", scope, "personal", target=item.id) for item in closed),
@@ -68,6 +69,11 @@ def claim_task(store: Store, scope: str, session: str, set_by: str) -> None:
         ]
 
     commit(store, plan)
+
+
+def _lately_heard(store: Store) -> set[str]:
+    query = "SELECT id FROM sessions WHERE time > strftime('%Y-%m-%dT%H:%M', 'now', '-2 hours')"
+    return {session for (session,) in store.local.db.execute(query)}
 
 
 def _letters(text: str) -> str:

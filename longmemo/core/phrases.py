@@ -32,6 +32,8 @@ _PHRASES = {
     "why": ("why: {}", "原因：{}"),
     "due": ("due {}", "截止 {}"),
     "branch": ("only on branch {}", "仅限分支 {}"),
+    "from": ("only from {}", "{} 起生效"),
+    "until": ("until {}", "有效至 {}"),
     "stale": ("stale", "可能过时"),
     "superseded": ("superseded", "已被取代"),
     "conflict": ("conflicts with {}", "与 {} 冲突"),

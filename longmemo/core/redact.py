@@ -36,6 +36,12 @@ _SAME_COMMAND = r"(?:[^\n|;&]|(?<=\\)\n){0,300}?"
 # Cues that must all be present, and a pattern whose `secret` group is taken out. Matched in lower-cased text.
 _SETTINGS = (
     (
+        ("echo ", "|"),
+        r"""echo (?:-n )?(?!["']?[$\[])"""
+        + _ARGUMENT
+        + r" *+\|[^\n|;&]{0,200}?(?:--password-stdin|sudo -s\b|--with-token)",
+    ),
+    (
         ("@", "://"),
         r"://[^\s/:@]{0,200}+:(?!\d{1,5}[/?#])(?P<secret>[!#-&(-.0-~]{1,300}|[!#-&(-?A-~]{1,100}+)@(?=[\w\[$])",
     ),

@@ -69,6 +69,11 @@ class Session:
     def drop(self, operation: Operation) -> None:
         self._db.execute("DELETE FROM operations WHERE id = ?", (operation.id,))
 
+    def erase_since(self, time: str) -> None:
+        """Delete prompts and operations. The marks of where turns began hold no text, and stay."""
+        self._db.execute("DELETE FROM prompts WHERE session = ? AND time >= ?", (self.id, time))
+        self._db.execute("DELETE FROM operations WHERE session = ? AND time >= ? AND type != 'turn'", (self.id, time))
+
     def previous(self, worktree: str) -> list["Session"]:
         """The other sessions lately heard from in this scope and worktree, newest first."""
         query = "SELECT id FROM sessions WHERE id != ? AND scope = ? AND worktree = ? ORDER BY time DESC LIMIT 10"

@@ -22,9 +22,7 @@ def read(payload: dict[str, Any]) -> Moment | None:
     scope = f"user:{channel}:{sender}"
     session = f"{text_at(payload, 'session_id')}/{scope}"
     texts = text_at(payload, key), text_at(payload, "prompt")
-    turn = text_at(payload, "turn_id")
-    # OpenClaw leaves injected text out of its history. So each turn, like a subagent, starts out told nothing.
-    return Moment(name, session, text_at(payload, "cwd"), turn, *texts, subagent=turn or None, scope=scope)
+    return Moment(name, session, text_at(payload, "cwd"), text_at(payload, "turn_id"), *texts, scope=scope)
 
 
 def reply(payload: dict[str, Any], context: str, notice: str) -> dict[str, Any] | None:
