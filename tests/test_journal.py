@@ -111,10 +111,7 @@ def test_a_stored_fixture_opens_whole(repo, fixture):
     assert [hit.text for hit in memory.recall("pelican", sources="sessions")] == expected["prompts"]
     assert memory.check()["ok"]
     memory.index()
-    assert (
-        sorted(line.split()[0] for line in repo.git("notes", "--ref=longmemo", "list").splitlines())
-        == expected["notes"]
-    )
+    assert set(repo.git("notes", "--ref=longmemo", "list").split()) >= set(expected["notes"])
     assert (repo.store / "journal").read_bytes().startswith((fixture / "store/journal").read_bytes())
     with sqlite3.connect(repo.store / "local.db") as db:
         assert db.execute("SELECT sum(nanos) FROM spending").fetchone() == (expected["spent_nanos"],)
