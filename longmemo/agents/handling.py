@@ -11,12 +11,13 @@ from longmemo.agents.telling import Teller
 from longmemo.capture.commit import catch_up
 from longmemo.capture.drafts import safe_text
 from longmemo.core.errors import ReadOnlyError
-from longmemo.core.memory import checked_scope
+from longmemo.core.memory import REPO_SCOPE, checked_scope
 from longmemo.recall.block import Line
 from longmemo.store import daemon_link, sqlite, troubles
 from longmemo.store.place import Place
 from longmemo.store.sessions import Session
 from longmemo.store.store import Store
+from longmemo.upkeep.following.hurried import follow_before_telling
 
 T = TypeVar("T")
 
@@ -59,6 +60,8 @@ def handle(place: Place, agent: str, moment: Moment, host_scope: str | None) -> 
 
     for record in recorder.steps():
         step(record)
+    if scope == REPO_SCOPE and moment.name in ("prompt", "session_start", "subagent_start"):
+        step(lambda: follow_before_telling(store, at_session_start=moment.name == "session_start"))
     lines: list[Line] = step(lambda: teller.lines(recorder.outcome)) or []
     notice = step(lambda: teller.notice(recorder.outcome)) or ""
     context = step(lambda: teller.block(lines, notice)) or ""

@@ -29,7 +29,9 @@ def memory_line(memory: Memory, language: str, snippet: str | None = None) -> Li
     text = describe(memory, language, text=snippet)
     if snippet and memory.title and memory.title not in text:
         text = f"{one_line(memory.title, 120)}: {text}"
-    author = one_line(memory.author, 40) if memory.author and memory.privacy == "team" else None
+    # A document's author is only whoever imported it, and its file says more.
+    writer = memory.source if memory.title and memory.source else memory.privacy == "team" and memory.author
+    author = one_line(writer, 60) if writer else None
     day = str(times.local_day(memory.at)) if memory.kind == "episode" else None
     return Line(memory.kind, f"{text} [{', '.join(filter(None, (memory.id[:SHORT_ID], author, day)))}]", memory.id)
 

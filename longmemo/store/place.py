@@ -1,4 +1,4 @@
-"""Where a repository and its store are, found by reading git's files: the hook never runs git."""
+"""Where a repository and its store are, found by reading git's files, since a hook has no time to run git."""
 
 import os
 import sys
