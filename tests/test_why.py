@@ -118,3 +118,14 @@ def test_a_missing_list_of_ignored_revisions_does_not_stop_blame(repo):
 def test_a_bad_target_gets_a_clear_error(repo, target, said):
     with pytest.raises(UsageError, match=said):
         repo.memory.why(f"{repo.root}/{target}")
+
+
+def test_a_line_with_no_memory_names_the_commit_that_wrote_it(repo):
+    repo.commit({"plain.py": code("plain")}, "Add 简单 helpers")
+    repo.memory.remember(STRIPE, "decision")
+    repo.commit({"pay.py": code("stripe")}, "Pay")
+
+    done = repo.longmemo("why", "plain.py:3")
+    commit = repo.git("log", "-1", "--abbrev=8", "--format=%h %as", "HEAD^").strip()
+    assert (done.stdout, f"{commit} Add 简单 helpers" in done.stderr) == ("", True)
+    assert repo.longmemo("why", "pay.py:3").stderr == ""

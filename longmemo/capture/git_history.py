@@ -1,6 +1,5 @@
 """`import git`: memories from the commits that explain a decision, a revert or a fix."""
 
-import os
 import re
 import sqlite3
 from typing import Any, NamedTuple
@@ -15,8 +14,9 @@ from longmemo.core.errors import UsageError
 from longmemo.core.events import Event, digest
 from longmemo.core.memory import REPO_SCOPE, SHORT_ID, Draft, Memory
 from longmemo.core.progress import Progress, silent
-from longmemo.store import commit_log, files, index, memories
+from longmemo.store import commit_log, index, memories
 from longmemo.store.commit_log import Commit
+from longmemo.store.git import shallow_edge
 from longmemo.store.layout import Layout
 from longmemo.store.store import Store
 
@@ -44,7 +44,7 @@ def import_history(store: Store, progress: Progress = silent) -> Imported:
     if root is None:
         raise UsageError("The global store has no history. Run `longmemo import git` inside a repository.")
     tips = _default_tips(store, root)
-    edge = sorted(files.read_text(os.path.join(store.place.common_dir, "shallow")).split())
+    edge = sorted(shallow_edge(store.place))
     read_tips, read_edge = store.local.get(_CURSOR, ([], []))
     # A clone that was deepened has new commits behind the old ones.
     ids = commit_log.between(root, read_tips if read_edge == edge else [], tips) if tips else []

@@ -1,13 +1,15 @@
 """The `why` command."""
 
+import os
 from typing import Annotated
 
 import typer
 
 from longmemo.api import LongMemo
 from longmemo.cli.output import Json, memory_row, out, print_json, say
-from longmemo.core.describe import headline
+from longmemo.core.describe import headline, one_line
 from longmemo.core.memory import SHORT_ID
+from longmemo.store.place import find_place
 
 _TIES = {
     "line": "wrote this line",
@@ -27,6 +29,8 @@ def why(path: Annotated[str, typer.Argument(help="A file or folder, or FILE:LINE
     Example: longmemo why src/pay.py:12
     """
     reasons = LongMemo.open().why(path)
+    if not any(reason.via == "line" for reason in reasons):
+        _name_commits(path)
     if as_json:
         return print_json({"results": [reason.to_json() for reason in reasons]})
     for reason in reasons:
@@ -37,3 +41,12 @@ def why(path: Annotated[str, typer.Argument(help="A file or folder, or FILE:LINE
             out(f"{_INDENT}replaced {earlier.id[:SHORT_ID]}: {headline(earlier, 200)}")
     hint = "Add a memory with `longmemo remember --file`, or mine the history with `longmemo import git`."
     return None if reasons else say(f"No memory is tied to {path}. {hint}")
+
+
+def _name_commits(path: str) -> None:
+    """Most commits explain too little to become a memory, but their subject is still a lead."""
+    from longmemo.recall import blame
+
+    if place := find_place(os.getcwd()):
+        for commit in blame.writers(place, blame.parse(place, path))[:_SHOWN]:
+            say(f"{path} was written in commit {one_line(commit, 200)}")

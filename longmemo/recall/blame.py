@@ -8,8 +8,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from longmemo.core.errors import UsageError
-from longmemo.store.files import read_text
-from longmemo.store.git import GitError, offline
+from longmemo.core.memory import SHORT_ID
+from longmemo.store.git import GitError, offline, shallow_edge
 from longmemo.store.place import Place
 
 _DEEPEST = 2000
@@ -61,17 +61,28 @@ def past(place: Place, target: Target) -> Past:
         with open(full, "rb") as file:
             if (count := sum(1 for _ in file)) < target.lines[0]:
                 raise UsageError(f"{path} has {count} line{'s' * (count != 1)}, so there is no line {target.lines[0]}.")
-    # Either can fail: with no commit yet, for an untracked file, or in a partial clone that lacks the blobs.
-    origins: list[_Origin] = []
-    with suppress(GitError):
-        origins = [] if os.path.isdir(full) else _blame(root, target, None if os.path.isfile(full) else "HEAD")
-    # The oldest commit of a shallow clone only seems to have written everything before it.
-    edge = set(read_text(os.path.join(place.common_dir, "shallow")).split())
-    origins = [origin for origin in origins if origin.commit not in edge]
+    origins, edge = _origins(place, target), shallow_edge(place)
     blamed = Counter(commit for commit, _, _ in origins)
     earlier, names = (_line_history(root, origins), []) if target.lines and origins else _file_history(root, path)
     earlier = [commit for commit in earlier if commit not in edge]
     return Past(blamed, earlier, list(dict.fromkeys([path, *(name for _, _, name in origins), *names])))
+
+
+def writers(place: Place, target: Target) -> list[str]:
+    """The short id, date and subject of each commit that wrote the lines, newest first."""
+    commits = {origin.commit for origin in _origins(place, target)} if target.lines else ()
+    log = ("log", "--no-walk", "--no-notes", "--encoding=UTF-8", f"--abbrev={SHORT_ID}", "--format=%h %as %s", "-z")
+    return offline(place.root or place.cwd, *log, "--stdin", lines=commits).split("\0")[:-1] if commits else []
+
+
+def _origins(place: Place, target: Target) -> list[_Origin]:
+    root, edge = place.root or place.cwd, shallow_edge(place)
+    full = os.path.join(root, target.path)
+    try:
+        origins = [] if os.path.isdir(full) else _blame(root, target, None if os.path.isfile(full) else "HEAD")
+    except GitError:  # With no commit yet, for an untracked file, or in a partial clone that lacks the blobs.
+        return []
+    return [origin for origin in origins if origin.commit not in edge]
 
 
 def _blame(root: str, target: Target, start: str | None, passed_over: Iterable[str] = ()) -> list[_Origin]:

@@ -5,6 +5,8 @@ import subprocess
 from collections.abc import Iterable
 
 from longmemo.core.errors import LongMemoError
+from longmemo.store.files import read_text
+from longmemo.store.place import Place
 
 # A git hook inherits these, and they would point any other git command at the wrong repository.
 _LOCAL_VARIABLES = (
@@ -38,6 +40,11 @@ def offline(folder: str, *arguments: str, lines: Iterable[str] = ()) -> str:
     """`lines` go to stdin, which has no limit on length as a command line has."""
     feed = "".join(f"{line}\n" for line in lines).encode()
     return offline_bytes(folder, *arguments, feed=feed).decode(errors="replace")
+
+
+def shallow_edge(place: Place) -> set[str]:
+    """The oldest commits of a shallow clone, which only seem to have written everything before them."""
+    return set(read_text(os.path.join(place.common_dir, "shallow")).split())
 
 
 def _run(folder: str, arguments: tuple[str, ...], feed: bytes, timeout: float, variables: dict[str, str]) -> bytes:
