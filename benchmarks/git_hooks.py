@@ -1,8 +1,9 @@
 """What the git hooks add to a commit and to a rebase, beside the time of one prompt hook.
 
-Usage: python benchmarks/git_hooks.py
+Usage: python benchmarks/git_hooks.py [--daemon]
 """
 
+import argparse
 import json
 import os
 import resource
@@ -13,6 +14,7 @@ import sysconfig
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 
 from longmemo import LongMemo
@@ -81,13 +83,21 @@ def report(label: str, action: Callable[[Path], Cost], hooked: Path, plain: Path
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--daemon", action="store_true", help="with a daemon running, whose own time is not counted")
+    with_daemon = parser.parse_args().daemon
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as running:
         config = Path(folder, "gitconfig")
         config.write_text("[user]\nname = Bench\nemail = bench@example.com\n[gc]\nauto = 0\n")
         os.environ.update(
             GIT_CONFIG_GLOBAL=str(config), LONGMEMO_HOME=folder, LONGMEMO_DAEMON="0", LONGMEMO_MODEL="off"
         )
         hooked, plain = prepare(Path(folder, "hooked"), hooks=True), prepare(Path(folder, "plain"), hooks=False)
+        if with_daemon:
+            del os.environ["LONGMEMO_DAEMON"]
+            for root in (hooked, plain):
+                run(root, SCRIPT, "daemon", "start")
+                running.callback(run, root, SCRIPT, "daemon", "stop")
         print(f"{f'median of {ROUNDS}, ms':<34}{'clock':>8}{'processor':>12}")
         report("one prompt hook", prompt, hooked, None)
         report("added to a commit", commit, hooked, plain)

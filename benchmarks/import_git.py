@@ -52,7 +52,6 @@ def main() -> None:
         run(sys.executable, "-m", "longmemo", "init")
         run("git", "fast-import", feed=history(options.commits, options.explaining))
         run("git", "reset", "--hard")
-        # The command after an import also pays for tying the new memories to the code.
         for command in ("import git", "list --limit 1", "import git"):
             start, before = time.perf_counter(), os.times()
             added = json.loads(run(sys.executable, "-m", "longmemo", *command.split(), "--json")).get("added", 0)

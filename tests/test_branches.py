@@ -270,3 +270,57 @@ def test_at_the_monthly_limit_a_landing_waits(repo):
     repo.configure({"costBudget": {"monthlyLimitUsd": 100}})
     assert applying(repo) == [STRIPE]
     assert not following.is_behind(Store.open(str(repo.root)))
+
+
+@pytest.mark.parametrize("moment", ["prompt", "session start"])
+def test_the_next_prompt_or_session_is_told_of_a_merge_that_nothing_has_followed(repo, moment):
+    def told(session):
+        if moment == "prompt":
+            return repo.prompt("How do we charge cards?", session)
+        return repo.context("claude-code/SessionStart", session_id=session)
+
+    switch_and_decide(repo)
+    repo.commit({"pay.py": code("stripe")})
+    repo.git("switch", "main")
+    assert STRIPE not in told("one")
+    merge(repo)
+    assert STRIPE in told("two")
+
+
+@pytest.mark.parametrize("squashed", [False, True])
+def test_a_shallow_clone_looks_for_the_work_only_in_its_own_files(repo, tmp_path, squashed):
+    repo.commit({"pay.py": code("paypal"), "example.py": code("stripe")})
+    switch_and_decide(repo)
+    repo.commit({"pay.py": code("stripe")})
+    repo.git("switch", "main")
+    catch_up(repo)
+    repo.commit({"pay.py": code("stripe", 11)} if squashed else {"other.py": code("other")}, "Tuesday")
+    shallow = clone(repo, tmp_path / "shallow", "--depth=1")
+    share(repo, shallow)
+
+    assert applying(shallow) == [STRIPE] * squashed
+    shallow.close()
+
+
+def test_a_treeless_clone_goes_on_following_past_commits_that_it_cannot_read(repo, tmp_path):
+    repo.git("config", "uploadpack.allowFilter", "true")
+    repo.commit({"old.py": code("old"), "notes.py": code("notes")})
+    repo.memory.remember("Keep the old client", "decision", files=[repo.root / "old.py"])
+    repo.commit({"old.py": code("old", 13)})
+    switch_and_decide(repo)
+    repo.commit({"pay.py": code("stripe")})
+    repo.git("switch", "main")
+    treeless = clone(repo, tmp_path / "treeless", "--filter=tree:0", "--single-branch")
+    share(repo, treeless)
+    assert applying(treeless) == ["Keep the old client"]
+
+    repo.git("rm", "old.py")
+    repo.commit({"other.py": code("other")})
+    repo.git("merge", "--squash", "pay")
+    repo.git("commit", "--no-edit")
+    repo.commit({"last.py": code("last")})
+    treeless.git("fetch")
+    assert STRIPE in applying(treeless)
+    treeless.git("merge")
+    assert STRIPE in applying(treeless)
+    treeless.close()

@@ -354,3 +354,13 @@ def test_odd_links_from_a_teammate_are_passed_over(repo):
     assert applying(repo) == []
     assert json.loads(repo.longmemo("list", "--json").stdout)["results"][0]["bound"]
     assert subprocess.run(["git", "fsck"], cwd=repo.root, capture_output=True).returncode == 0
+
+
+def test_a_trailer_in_a_shallow_clones_oldest_commit_is_not_about_every_file(repo, tmp_path):
+    repo.commit({"other.py": code("other")})
+    repo.commit({"pay.py": code("stripe")}, f"Pay\n\nDecision: {STRIPE}")
+    shallow = clone(repo, tmp_path / "shallow", "--depth=1")
+
+    assert shallow.texts() == [STRIPE]
+    assert shallow.memory.why(shallow.root / "other.py") == []
+    shallow.close()

@@ -7,6 +7,7 @@ import sys
 import pytest
 from following import STRIPE, code, notes, switch_and_decide
 from repos import Repo
+from test_daemon import eventually
 
 from longmemo import LongMemoError
 from longmemo.agents.git_hooks import install_git, uninstall_git
@@ -193,3 +194,25 @@ def test_pre_push_syncs_only_once_asked_to_and_never_fails_the_push(repo, tmp_pa
     repo.commit({"more.py": code("more")})
     repo.git("push", "origin", "main")
     assert "refs/notes/longmemo" in repo.git("ls-remote", "origin").split()
+
+
+def test_a_running_daemon_takes_a_commit_over_from_the_hook(repo, monkeypatch, tmp_path):
+    install(repo)
+    monkeypatch.delenv("LONGMEMO_DAEMON")
+    repo.longmemo("daemon", "start")
+    try:
+        repo.memory.remember(STRIPE, "decision")
+        trace = tmp_path / "trace"
+        # On a busy machine the daemon may be slow to answer, and then the hook does the work itself.
+        for attempt in range(20):
+            trace.write_text("")
+            with monkeypatch.context() as traced:
+                traced.setenv("GIT_TRACE", str(trace))
+                repo.commit({"pay.py": code("stripe", attempt + 1)})
+            if "for-each-ref" not in trace.read_text(encoding="utf-8"):
+                break
+        else:
+            pytest.fail("The hook read the repository itself every time.")
+        eventually(lambda: STRIPE in notes(repo, f"HEAD~{attempt}"))
+    finally:
+        repo.longmemo("daemon", "stop")

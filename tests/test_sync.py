@@ -369,3 +369,56 @@ def test_on_a_terminal_the_fetch_is_offered(team):
     os.close(ours)
     os.close(theirs)
     assert clone.texts() == ["Queue in Postgres"]
+
+
+def commit_two_trailers(repo):
+    repo.commit({"bill.py": "bill = 1\n"}, f"Bill\n\nDecision: {SECRET}\nDecision: Invoices are monthly")
+    repo.git("push", "-q", "origin", "HEAD")
+    return next(memory for memory in repo.memory.list() if memory.text == SECRET)
+
+
+@pytest.mark.parametrize("shared_before", [False, True])
+@pytest.mark.parametrize("reads_first", ["commit", "tombstone"])
+def test_a_purged_trailer_does_not_come_back_from_a_clone_that_reads_its_commit_later(team, reads_first, shared_before):
+    early = team.clone()
+    trailer = commit_two_trailers(team.first)
+    if shared_before:
+        team.first.memory.sync()
+    team.first.memory.forget([trailer.id], purge=True)
+    team.first.memory.sync()
+
+    late = early if reads_first == "tombstone" else team.clone()
+    late.memory.sync()
+    late.git("pull", "-q")
+    late.memory.sync()
+
+    assert late.texts() == ["Invoices are monthly"]
+    assert WORD not in team.published()
+    assert WORD.encode() not in b"".join(path.read_bytes() for path in late.store.iterdir() if path.is_file())
+
+
+def test_a_purged_trailer_that_a_squash_copied_is_purged_again_by_whoever_knows_it(team):
+    team.first.git("switch", "-c", "billing")
+    team.first.memory.forget([commit_two_trailers(team.first).id], purge=True)
+    team.first.memory.sync()
+    other = team.clone()
+    other.commit({"bill.py": "bill = 2\n"}, f"Billing (#7)\n\nDecision: {SECRET}")
+
+    for clone in (other, team.first, other):
+        clone.memory.sync()
+
+    assert SECRET not in other.texts() + team.first.texts()
+    assert WORD not in team.published()
+
+
+def test_what_came_in_is_shown_as_it_stands_now(team):
+    team.first.git("switch", "-c", "pay")
+    old = team.first.memory.remember("Charge through PayPal", "decision")
+    team.first.memory.remember("Charge through Stripe", "decision", supersedes=[old.id])
+    team.first.commit({"pay.py": "import stripe\n"})
+    team.first.git("switch", "main")
+    team.first.git("merge", "pay")
+    team.first.memory.sync()
+
+    [line] = [line for line in team.clone().longmemo("sync").stdout.splitlines() if "Stripe" in line]
+    assert "only on branch" not in line

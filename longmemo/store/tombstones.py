@@ -6,6 +6,7 @@ import os
 import sqlite3
 from typing import TYPE_CHECKING
 
+from longmemo.core.events import digest
 from longmemo.store import files
 from longmemo.store.store import Store
 
@@ -21,6 +22,23 @@ _PURGED = """SELECT target FROM marks p WHERE type = 'purge'
 
 def purged(db: sqlite3.Connection) -> set[str]:
     return {target for (target,) in db.execute(_PURGED)}
+
+
+def trailer_key(commit: str, number: int) -> str:
+    """How a tombstone names a trailer: by its place, so that it confirms no guess at the words."""
+    return digest(commit, str(number))
+
+
+def trailers_of(db: sqlite3.Connection, memory_id: str) -> tuple[str, ...]:
+    """The keys of the trailers that state a memory."""
+    query = "SELECT other, json_extract(body, '$.trailer') FROM marks WHERE target = ? AND rel = 'in'"
+    links = db.execute(query, (memory_id,))
+    return tuple(sorted({trailer_key(node.removeprefix("commit:"), number) for node, number in links if number}))
+
+
+def purged_trailers(db: sqlite3.Connection) -> set[str]:
+    query = "SELECT j.value FROM marks, json_each(marks.body, '$.trailers') j WHERE marks.type = 'purge'"
+    return {key for (key,) in db.execute(query)}
 
 
 def still_in_journal(db: sqlite3.Connection) -> list[str]:

@@ -12,7 +12,7 @@ from longmemo.core.events import Event
 from longmemo.core.memory import GLOBAL_SCOPE, REPO_SCOPE
 from longmemo.core.terms import terms
 from longmemo.core.traces import Traces, text_of
-from longmemo.store import index
+from longmemo.store import index, tombstones
 from longmemo.store.sqlite import transaction
 from longmemo.store.store import Store
 
@@ -20,6 +20,7 @@ _HOOK_TIME = timedelta(seconds=30)  # A hook logs a prompt just after it has sto
 _TURN_TIME = timedelta(hours=1)
 _SHARE_OF_TERMS = 0.5
 _ORIGINS = "purged origins"
+_FROM_TRAILER = "json_extract(m.body, '$.source') = 'trailer'"
 
 
 class Echoes(NamedTuple):
@@ -70,8 +71,19 @@ def late_twins(store: Store, victims: list[Event]) -> list[str]:
     origins = before | {origin: now for (origin,) in store.db.execute(query, (_ids(victims),))}
     if origins != before:
         store.local.put(_ORIGINS, origins)
-    query = "SELECT m.id FROM json_each(?) j CROSS JOIN memories m ON m.origin = j.key WHERE m.recorded <= j.value"
+    # Someone may import a record again on purpose, but nobody chooses to read a trailer.
+    query = f"""SELECT m.id FROM json_each(?) j CROSS JOIN memories m ON m.origin = j.key
+                WHERE m.recorded <= j.value OR {_FROM_TRAILER}"""
     return [twin for (twin,) in store.db.execute(query, (json.dumps(origins),))]
+
+
+def reread_trailers(store: Store) -> list[str]:
+    """What this clone made of a trailer before it heard that a teammate had purged that one."""
+    db, purged = store.db, tombstones.purged_trailers(store.db)
+    made = (
+        db.execute(f"SELECT id FROM memories m WHERE origin NOT NULL AND {_FROM_TRAILER}").fetchall() if purged else ()
+    )
+    return [found for (found,) in made if not purged.isdisjoint(tombstones.trailers_of(db, found))]
 
 
 def clear_logs(store: Store, victims: list[Event]) -> None:

@@ -50,12 +50,14 @@ def condemn_echoes(store: Store) -> None:
     """Write tombstones for this clone's other copies of what is purged."""
     store.refresh()
     victims = events_by_id(store, tombstones.still_in_journal(store.db))
-    going = {*echoes.echoes(store, victims).going, *echoes.late_twins(store, victims)} - {each.id for each in victims}
+    going = {*echoes.echoes(store, victims).going, *echoes.late_twins(store, victims), *echoes.reread_trailers(store)}
+    going -= {each.id for each in victims}
     store.append([tombstone(store, echo) for echo in events_by_id(store, sorted(going))])
 
 
 def tombstone(store: Store, victim: Event) -> Event:
-    return store.event("purge", victim.body["scope"], victim.body["privacy"], target=victim.id)
+    trailers = tombstones.trailers_of(store.db, victim.id)
+    return store.event("purge", victim.body["scope"], victim.body["privacy"], target=victim.id, trailers=trailers)
 
 
 def events_by_id(store: Store, ids: Iterable[str]) -> list[Event]:

@@ -8,7 +8,7 @@ from typing import Any
 from longmemo.capture.review import conflicts
 from longmemo.core.errors import LongMemoError
 from longmemo.core.events import Event
-from longmemo.store import index, tombstones
+from longmemo.store import index, memories, tombstones
 from longmemo.store.locks import locked
 from longmemo.store.notes import Notes
 from longmemo.store.packs import write_blobs
@@ -73,8 +73,8 @@ class _Exchange:
         return {
             "remote": self._remote.shown,
             "dry_run": self._dry_run,
-            "received": _summary(event for event in self._received if event.id not in self._purged),
-            "sent": _summary(self._sent.events),
+            "received": _summary(self._store, (event for event in self._received if event.id not in self._purged)),
+            "sent": _summary(self._store, self._sent.events),
             "unconfirmed": len(self._sent.unconfirmed),
             "conflicts": conflicts(self._store, self._store.scope),
             "bad_notes": self._bad,
@@ -139,12 +139,13 @@ class _Exchange:
         )
 
 
-def _summary(events: Iterable[Event]) -> dict[str, Any]:
-    """The new memories whole, and a count of the other events by type."""
-    found, changes = [], dict[str, int]()
+def _summary(store: Store, events: Iterable[Event]) -> dict[str, Any]:
+    """The new memories whole and as they stand now, and a count of the other events by type."""
+    found, changes, branch = [], dict[str, int](), store.place.branch()
     for event in events:
         if event.type == "remember":
-            found.append(index.memory_of(event.id, event.body).to_json())
+            memory = memories.get(store.db, event.id, branch) or index.memory_of(event.id, event.body)
+            found.append(memory.to_json())
         else:
             changes[event.type] = changes.get(event.type, 0) + 1
     return {"events": len(found) + sum(changes.values()), "memories": found, "changes": changes}

@@ -2,9 +2,10 @@
 
 import json
 from collections import defaultdict
+from contextlib import suppress
 
 from longmemo.core.progress import Progress
-from longmemo.store.git import offline
+from longmemo.store.git import GitError, offline
 from longmemo.store.sqlite import transaction
 from longmemo.upkeep.following import reverts, staleness, ties
 from longmemo.upkeep.following.bookmark import Bookmark
@@ -43,7 +44,9 @@ def follow_code(scene: Scene, before: Bookmark, progress: Progress) -> Bookmark:
             if len(members) > _BATCH:
                 progress("Checking memories against the code", start, len(members))
             batch = members[start : start + _BATCH]
-            flags = [(memory_id, "stale", detail) for memory_id, detail in judge.stale(batch).items()]
+            flags = []
+            with suppress(GitError):  # Without the trees, a partial clone cannot tell what is gone from what moved.
+                flags = [(memory_id, "stale", detail) for memory_id, detail in judge.stale(batch).items()]
             for tied in batch:
                 if revert := reverts.of(history, tied, undone):
                     # It is stale too, so that an agent is never told of it without a warning.
@@ -56,10 +59,14 @@ def follow_code(scene: Scene, before: Bookmark, progress: Progress) -> Bookmark:
 def _touched(scene: Scene, old: str | None, new: str) -> list[str]:
     """The memories about files that differ between two commits, or about the folders of those."""
     db = scene.store.db
-    if old is None or not scene.history.known([old]):
+    listed = None
+    with suppress(GitError):  # The old commit may be gone, and a partial clone may lack the trees.
+        listed = old and offline(
+            scene.history.root, "diff-tree", "-r", "-t", "-z", "--name-only", "--no-renames", old, new
+        )
+    if listed is None:
         bound = "SELECT id FROM memories WHERE bound NOT NULL AND scope = 'repo'"
         return ties.changed_since(db, 0) if new == scene.history.defaults[0] else [row[0] for row in db.execute(bound)]
-    listed = offline(scene.history.root, "diff-tree", "-r", "-t", "-z", "--name-only", "--no-renames", old, new)
     nodes = [f"file:{path}" for path in listed.split("\0") if path]
     query = """SELECT m.id FROM json_each(?) j CROSS JOIN mentions n ON n.scope = 'repo' AND n.node = j.value
                JOIN memories m ON m.seq = n.memory"""

@@ -2,7 +2,7 @@
 
 from longmemo.core.errors import StoreBusyError
 from longmemo.core.progress import silent
-from longmemo.store import daemon_link, troubles
+from longmemo.store import daemon_link, index, troubles
 from longmemo.store.store import Store
 from longmemo.upkeep.following import bookmark
 from longmemo.upkeep.following.rebasing import is_rebasing
@@ -16,7 +16,8 @@ def follow_before_telling(store: Store, *, at_session_start: bool) -> None:
     with_code = at_session_start or not daemon_link.allowed()
     if not store.writable or not (bookmark.has_moved(place, before) or (with_code and before.code_is_due)):
         return
-    if is_rebasing(place) or store.budget().month.reached:
+    # A hook may have given up on a long rebuild, and half an index would make following repeat its events.
+    if index.position(store.db) != store.journal.end() or is_rebasing(place) or store.budget().month.reached:
         return
     bound_elsewhere = "SELECT 1 FROM memories WHERE bound NOT NULL AND bound IS NOT ? AND NOT hidden"
     if with_code or store.db.execute(bound_elsewhere, (place.branch(),)).fetchone():

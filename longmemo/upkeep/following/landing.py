@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from longmemo.store.git import GitError, shallow_edge
 from longmemo.upkeep.following import reflog
 from longmemo.upkeep.following.history import Commit, History, is_commit_id
 from longmemo.upkeep.following.linking import is_own, stay_of
@@ -99,10 +100,15 @@ def is_branch_gone(history: History, tied: Tied) -> bool:
 def _candidates(history: History, tie: Tie, tips: list[str], seen: list[str]) -> list[Commit]:
     """Commits that touch the work's files, oldest first."""
     tips = [tip for tip in tips if tip not in seen]
-    if not tips or not tie.work.blobs or (seen and history.touched(tips, seen).isdisjoint(tie.work.blobs)):
+    if not tips or not tie.work.blobs:
         return []
     without = [*seen, tie.commit, *filter(None, [tie.base])]
-    found = history.log(tips, without, "--no-merges", "--full-history", "--reverse", paths=tie.work.blobs)
+    try:
+        if seen and history.touched(tips, seen).isdisjoint(tie.work.blobs):
+            return []
+        found = history.log(tips, without, "--no-merges", "--full-history", "--reverse", paths=tie.work.blobs)
+    except GitError:  # A treeless clone cannot tell what a commit touched, but its message may name the work.
+        found = history.log(tips, without, "--no-merges", "--reverse")
     if len(found) <= _MOST_CANDIDATES:
         return found
     # Reading a commit takes a few processes, so only the earliest and those that name the work are read.
@@ -110,9 +116,16 @@ def _candidates(history: History, tie: Tie, tips: list[str], seen: list[str]) ->
 
 
 def _search(scene: Scene, tie: Tie, candidates: list[Commit]) -> Sighting | None:
+    edge = shallow_edge(scene.store.place)
+
+    def read(commit: Commit) -> Work:
+        if commit.id in edge:  # It seems to add every line of the project, so only the work's own files count.
+            return scene.reader.between(commit.id, "--", *tie.work.blobs)
+        return scene.reader.commit(commit)
+
     shares: list[tuple[float, Commit]] = []
     for commit in candidates:
-        work = scene.reader.commit(commit)
+        work = read(commit)
         share = tie.work.share_in(work)
         # As `cherry-pick -x` and `merge --squash` write it.
         quoted = any(f"{lead}commit {tie.commit}" in commit.message for lead in ("picked from ", "\n"))
@@ -123,12 +136,12 @@ def _search(scene: Scene, tie: Tie, candidates: list[Commit]) -> Sighting | None
         return None
     share, best = max(shares, key=lambda pair: pair[0])
     if tie.rel == "with":  # A rebase on the host lands a branch as many commits.
-        share = tie.work.share_in(joined(map(scene.reader.commit, candidates)))
+        share = tie.work.share_in(joined(map(read, candidates)))
     if share >= _DOUBTFUL:
         return Sighting(best, share >= _SAME)
     named = next((commit for commit in candidates if _names(commit, tie)), None)
     if named is None and tie.branch and not scene.history.tips_of(tie.branch):
-        named = next((c for c in candidates if tie.work.blobs.keys() <= scene.reader.commit(c).blobs.keys()), None)
+        named = next((c for c in candidates if tie.work.blobs.keys() <= read(c).blobs.keys()), None)
     return Sighting(named, False) if named else None
 
 

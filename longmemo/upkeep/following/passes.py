@@ -13,7 +13,7 @@ from longmemo.store.sqlite import transaction
 from longmemo.store.store import Store
 from longmemo.upkeep.following import bookmark, commit_notes, landing, linking, ties, trailers
 from longmemo.upkeep.following.bookmark import Bookmark
-from longmemo.upkeep.following.history import History
+from longmemo.upkeep.following.history import Commit, History
 from longmemo.upkeep.following.rebasing import is_rebasing, restore_hook
 from longmemo.upkeep.following.ties import Scene, Tied
 
@@ -77,13 +77,10 @@ def _alone(store: Store) -> Iterator[None]:
 
 def _follow_commits(scene: Scene, before: Bookmark, progress: Progress) -> Bookmark:
     history, db = scene.history, scene.store.db
-    fresh = {*ties.changed_since(db, before.offset), *_take_trailers(scene, before)}
-    # An amend, a rebase or a reset can take commits off the default branch too.
-    moved = [tip for tip in before.defaults if tip not in history.defaults]
-    dropped = [f"commit:{gone.id}" for gone in history.log(moved, history.defaults[:1])]
-    rewritten = set(ties.linked_to(db, dropped))
+    fresh = {*ties.changed_since(db, before.offset, mined=False), *_take_trailers(scene, before)}
+    rewritten = set(ties.linked_to(db, (f"commit:{gone.id}" for gone in _dropped(history, before))))
     everyone = ties.load(db, {*fresh, *before.pending, *rewritten})
-    # What `import git` mined is on the default branch already.
+    # What was imported waits for no commit.
     everyone = [tied for tied in everyone if tied.memory.bound or not tied.imported or _has_work(tied)]
 
     now, waiting = time.time(), []
@@ -130,6 +127,16 @@ def _follow_commits(scene: Scene, before: Bookmark, progress: Progress) -> Bookm
     )
 
 
+def _dropped(history: History, before: Bookmark) -> list[Commit]:
+    """What an amend, a rebase or a reset took off the default branch."""
+    moved = [tip for tip in before.defaults if tip not in history.defaults]
+    # After an ordinary commit, asking about the new one answers this and serves the linking too.
+    parents = {
+        parent for tip in history.known(history.defaults[:1] if moved else ()).values() for parent in tip.parents
+    }
+    return history.log([tip for tip in moved if tip not in parents], history.defaults[:1])
+
+
 def _land(scene: Scene, tied: Tied, arrived: set[str], seen: list[str], *, moved_on: bool) -> tuple[bool, str | None]:
     """Whether its work is on the default branch, and else a commit there that may be it."""
     history, memory = scene.history, tied.memory
@@ -174,7 +181,7 @@ def _take_trailers(scene: Scene, before: Bookmark) -> list[str]:
 
 
 def _update_notes(scene: Scene, before: Bookmark) -> None:
-    changed = ties.changed_since(scene.store.db, before.notes_offset)
+    changed = ties.changed_since(scene.store.db, before.notes_offset, mined=False)
     intact = before.notes_offset > 0 and scene.store.place.resolve(bookmark.NOTES_REF) == before.notes
     if changed or not intact:
         commit_notes.update(scene.store, scene.history, changed if intact else None)

@@ -15,6 +15,8 @@ from longmemo.upkeep.following.bookmark import FOLLOWED
 from longmemo.upkeep.following.history import Commit, History, is_commit_id
 from longmemo.upkeep.following.work import Reader, Work, subject_sum
 
+_MINED = """m.origin NOT NULL AND m.privacy = 'personal' AND instr(m.body, '"source":"git:')"""
+
 
 class Tie(NamedTuple):
     """A link to a commit: "in" the one that carries the memory, or "with" all its branch's work up to there."""
@@ -79,16 +81,18 @@ class Scene:
         if not any(body.get("rel") == rel and body.get("to") == node for body in tied.marks):
             self.add(tied, "link", rel=rel, to=node, **fields)
 
-    def tie(self, tied: Tied, commit: Commit, branch: str | None) -> None:
+    def tie(self, tied: Tied, commit: Commit, branch: str | None, **fields: Any) -> None:
         if commit.id not in tied.commits:
             base = next(iter(commit.parents), None)
             if base and branch != self.history.default and base not in self.history.defaults:
                 base = self.history.fork(base, self.history.defaults)
-            self.tie_work(tied, "in", commit, self.reader.commit(commit), base, branch)
+            self.tie_work(tied, "in", commit, self.reader.commit(commit), base, branch, **fields)
 
-    def tie_work(self, tied: Tied, rel: str, commit: Commit, work: Work, base: str | None, branch: str | None) -> None:
-        subject = subject_sum(commit.subject)
-        self.link(tied, rel, f"commit:{commit.id}", base=base, branch=branch, subject=subject, **work.fields())
+    def tie_work(
+        self, tied: Tied, rel: str, commit: Commit, work: Work, base: str | None, branch: str | None, **fields: Any
+    ) -> None:
+        fields |= {"base": base, "branch": branch, "subject": subject_sum(commit.subject)}
+        self.link(tied, rel, f"commit:{commit.id}", **fields, **work.fields())
 
 
 def load(db: sqlite3.Connection, ids: Iterable[str]) -> list[Tied]:
@@ -101,8 +105,10 @@ def load(db: sqlite3.Connection, ids: Iterable[str]) -> list[Tied]:
     return [Tied(loaded[seq], bool(imported[seq]), _marks(db, heads[loaded[seq].id])) for seq in imported]
 
 
-def changed_since(db: sqlite3.Connection, offset: int) -> list[str]:
-    return [found for (found,) in db.execute(f"SELECT id FROM memories m WHERE changed >= ? AND {FOLLOWED}", (offset,))]
+def changed_since(db: sqlite3.Connection, offset: int, *, mined: bool = True) -> list[str]:
+    """What `import git` mined is personal, and on the default branch already: only its code is worth following."""
+    query = f"SELECT id FROM memories m WHERE changed >= ? AND {FOLLOWED} AND (? OR NOT ({_MINED}))"
+    return [found for (found,) in db.execute(query, (offset, mined))]
 
 
 def linked_to(db: sqlite3.Connection, nodes: Iterable[str]) -> list[str]:

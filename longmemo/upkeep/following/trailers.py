@@ -11,7 +11,8 @@ from longmemo.core import times
 from longmemo.core.errors import UsageError
 from longmemo.core.events import digest
 from longmemo.core.memory import Draft, Memory
-from longmemo.store import index
+from longmemo.store import index, tombstones
+from longmemo.store.git import shallow_edge
 from longmemo.upkeep.following import ties
 from longmemo.upkeep.following.history import Commit
 from longmemo.upkeep.following.linking import concerned
@@ -47,21 +48,25 @@ class Trailers:
         self._met: dict[str, Tied | None] = {}
         # A purge leaves no memory to fold into, and the commit still has the line. This outlives the index.
         self._taken: set[str] = set(scene.store.local.get(_TAKEN, []))
+        self._purged = tombstones.purged_trailers(scene.store.db)
 
     def take(self, commit: Commit, branch: str | None) -> None:
         scene = self._scene
-        for kind, text in read(commit.message):
+        for number, (kind, text) in enumerate(read(commit.message), 1):
             try:
                 fields = self._fields(Draft(text, kind), commit, branch)
             except UsageError:  # Nothing is left of it after cleaning.
                 continue
             # The words alone make the key: a rebase or a squash keeps nothing else.
             origin = digest("trailer", index.wording_key(fields))
-            if origin not in self._met:
+            if tombstones.trailer_key(commit.id, number) in self._purged:
+                self._met[origin] = None
+            elif origin not in self._met:
                 self._met[origin] = self._memory(fields | {"origin": origin}, commit)
             if (tied := self._met[origin]) and commit.id not in tied.commits:
-                scene.tie(tied, commit, branch)
-                for path in concerned(tied.memory, scene.reader.commit(commit), all_if_few=True):
+                scene.tie(tied, commit, branch, trailer=number)
+                is_whole = commit.id not in shallow_edge(scene.store.place)
+                for path in concerned(tied.memory, scene.reader.commit(commit), all_if_few=is_whole):
                     scene.link(tied, "about", f"file:{path}", commit=commit.id)
                 if reworded := self._reworded(commit, branch, kind, text):
                     scene.events.append(supersede(scene.store, reworded, tied.memory, times.now()))

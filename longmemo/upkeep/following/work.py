@@ -91,7 +91,10 @@ class Reader:
         return self._read[ends]
 
     def _work(self, ends: tuple[str, ...]) -> Work:
-        parts = offline(self._root, *_DIFF, "-z", *ends).split("\0")
+        try:
+            parts = offline(self._root, *_DIFF, "-z", *ends).split("\0")
+        except GitError:  # A treeless clone has the trees of only what was checked out.
+            return Work({}, None, frozenset())
         after = {path: entry.split(" ")[3] for entry, path in zip(parts[::2], parts[1::2], strict=False)}
         blobs = {path: blob if blob.strip("0") else "" for path, blob in after.items()}
         if 0 < len(blobs) <= _PATHS_READ:
