@@ -125,7 +125,6 @@ def speeds(system: System) -> dict[str, float]:
         found[f"CLI write, {state}"] = median_ms(system.run_write, items(PROCESSES + 1), pause=0.5)
 
     time_commands("nothing running")
-    # Those that have a background process get it for all the rest.
     with system.in_background() as running:
         if running:
             time_commands("background process warm")
@@ -134,10 +133,10 @@ def speeds(system: System) -> dict[str, float]:
                 lambda text: system.search(text, "default", 10), queries(CALLS + 1)
             )
             found["Warm server, write"] = median_ms(system.write, items(CALLS + 1), pause=0.3)
-        if hasattr(system, "run_briefing"):
-            found["Hook: context for a new session"] = median_ms(lambda _: system.run_briefing(), range(PROCESSES + 1))
-        if hasattr(system, "run_saving_hook"):
-            found["Hook: saving"] = median_ms(system.run_saving_hook, items(PROCESSES + 1), pause=2)
+    if hasattr(system, "run_briefing"):
+        found["Hook: context for a new session"] = median_ms(lambda _: system.run_briefing(), range(PROCESSES + 1))
+    if hasattr(system, "run_saving_hook"):
+        found["Hook: saving"] = median_ms(system.run_saving_hook, items(PROCESSES + 1), pause=5)
     return found
 
 

@@ -1,6 +1,7 @@
 """What may set the work in hand, and how much of it the state file shows."""
 
 from longmemo import LongMemo
+from longmemo.store.state import user_language
 
 
 def test_a_shared_state_event_sets_no_task(repo):
@@ -18,3 +19,11 @@ def test_a_huge_task_is_cut_in_the_state_file_and_kept_whole_in_the_store(repo):
         assert memory.state(task=text, todo=text, blocker=text)["task"] == text
 
     assert len((repo.root / "SESSION-STATE.md").read_text("utf-8")) < 7000
+
+
+def test_a_scope_does_not_take_its_language_from_another(repo):
+    with LongMemo.open(repo.root) as memory:
+        memory.remember("数据库使用分区表来保存订单")
+        memory.remember("Bob likes short answers", scope="user:bob")
+
+        assert (user_language(memory._store), user_language(memory._store, "user:bob")) == ("zh", "en")

@@ -83,7 +83,8 @@ def import_drafts(
                     raise UsageError(draft)
                 fields = memory_fields(store, draft._replace(scope=scope or draft.scope), where, patterns)
                 # Only what the input itself says counts, and not when it happens to be imported.
-                origin = digest(fields["source"], fields["text"], None if draft.source else draft.at, fields["session"])
+                when = None if draft.source else draft.at
+                origin = digest(fields["source"], fields["text"], when, fields["session"], fields["kind"])
                 rows.append((place, fields | {"origin": origin}))
             except UsageError as error:
                 problems.append(f"{place}: {error}")

@@ -56,12 +56,12 @@ def state_of(store: Store, scope: str | None = None) -> State:
     return read_state(store.db, scope or store.scope, store.place.worktree)
 
 
-def user_language(store: Store) -> str:
+def user_language(store: Store, scope: str | None = None) -> str:
     """By what was written here lately. Imports and teammates' notes count only where there is nothing else."""
     rows = store.db.execute(
         """SELECT json_extract(body, '$.text'), origin IS NULL AND json_extract(body, '$.author') IS ?
            FROM memories WHERE scope = ? AND NOT hidden ORDER BY recorded DESC LIMIT 15""",
-        (store.place.author(), store.scope),
+        (store.place.author(), scope or store.scope),
     ).fetchall()
     texts = [text for text, own in rows if own] or [text for text, _ in rows]
-    return language_of(texts or [item.text for part in state_of(store) for item in part], store.config.language)
+    return language_of(texts or [item.text for part in state_of(store, scope) for item in part], store.config.language)
