@@ -1,6 +1,7 @@
 """Commits, trailers, notes and staleness, as a catch-up finds them with no hook."""
 
 import json
+import os
 import subprocess
 
 import pytest
@@ -364,3 +365,15 @@ def test_a_trailer_in_a_shallow_clones_oldest_commit_is_not_about_every_file(rep
     assert shallow.texts() == [STRIPE]
     assert shallow.memory.why(shallow.root / "other.py") == []
     shallow.close()
+
+
+def test_a_decision_made_before_git_had_an_identity_goes_to_the_next_commit(repo, monkeypatch):
+    with monkeypatch.context() as anonymous:
+        anonymous.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+        anonymous.delenv("GIT_AUTHOR_NAME", raising=False)
+        author = repo.memory.remember(STRIPE, "decision").author
+    repo.commit({"pay.py": code("stripe")})
+    catch_up(repo)
+
+    assert author != repo.git("log", "-1", "--format=%an").strip()
+    assert STRIPE in notes(repo)

@@ -36,7 +36,9 @@ def awaits_commit(scene: Scene, tied: Tied, now: float) -> bool:
 
 def is_own(history: History, memory: Memory, commit: Commit | None = None) -> bool:
     """A teammate's decision has nothing to do with the next commit here."""
-    return memory.privacy != "team" or memory.author in (history.author, commit.author if commit else history.author)
+    # With no git identity a memory bears the login name, and it is often the first commit that makes someone set one.
+    names = {history.author, os.environ.get("USER") or os.environ.get("USERNAME"), *([commit.author] if commit else [])}
+    return memory.privacy != "team" or memory.author in names
 
 
 def concerned(memory: Memory, work: Work, *, all_if_few: bool) -> list[str]:
