@@ -106,6 +106,14 @@ def test_two_successors_both_stand_until_one_is_picked(repo):
     assert repo.memory.status()["conflicts"] == []
 
 
+def test_what_a_branch_replaced_stays_ended_under_the_branchs_new_name(repo):
+    old = repo.memory.remember("Deploy on Heroku", "decision")
+    repo.git("switch", "-c", "hosting")
+    new = repo.memory.remember("Deploy on Render", "decision", supersedes=old.id)
+    repo.git("branch", "-m", "render")
+    assert repo.memory.show(old.id).superseded_by == (new.id,)
+
+
 def test_a_team_event_names_only_team_ids(repo):
     mine = repo.memory.remember("I would use Vue", "decision", privacy="personal")
     repo.memory.remember("Use React", "decision", supersedes=mine.id)

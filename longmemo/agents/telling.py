@@ -94,7 +94,7 @@ class Teller:
 
     def _as_lines(self, hits: list[Hit]) -> list[Line]:
         if hits:
-            self._language = user_language(self._store)
+            self._language = user_language(self._store, self._session.scope)
         return [memory_line(hit.memory, self._language, hit.text) for hit in hits]
 
     def _opening(self) -> list[Line]:

@@ -73,7 +73,10 @@ def _store(store: Store, session: Session, failure: Operation, between: list[Ope
     from longmemo.core.phrases import phrase
     from longmemo.store.state import user_language
 
-    language, edited = user_language(store), dict(list((settings if about_setup else edits).items())[-3:])
+    language, edited = (
+        user_language(store, session.scope),
+        dict(list((settings if about_setup else edits).items())[-3:]),
+    )
     steps = [phrase("run", language, one_line(text, 150)) for text in dict.fromkeys(commands[-3:])]
     steps += [phrase("edit", language, path) + (f" ({change})" if change else "") for path, change in edited.items()]
     steps += [phrase("run instead", language, one_line(command, 150))] * reworded

@@ -52,7 +52,7 @@ def last_conclusion(store: Store, session: Session) -> str | None:
 
 
 def handoff(store: Store, scope: str, task: str | None, find: Find, asker: Asker) -> Briefing:
-    language, state = user_language(store), state_of(store, scope)
+    language, state = user_language(store, scope), state_of(store, scope)
     current = state.task(asker.session, inherit=asker.request is None)
     subject = task or ". ".join(filter(None, (current, asker.request)))
     hits = find(subject) if subject else []
@@ -85,7 +85,7 @@ def handoff(store: Store, scope: str, task: str | None, find: Find, asker: Asker
 
 
 def session_start(store: Store, scope: str, asker: Asker, last_session: str | None) -> Briefing:
-    language, state = user_language(store), state_of(store, scope)
+    language, state = user_language(store, scope), state_of(store, scope)
     deadlines = memories.select(
         store.db,
         store.applying(scope)._replace(kinds=("deadline",)),

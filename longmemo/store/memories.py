@@ -16,6 +16,7 @@ WEIGHTIEST = "m.importance DESC, m.touched DESC"
 _MIN_PREFIX = 4
 # Bound memories that also apply on the branch given: it is theirs under a new name, or has taken their work in.
 _CARRIED = "(SELECT target FROM marks WHERE other = 'branch:' || ? AND rel = 'on')"
+_ENDS_HERE = f"(e.branch IS NULL OR e.branch = ? OR e.successor IN {_CARRIED})"
 
 
 class UnknownMemoryError(LongMemoError):
@@ -37,8 +38,7 @@ class Selection(NamedTuple):
         """A condition on `memories AS m`, and its parameters."""
         parts = [
             "m.scope = ? AND NOT m.hidden",
-            "NOT EXISTS (SELECT 1 FROM ends e WHERE e.memory = m.seq AND e.at <= ? "
-            f"AND (e.branch IS NULL OR e.branch = ? OR e.successor IN {_CARRIED}))",
+            f"NOT EXISTS (SELECT 1 FROM ends e WHERE e.memory = m.seq AND e.at <= ? AND {_ENDS_HERE})",
         ]
         values: list[Any] = [self.scope, self.as_of or times.now(), self.branch, self.branch]
         if not self.other_branches:
@@ -154,23 +154,22 @@ def predecessors(db: sqlite3.Connection, memory_id: str) -> list[str]:
 
 def _ends(db: sqlite3.Connection, memory_id: str, branch: str | None) -> list[tuple[str | None, str]]:
     return db.execute(
-        """SELECT e.successor, e.at FROM memories m JOIN ends e ON e.memory = m.seq
-           WHERE m.id = ? AND (e.branch IS NULL OR e.branch = ?)""",
-        (memory_id, branch),
+        f"SELECT e.successor, e.at FROM memories m JOIN ends e ON e.memory = m.seq WHERE m.id = ? AND {_ENDS_HERE}",
+        (memory_id, branch, branch),
     ).fetchall()
 
 
 def _rivals(db: sqlite3.Connection, memory_id: str, branch: str | None) -> tuple[str, ...]:
     """The other living descendants of this memory's ancestors."""
     rows = db.execute(
-        """WITH RECURSIVE
-           here AS NOT MATERIALIZED (SELECT * FROM ends WHERE branch IS NULL OR branch = ?2),
-           up (id) AS (SELECT ?1 UNION
+        f"""WITH RECURSIVE
+           here AS NOT MATERIALIZED (SELECT * FROM ends e WHERE {_ENDS_HERE}),
+           up (id) AS (SELECT ?3 UNION
                        SELECT m.id FROM up JOIN here e ON e.successor = up.id JOIN memories m ON m.seq = e.memory),
            down (id) AS (SELECT id FROM up UNION
                          SELECT e.successor FROM down JOIN memories m ON m.id = down.id JOIN here e ON e.memory = m.seq)
            SELECT m.id FROM down JOIN memories m ON m.id = down.id
-           WHERE m.id != ?1 AND NOT m.hidden AND NOT EXISTS (SELECT 1 FROM here WHERE memory = m.seq) ORDER BY m.id""",
-        (memory_id, branch),
+           WHERE m.id != ?3 AND NOT m.hidden AND NOT EXISTS (SELECT 1 FROM here WHERE memory = m.seq) ORDER BY m.id""",
+        (branch, branch, memory_id),
     )
     return tuple(rival for (rival,) in rows)
