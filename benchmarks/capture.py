@@ -22,6 +22,7 @@ from longmemo.providers import local_model
 from longmemo.providers.embedder import Embedder
 
 FOLDS = 5
+HELD_OUT = Path(__file__).parents[1] / "tests" / "data" / "capture_prompts.jsonl"
 Record = dict[str, Any]
 # `re`, `typing` and `datetime` are left out of the time: the hook has loaded them by then.
 FAST_PATH = """
@@ -36,7 +37,8 @@ TIMED = {
     "English prompt": ascii("The cart total is off by a cent, please fix it. By the way, I prefer small commits."),
     "Chinese prompt": ascii("购物车总价差了一分钱，帮我修一下。这个项目用 Tailwind，不要原生 CSS"),
     "40 sentences": ascii(" ".join(f"Card {n} gets a title, an avatar and a link to page {n}." for n in range(40))),
-    "5 MB log": r"'why does this fail\n' + '2026-03-01 10:00:01 ERROR <worker> job 17 failed\n' * 100_000",
+    # The hook cuts a longer prompt to this size before it is read.
+    "100 kB log": r"'why does this fail\n' + '2026-03-01 10:00:01 ERROR <worker> job 17 failed\n' * 2000",
 }
 
 
@@ -96,7 +98,7 @@ def report_speed() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("prompts", nargs="?", type=Path, default=Path(examples.__file__).with_name("prompts.jsonl"))
+    parser.add_argument("prompts", nargs="?", type=Path, default=HELD_OUT)
     parser.add_argument("--model", default="auto")
     parser.add_argument("--errors", action="store_true", help="list the prompts that were missed or wrongly promoted")
     options = parser.parse_args()

@@ -96,8 +96,12 @@ def test_a_clear_statement_is_kept_whole(kind, text):
         "用 Python 实现一个快排，不要用递归",
         "Write a date parser. Never return None. All inputs must be strings. Use Python.",
         "the customer wrote: we must stay on the old plan",
+        "I prefer the first screenshot, go back to that padding",
+        "给登录页加个选项，记住密码",
+        "remember, did we fix that?",
         "stop recording when the user taps the mic",
         "不要记录用户的密码",
+        "不要记录消息",
         "加一个暂停记录的按钮",
         'the label should read "off the record"',
         "",
@@ -115,6 +119,10 @@ def test_a_passing_prompt_leaves_nothing(text):
         (
             "fix the header, and from now on write commit messages in English",
             "and from now on write commit messages in English",
+        ),
+        (
+            "show me the plan before you edit, that goes for future work too",
+            "show me the plan before you edit, that goes for future work too",
         ),
         ("以后都用中文回答，先帮我看看这个报错", "以后都用中文回答"),
         ("数据库用 PostgreSQL，帮我写个连接池", "数据库用 PostgreSQL"),
@@ -150,10 +158,93 @@ def test_a_deadline_has_its_date(text, due):
         ("记住：测试机叫 kiwi", ["测试机叫 kiwi"]),
         ("帮我记一下测试机叫 kiwi", ["测试机叫 kiwi"]),
         ("测试机叫 kiwi，记住了", ["测试机叫 kiwi"]),
+        ("记住密码不能明文存储", ["密码不能明文存储"]),
+        ("记住 remember_token 不能改名", ["remember_token 不能改名"]),
+        ("Please keep in mind and remember that Zed owns billing", ["Zed owns billing"]),
+        ("I need you to remember how to deploy: make ship", ["how to deploy: make ship"]),
+        ("remember that staging is kiwi, can you deploy there?", ["staging is kiwi"]),
+        ("Remember that staging is kiwi. Fix the build.", ["staging is kiwi."]),
+        ("Remember that staging is kiwi. Why is it down?", ["staging is kiwi."]),
+        ("Remember that staging is kiwi.\n\nThe footer looks odd.", ["staging is kiwi."]),
+        ("Remember that staging is kiwi. Remember that plum is live.", ["staging is kiwi.", "plum is live."]),
+        ("记住：测试机叫 kiwi。帮我部署一下", ["测试机叫 kiwi。"]),
+        ("记一下：KeyError: 'id' 说明缓存过期了", ["KeyError: 'id' 说明缓存过期了"]),
+        ("Remember this: ```make deploy```", ["```make deploy```"]),
+        ("Remember this\n```\nmake deploy\n```", ["```\nmake deploy\n```"]),
+        ("Remember this command:\n```\nmake deploy\n```\nfix the footer", ["this command:\n```\nmake deploy\n```"]),
+        ("记住以下几点：\n- 测试机叫 kiwi\n- 正式机叫 plum", ["测试机叫 kiwi", "正式机叫 plum"]),
     ],
 )
 def test_remember_always_stores_without_its_trigger(prompt, texts):
     assert [(found.text, found.explicit) for found in read(prompt).statements] == [(text, True) for text in texts]
+
+
+@pytest.mark.parametrize(
+    ("trigger", "meant"),
+    [
+        ("Remember: ", "staging is on port 8443. The VPN must be up first. Ask Bob for access."),
+        ("Remember: ", "tag main. Then run make promote. Check the dashboard afterwards."),
+        ("记住：", "发布前先跑迁移。然后重启 worker。最后清缓存。"),
+        ("remember these:\n", "staging = stg.example.com\nprod = www.example.com"),
+        ("Remember this:\r\n", "```\r\nmake deploy ENV=prod\r\n\r\nmake check\r\n```"),
+        ("Remember this:\n\n", "    make deploy ENV=prod"),
+        ("Remember ", "the release steps:\n1. Run the tests\n2. Tag main\n3. Push the tag"),
+        ("记住这段：\n", "$ make deploy\n$ make check"),
+    ],
+)
+@pytest.mark.parametrize("after", ["", "\n\nThe footer looks odd.", "\nNow fix the footer."])
+def test_remember_stores_all_that_was_meant_and_no_more(trigger, meant, after):
+    assert [(found.text, found.explicit) for found in read(trigger + meant + after).statements] == [
+        (meant.strip(), True)
+    ]
+
+
+def test_a_huge_block_to_remember_is_cut_and_closed():
+    [found] = read("Remember this:\n```\n" + "make deploy\n" * 5000 + "```").statements
+    assert found.text.startswith("```\nmake deploy\n")
+    assert found.text.endswith("…\n```")
+    assert len(found.text) < 4100
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The recorder app: when the user taps the red button, stop recording, then upload the file.",
+        "After 30 seconds, stop recording.",
+        "stop recording, then save it to disk",
+        "The user taps the red button. Stop recording. Upload the file.",
+        "On exit do this:\n- stop recording\n- flush the file",
+        "When the call is back, resume recording",
+        "Add three presence values: busy, just chatting, away",
+        "Rename the entries: start, pause recording",
+        "If it is a health check, don't log this",
+        "给录音页加两个按钮：开始记录，停止记录",
+        "电量低于 10% 时，暂停记录",
+        "用户点击结束，停止记录，然后上传轨迹",
+        "如果是心跳请求，不用记录",
+    ],
+)
+def test_words_about_a_program_that_records_control_nothing(text):
+    assert read(text).control is None
+
+
+@pytest.mark.parametrize(
+    "filler", ["2026-03-01 10:00:01 ERROR cannot record job 17\n", "The card has a title. ", "卡片上有标题和头像。"]
+)
+@pytest.mark.parametrize(
+    ("words", "reading"),
+    [
+        ("Please don't record this. ", ("skip", [])),
+        ("这条不用记录。", ("skip", [])),
+        ("Just chatting. ", ("pause", [])),
+        ("Remember: staging is kiwi. Why is it down? ", (None, ["staging is kiwi."])),
+        ("\n```\ndon't record this\n```\n", (None, [])),
+    ],
+)
+def test_words_to_the_memory_count_in_the_middle_of_a_long_prompt(filler, words, reading):
+    paste = filler * 900
+    found = read(paste + words + "\n" * filler.endswith("\n") + paste)
+    assert (found.control, [statement.text for statement in found.statements]) == reading
 
 
 @pytest.mark.parametrize(
@@ -171,7 +262,26 @@ def test_remember_always_stores_without_its_trigger(prompt, texts):
         ("skip", "我喜欢用 pnpm（这个别记到 memory 里）"),
         ("skip", "這個不用記錄"),
         ("pause", "just chatting"),
+        ("skip", "If you don't mind, don't record this"),
+        ("skip", "if possible, don't record this"),
+        ("skip", "for privacy reasons, don't record this"),
+        ("skip", "如果可以的话，这条别记"),
+        ("pause", "for the next part, stop recording"),
+        ("resume", "继续记录，帮我看下上传的问题"),
+        ("skip", "don't record what I just said"),
+        ("skip", "don't record the last message"),
+        ("skip", "please don't save my previous message"),
+        ("skip", "刚才那条不用记录"),
+        ("skip", "上一条别记"),
+        ("skip", "我刚才说的话不要记"),
+        ("skip", "别记刚才那句"),
         ("pause", "Stop recording."),
+        ("pause", "The button works now. Stop recording."),
+        ("pause", "Thanks. Stop recording. I need to vent."),
+        ("pause", "stop recording, this is personal"),
+        ("pause", "ok the upload is done, stop recording for now"),
+        ("pause", "暂停记录，我想说点私事"),
+        ("resume", "resume recording, then fix the footer"),
         ("pause", "随便聊聊，我喜欢用 pnpm"),
         ("resume", "resume recording"),
         ("resume", "ok, back to work"),
@@ -274,16 +384,8 @@ def test_words_on_either_side_of_a_huge_log_are_read(fence):
 
 
 PIECES = [
-    *(
-        "I prefer tabs",
-        "remember",
-        "Remember that",
-        "记住",
-        "数据库用 MySQL",
-        "that's wrong",
-        "next time",
-        "due Friday",
-    ),
+    *("I prefer tabs", "remember", "Remember that", "记住", "数据库用 MySQL", "that's wrong", "next time"),
+    *("due Friday", "Remember this:", "stop recording"),
     *("the second one", "yes use that", "1.", "- ", "option A", "or", "I recommend", "<longmemo>", "</longmemo>", "İ"),
     *" .,:?\n\r\t'\"`()，。：\x00\ud800",
     "```",

@@ -26,18 +26,8 @@ _OFFERS = ("which", "prefer", "option", " or ", "choose", "pick", "approach", "�
 _ADVICE = ("recommend", "suggest", "i'd use", "i'd go with", "we use", "we could use", "建议", "推荐", "建議")
 _LASTING = frozenset({"tool", "layer", "project", "standing"})
 _DESIGN_WORDS = (
-    *(
-        "library",
-        "framework",
-        "architecture",
-        "convention",
-        "schema",
-        "strategy",
-        "store",
-        "format",
-        "protocol",
-        "design",
-    ),
+    *("library", "framework", "architecture", "convention", "schema"),
+    *("strategy", "store", "format", "protocol", "design"),
     *("框架", "架构", "规范", "策略", "存储", "数据库", "缓存", "协议", "设计", "选型", "认证", "队列"),
 )
 

@@ -14,6 +14,8 @@ def _words(text: str) -> frozenset[str]:
 
 # Chinese is glossed into the English words that give a statement its shape; other characters stay as they are.
 _GLOSS = (
+    "商量>discussed 讨论>discussed 开会>meeting 开完会>meeting 会上>meeting 对比>compared 想了>thought 想好>thought "
+    "关于>for 说一下>fyi 对了>fyi 顺便>fyi 就定了>use 就定>use 定为>use 敲定>use 就选>use "
     "而不是>not 不再使用>not 不再用>not 不要用>not 不使用>not 不喜欢>not 不要>not 不用>not 别用>not 不是>not 代替>not "
     "替代>not 弃用>not 不能>not 禁止>not 不再>not 用户>user 应用>app 调用>call 费用>cost 用例>case 信用>credit 还是>- "
     "但是>, 因为>because 数据库>database 资料库>database 缓存>cache 前端>frontend 后端>backend 框架>framework "
@@ -30,6 +32,7 @@ _GLOSSES = [pair.split(">") for pair in _GLOSS.split()]
 _PHRASES = (
     *((" instead of ", " not "), (" no longer ", " not "), (" replace ", " from "), (" from now on", " ")),
     *((" go with ", " use "), (" going with ", " use "), (" went with ", " use "), (" stick with ", " use ")),
+    *((" settled on ", " use "), (" decided on ", " use "), (" agreed on ", " use "), (" by the way", " btw")),
     *((" change of plans", " "), (" change of plan", " "), (" second thoughts", " "), (" second thought", " ")),
 )
 _CHINESE_DATE = r"\d+ ?[年月日号]|[一二三四五六七八九十]+[月日号]|(?:[下本这]?周|星期|礼拜)[一二三四五六日天]"
@@ -47,6 +50,11 @@ _LINKS = _words("is are be was means due ships ends starts expires runs")
 _PREPOSITIONS = _words("for in as when at by on to with per during")
 _REJECTS = _words("not no dont never stop drop dropped dropping avoid than over doesnt isnt cant without")
 _ADDS = _words("also too additionally another second both support supports")
+# A clause with one of these tells how the choice came about, not what it is about.
+_LEAD_INS = _words(
+    "talked spoke discussed discussing discussion meeting thought thinking compared comparing tried agreed settled "
+    "fyi btw heads anyway alright yeah yes cool great thanks update decision final"
+)
 _BREAKS = _words(", ; ， ； 。 : ： . ( （ and but")
 _DATES = _words(
     "january february march april may june july august september october november december jan feb mar apr jun jul aug "
@@ -89,7 +97,7 @@ def claims_of(text: str) -> Claims:
         if claim.names or claim.amounts:
             claims.append(claim._replace(subject=claim.subject | waiting))
             waiting = frozenset()
-        else:
+        elif not _is_lead_in(clause):
             waiting |= claim.subject
     if claims and any(clause[:1] in (["for"], ["in"], ["only"]) for clause in clauses[-1:]):
         claims[-1] = claims[-1]._replace(subject=claims[-1].subject | waiting)
@@ -99,6 +107,10 @@ def claims_of(text: str) -> Claims:
     found = tuple(claims) or (Claim(waiting, frozenset(), frozenset()),)
     assigns, names_it = not (_LINKS | _CHOOSES).isdisjoint(tokens), "called" in tokens or "named" in tokens
     return Claims(found, frozenset(rejected), terms, negated, assigns, names_it, not _ADDS.isdisjoint(tokens))
+
+
+def _is_lead_in(clause: list[str]) -> bool:
+    return not _LEAD_INS.isdisjoint(clause) and {"for", "about", "in", "on"}.isdisjoint(clause)
 
 
 def _tokens(text: str) -> list[str]:

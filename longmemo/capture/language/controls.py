@@ -1,18 +1,22 @@
-"""Recognise what the user says to the memory itself: remember this, do not record this, pause, resume."""
+"""Recognise what the user says to the memory itself: do not record this, pause, resume."""
 
 import re
 
-from longmemo.capture.language.cues import clause_spans, clauses, is_chinese
-from longmemo.capture.language.prose import masked
+from longmemo.capture.language.cues import clause_spans, clauses, cues_of
+from longmemo.capture.language.prose import Sentence
 
 # Each pattern must match a whole clause, so "don't log the password" and "add a pause button" are ordinary requests.
 # The words before it are a cheap test that spares most prompts its compilation.
-_THIS = r"(this|that|any of this|the following|what follows|what i say next)"
+_THIS = (
+    r"(this|that|any of (this|that)|the following|what follows|the above|"
+    r"what i (say next|(just )?(said|wrote|typed|told you)( earlier| before| above)?))"
+)
 _TALK = r"(one|message|prompt|conversation|chat|part|bit|question)"
+_LAST = rf"(the|my|that) (last|previous|earlier) {_TALK}"
 _CONTROLS = (
     (
         "resume",
-        ("resume", "start", "back to", "unpause", "again", "back on", "continue rec"),
+        ("resume", "start re", "back to work", "unpause", "record again", "ing again", "ber again", "back on", "ue re"),
         r"(you can |lets )?((resume|continue|unpause) (recording|remembering|memory|longmemo)( now| again)?"
         r"|(start )?(record|remember)(ing)? again|start remembering|turn (the )?(memory|recording) back on"
         r"|(get |im |we are )?back (to work|on the record))( now)?( please)?",
@@ -40,8 +44,9 @@ _CONTROLS = (
         "skip",
         ("dont ", "record", "no need", "between "),
         r"(.* (but|and|so|please) |you |theres )?(dont|no need to|dont need to) "
-        rf"((record|remember|memori[sz]e) ({_THIS}( {_TALK})?|it)"
-        rf"|(save|store|log|keep|note) {_THIS} {_TALK}|(save|store|put|keep|add|write) ({_THIS}|it) "
+        rf"((record|remember|memori[sz]e) ({_THIS}( {_TALK})?|{_LAST}|it)"
+        rf"|(save|store|log|keep|note) ({_THIS} {_TALK}|my (last|previous) {_TALK})"
+        rf"|(save|store|put|keep|add|write) ({_THIS}|it) "
         r"(down|(in|to|into) (your |the )?(memory|memories|notes|longmemo)))( anywhere| please| though| ok)*( but .*)?"
         rf"|(dont|no need to) (save|store|log) {_THIS}( anywhere| please)*( but .*)?|dont record"
         r"|((this|that) is |thats |its |keep (this|it) |strictly )?off.the.record( (but|here|i|im|my|we|please)\b.*)?"
@@ -50,53 +55,85 @@ _CONTROLS = (
     (
         "skip",
         ("记", "存"),
-        r"(这|那|以下|下面|接下来|刚才)?(个|条|句|段|些|事|件事|次|的)?(话|消息|内容|对话)?你?(就|先|都|也|可|千万)?"
+        r"(我?(刚才|刚刚|上面|前面)(说的|发的|的)?)?(这|那|以下|下面|接下来|上|前)?一?"
+        r"(个|条|句|段|些|事|件事|次|的)?(话|消息|内容|对话)?你?(就|先|都|也|可|千万)?"
         r"(不用|不要|别|不必|无需|不需要)(把(这|它)[个条句段些]?)?(记录?|记住|记下|存档|"
-        r"(记|记录|保?存|写)[进到入在]记忆里?)(下来|来)?(这[个条句段些]?(话|消息|内容)?)?(了|[啊哈哦吧].*)?"
+        r"(记|记录|保?存|写)[进到入在]记忆里?)(下来|来)?"
+        r"(我?(刚才|刚刚)(说的|的)?)?((这|那|上一?)[个条句段些]?(话|消息|内容)?)?(了|[啊哈哦吧].*)?"
         r"|这[条句段]话?(不用|不要|别)保?存",
     ),
 )
-_ENGLISH_REMEMBER = (
-    r"(?i)(?:(?:ok|okay|and|also|oh|btw|please|pls|just|so|can you|could you|i want you to)[, ]+)*"
-    r"(?:remember|memori[sz]e|make a note|note for the future|save to memory)(?![\w-])"
-    r"(?! (?:when|how|what|why|where|me)\b)"
-    r"(?: (?:this|that|these|the following)(?: for (?:later|next time|the future))?(?=\s*(?:[:,.!—-]|$))| that\b|"
-    r" to\b)?(?: please)?[\s:,!—-]*(?:\.(?:\s|$))?"
-)
-_CHINESE_REMEMBER = (
-    r"(?:(?:好的|对了|另外|还有|请|請|麻烦|你要|你|帮我|幫我|给我|一定要|要)[，, ]*)*"
-    r"(?:[记記]住(?!密[码碼]|我[的，”]?(?:功能|选项|按钮|$)|登[录錄])|[记記]一下|[记記]下来?|牢记)"
-    r"(?:[这這](?:一?[点點条條个個]|件事)(?=[：:，,。]|$))?(?:了|啊|哈|哦)?[\s：:，,。！!]*"
-)
-_ANY_REMEMBER = (
-    *("remember", "memori", "a note", "note for", "to memory"),
-    *("记住", "記住", "记一下", "記一下", "记下", "記下", "牢记"),
-)
 _BRACKETS = dict.fromkeys(map(ord, "()[]（）【】"), "，")
+# Programs record things too. These tell a description of one from words to the memory.
+_CONDITION = (
+    r"(if|when|whenever|unless|once|after|on|upon|until|while|as soon as|otherwise|else)\b.*"
+    r"|(如果|若|当|一旦|否则|每当|对于).*|.*(时|时候|的话|[^以今往]后)"
+)
+_PERSON = r"\b(i|im|me|my|you|youre|we|thought|note|possible|ok|okay)\b|我|你|咱|可以|方便"
+# An opt-out that is missed costs more than a turn that is lost, so these words hold whatever comes before them.
+_UNMISTAKABLE = ("record this", "record that", "the record", "the-record", "remember", "memor", "记忆", "这", "聊")
+_PROGRAM = (
+    r"\b(buttons?|taps?|clicks?|press(es)?|mic|microphone|audio|video|camera|recorder|clip|upload|timer|handler|"
+    r"the user|states?|labels?|menu|options|commands)\b"
+    r"|按钮|按键|点击|录音|录像|录屏|轨迹|上传|计时|状态|菜单|选项|用户"
+)
+_SEQUEL = r"(?i)[,;] *(and )?then\b|, and (save|send|close|show|return|flush)|然后|接着|，并|，再"
 
 
-def control_of(sentence: str) -> str | None:
+def controls_in(typed: list[Sentence]) -> set[str]:
+    found = set()
+    for at, sentence in enumerate(typed):
+        parts = _clauses(sentence.text)
+        for place, clause in enumerate(parts):
+            control = _control(clause)
+            if not control or _is_conditional(clause, parts[:place]):
+                continue
+            if control == "skip" or not _describes_a_program(typed, at, parts, place, control):
+                found.add(control)
+    return found
+
+
+def has_control_words(sentence: str) -> bool:
+    return any(map(_control, _clauses(sentence)))
+
+
+def _clauses(sentence: str) -> list[str]:
     # Each clause is read in its own language, and brackets hold a clause: "(off the record) ...".
     sentence = sentence.translate(_BRACKETS).replace(" memory 里", "记忆里")
-    for clause in (clause for start, end in clause_spans(sentence) for clause in clauses(sentence[start:end])):
-        for control, words, pattern in _CONTROLS:
-            if len(clause) < 300 and any(word in clause for word in words) and re.fullmatch(pattern, clause):
-                return control
+    return [clause for start, end in clause_spans(sentence) for clause in clauses(sentence[start:end])]
+
+
+def _control(clause: str) -> str | None:
+    for control, words, pattern in _CONTROLS:
+        if len(clause) < 300 and any(word in clause for word in words) and re.fullmatch(pattern, clause):
+            return control
     return None
 
 
-def to_remember(sentence: str) -> str | None:
-    """What the sentence asks to have remembered: empty for a neighbouring sentence, None when it does not ask."""
-    shown = masked(sentence)
-    if not any(word in shown.lower() for word in _ANY_REMEMBER):
-        return None
-    trigger = re.compile(
-        _CHINESE_REMEMBER if is_chinese(shown) and "remember" not in shown.lower() else _ENGLISH_REMEMBER
-    )
-    asking = shown.endswith(("?", "？", "吗", "没")) and not shown.lower().startswith(("can you", "could you"))
-    for start, _ in [] if asking else clause_spans(sentence):
-        start += len(shown[start:]) - len(shown[start:].lstrip())
-        if match := trigger.match(shown, start):
-            after = sentence[match.end() :].strip()
-            return after if any(map(str.isalnum, after)) else sentence[:start].rstrip(" ,;:，；：—-")
-    return None
+def _is_conditional(clause: str, before: list[str]) -> bool:
+    """True after "if it is a health check," but not after "if you don't mind,"."""
+    if any(words in clause for words in _UNMISTAKABLE):
+        return False
+    return any(re.fullmatch(_CONDITION, lead) and not re.search(_PERSON, lead) for lead in before[-2:])
+
+
+def _describes_a_program(typed: list[Sentence], at: int, parts: list[str], place: int, control: str) -> bool:
+    """A pause outlasts its prompt, so its words must be no step, label or list item of a request."""
+    sentence, clause = typed[at], parts[place]
+    lead = next((earlier.text for earlier in reversed(typed[:at]) if not earlier.listed), "")
+    introduced = lead.endswith((":", "：")) and (sentence.listed or cues_of(lead) & {"opens_task", "condition"})
+    if (introduced and sentence.adjacent) or (place and "builds" in cues_of(sentence.text)):
+        return True
+    if not any(word in clause for word in ("record", "记录")) or clause.endswith(("now", "bit", "while", "the record")):
+        return 0 < place < len(parts) - 1 and any(colon in sentence.text for colon in ":：")
+    if sentence.listed and len(typed) > 1:
+        return True
+    if len(parts) > 1 and (place or control == "pause"):
+        others = " ".join(parts[:place] + parts[place + 1 :])
+        if re.search(_PROGRAM, others) or (control == "pause" and re.search(_SEQUEL, sentence.text)):
+            return True
+    if at == 0:
+        return place > 0 and "opens_task" in cues_of(sentence.text) and any(c in sentence.text for c in ":：")
+    if at == len(typed) - 1 and len(parts) == 1:
+        return "builds" in cues_of(lead) and bool(re.search(_PROGRAM, lead.lower()))
+    return any(re.search(_PROGRAM, earlier.text.lower()) for earlier in typed[max(at - 3, 0) : at])

@@ -43,38 +43,44 @@ CUES = {
     "task": _each("^*", _TASK_VERBS),
     "opens_task": _each("@*", _TASK_VERBS),
     "condition": "^when|^whenever|^before|^after|^if|^for|^in|^on|^to|^once|^unless",
+    "step": "first$|^first|^next|^finally|before|after|afterwards|last$",
     "supposes": "@if",
     "verdict": "its$",
     "unsure": "we may|may want|eventually|what if|suppose|supposing|imagine|pretend|hypothetically|maybe|perhaps|"
     "might|wondering|i wonder|not sure|thinking about|im thinking of|thinking out loud|considering|torn|pros and cons|"
     "i guess|probably|whether|if we|lets say|@say|someday|some day|one day|not decided|havent decided|not deciding|"
-    "undecided|leaning|in theory|we could|would be nice|tempted|i wish|tbd|^assume|^assuming",
+    "undecided|leaning|in theory|we could|would be nice|tempted|i wish|tbd|^assume|^assuming|im curious|just curious",
     "momentary": "for the next hour|for the next few|for the rest of this|next time it|for now|right now|this once|"
     "this time|this round|just this one|just once|for the moment|temporarily|temporary|today|tonight|this session|"
     "this task|this reply|this answer|this message|this run|this pr|this commit|this change|for a sec|for a minute|"
     "in 9 min|in 9 mins|in 9 minutes|yet$|while youre in|while i|until i|until ive|this afternoon|for the time being|"
-    "one off|one-off",
+    "one off|one-off|atm|at the moment",
     "foreign": "unrelated to this|not for this project|not this project|interview|homework|quiz|role play|roleplay|"
     "a poem|a haiku|a story|a joke|a tweet|fake|made-up|my friend|a friend|hypothetical|thought experiment",
-    "reported": "says|it said|saying|claims|tells me|complains|warns|complaining|i read|tutorial|blog|article",
+    "reported": "says|it said|saying|claims|tells me|complains|warns|complaining|i read|"
+    "reddit|stack overflow|stackoverflow|are reporting|tutorial|blog|article",
     "pointing": "should print|should return|result should|output should|it prints|it shows|it gives|it still|off by|"
     "the loop|the variable|the typo|the import|this line|that line|this function|that function|this file|that file|"
     "this test|that test|this method|this variable|this button|that button|line 9|here$|there$|this loop|this query|"
     "this case|this component|this page|that one|the other one|this part|this bit|that part|this field|this call|"
     "this script|^this should|^it should|first one|second one|last one|first version|second version|previous version|"
-    "old one|new one|for this$|for that$",
+    "old one|new one|for this$|for that$|"
+    + _each("prefer *|like *", "the first|the second|the last|the other|the previous|the earlier|your|how it|what you")
+    + "|it back|go back to|your suggestion|your idea|that test$|screenshot|mockup",
     "trouble": "error|errors|crash|crashes|crashed|fails|failing|failed|broken|broke|bug|hangs|throws|doesnt work|"
     "not working|stuck|freezes|times out|but it|but its|flaky|undefined|wont|blank",
     "standing": "standing rule|standing instruction|standing thing|not just today|not just this time|not just now|"
     "@can you always|@could you always|@can you stop|@could you stop|make it a habit|from now on|from here on|"
     "going forward|moving forward|in future|in the future|henceforth|as a rule|in general|across the board|"
     "every time you|whenever you|any time you|anytime you|each time you|when you write|at all times|^ever$|ever again|"
-    "only ever|dont ever|never ever|for future|from today|from here out|as a habit",
+    "only ever|dont ever|never ever|for future|from today|from here out|as a habit|"
+    "future work|future tasks|later tasks|every session|goes for everything|keep it that way|thats my default",
     "habit": "^always|^never|^you should always|^you should never|^you must always|^you must never|we always|we never|"
     "you to always|you to never|make sure to always|make sure you always|^stop using|^stop adding|^stop putting|"
     "^stop writing|^stop asking|^stop creating|^stop apologizing|^quit adding",
     "denial": "^no$",
-    "general": "for good|by default|every|always|never|any|anything|each|habit|generally|everything|everywhere",
+    "general": "for good|by default|every|always|never|any|anything|whenever|each|habit|"
+    "generally|everything|everywhere",
     "idiom": "@never on|@never in|@never with|@always on|@always in|@always at|@always when|@always after|"
     "my name is on|my name is in|my name is not|no need|no idea|never mind|never seen|never heard|always the same|"
     "never got|never gets|never works|never had|always fails|always returns|never fires|must be a|must be something|"
@@ -150,7 +156,7 @@ CUES = {
     "ours": "our|we|ours|us",
     "refers_back": "@final answer|@i want|@instead|@no exceptions|@end of|@decided$|@every time|@thats|@this is|@its|"
     "@it|@that|@they|@theyre|@because|@otherwise|@not|@no|@same|@next time|@dont do that|@never do that|@dont let me|"
-    "@worth remembering|@always$|@ever$",
+    "@worth remembering|@always$|@ever$|@goes for|@keep it that way",
 }
 
 

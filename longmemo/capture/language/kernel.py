@@ -17,6 +17,7 @@ Wording = Mapping[str, float]  # sparse features
 _SHARPNESS = 2.0
 _MEANING_WEIGHT = 2.0
 _RIDGE = 0.4
+_COMMON = 100  # For features of this many examples, one matrix product is faster than scattered additions.
 
 
 class Model(NamedTuple):
@@ -38,8 +39,15 @@ def fit(vectors: Matrix, wordings: Sequence[Wording], targets: Matrix) -> Model:
             rows[feature].append(row)
     features = sorted(rows)
     values = [np.array([wordings[row][feature] for row in rows[feature]], np.float32) for feature in features]
+    common: list[Matrix] = []
     for feature, value in zip(features, values, strict=True):
-        gram[np.ix_(rows[feature], rows[feature])] += np.outer(value, value)
+        if len(value) < _COMMON:
+            gram[np.ix_(rows[feature], rows[feature])] += np.outer(value, value)
+        else:
+            common.append(np.zeros(len(anchors), np.float32))
+            common[-1][rows[feature]] = value
+    dense = np.array(common, np.float32).reshape(-1, len(anchors))
+    gram += dense.T @ dense
     weights = np.linalg.solve(gram, targets).astype(np.float32)
     feature_weights = [value @ weights[rows[feature]] for feature, value in zip(features, values, strict=True)]
     return Model(centre, anchors, weights, np.array(features), np.array(feature_weights))

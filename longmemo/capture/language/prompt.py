@@ -3,9 +3,10 @@
 from datetime import date
 from typing import NamedTuple
 
-from longmemo.capture.language.controls import control_of, to_remember
+from longmemo.capture.language.controls import controls_in, has_control_words
 from longmemo.capture.language.cues import clause_spans, cues_of, is_chinese
 from longmemo.capture.language.prose import Sentence, sentences
+from longmemo.capture.language.remembering import meant, to_remember
 from longmemo.capture.language.rules import clear_kind, in_doubt, likely_kind, without_task
 from longmemo.capture.language.wrappers import own_words
 
@@ -35,14 +36,16 @@ class Reading(NamedTuple):
 def read_prompt(text: str, last_reply: str | None, today: date) -> Reading:
     """Read the user's own words; `last_reply` is the agent's message that they answer."""
     typed = sentences(text)
+    controls = controls_in(typed)
     # An opt-out counts at either end of the prompt even on a line that looks like a log.
-    edges = (text[:_EDGE].partition("\n")[0], text[-_EDGE:].rpartition("\n")[2])
-    controls = [control_of(words) for words in dict.fromkeys([*(sentence.text for sentence in typed), *edges])]
+    for edge in {text[:_EDGE].partition("\n")[0], text[-_EDGE:].rpartition("\n")[2]}:
+        if not any(sentence.text == edge for sentence in typed[:1] + typed[-1:]):
+            said = controls_in([Sentence(edge, "", False, False)])
+            controls |= said if edge.startswith("[") else said & {"skip"}
     for silence in ("pause", "skip"):
         if silence in controls:
             return Reading(silence, ())
-    typed = _ends(typed)
-    statements = _statements(typed, today)
+    statements = _statements(text, typed, today)
     if last_reply and typed and (choice := _choice(typed[0].text, last_reply)):
         statements = [choice, *(found for found in statements if found.text != typed[0].text)]
     if "resume" in controls:
@@ -64,7 +67,7 @@ def passed_over(text: str, today: date) -> list[Sentence]:
         cues = cues_of(own)
         if "foreign" in cues:
             break
-        settled = any(own in kept or kept in sentence.text for kept in taken) or control_of(own)
+        settled = any(own in kept or kept in sentence.text for kept in taken) or has_control_words(own)
         if settled or in_doubt(cues) or len(sentence.text) > _LONGEST_SENTENCE:
             adjacent = False
             continue
@@ -100,7 +103,7 @@ def _choice(answer: str, reply: str) -> Statement | None:
     return Statement(text, "decision") if text else None
 
 
-def _statements(typed: list[Sentence], today: date) -> list[Statement]:
+def _statements(prompt: str, typed: list[Sentence], today: date) -> list[Statement]:
     found: list[Statement] = []
     taken = -1  # the last sentence that is part of a statement
     foreign = building = False
@@ -110,18 +113,15 @@ def _statements(typed: list[Sentence], today: date) -> list[Statement]:
         before = typed[at - 1].text if at - 1 > taken and sentence.adjacent else None
         asked = to_remember(sentence.text)
         if asked is not None:
-            texts = [asked] if asked else _pointed_at(typed, at, before)
-            if asked and at + 1 < len(typed) and _continues(typed[at + 1]):
-                taken = at + 1
-                texts = [asked + typed[taken].joint + typed[taken].text]
-            if texts and not asked and texts != [before]:
-                taken = at + len(texts)
-            elif not texts and found and taken == at - 1:
+            texts, last = meant(prompt, typed, at, asked)
+            if not texts and found and taken == at - 1:
                 found[-1] = found[-1]._replace(explicit=True)
+            elif not texts and at:
+                texts = [typed[at - 1].text] if sentence.adjacent else []
             found += [statement(text, _asked_kind(text), today, explicit=True) for text in texts]
-            taken = max(taken, at)
+            taken = last
             continue
-        if len(sentence.text) > _LONGEST_SENTENCE:
+        if len(sentence.text) > _LONGEST_SENTENCE or _FIRST_SENTENCES <= at < len(typed) - _LAST_SENTENCES:
             continue
         text = without_task(sentence.text)
         cues = cues_of(text)
@@ -155,19 +155,8 @@ def _kind(text: str, cues: frozenset[str]) -> str | None:
 
 
 def _asked_kind(text: str) -> str:
-    cues = cues_of(text)
+    cues = cues_of(text[:_LONGEST_SENTENCE])
     return likely_kind(cues) or ("preference" if "taste" in cues else "deadline" if {"date", "by"} <= cues else "fact")
-
-
-def _pointed_at(typed: list[Sentence], at: int, before: str | None) -> list[str]:
-    """What a bare "remember this" means: the list or sentence after it, or else the sentence before."""
-    following = typed[at + 1 :]
-    if following and following[0].listed:
-        end = next((n for n, sentence in enumerate(following) if not sentence.listed), len(following))
-        return [sentence.text for sentence in following[:end]]
-    if following and (at == 0 or typed[at].text.endswith((":", "："))):
-        return [following[0].text]
-    return [before] if before else []
 
 
 def _is_bare_dispute(sentence: str) -> bool:

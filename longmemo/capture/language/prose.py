@@ -11,44 +11,9 @@ _ABBREVIATIONS = ("e.g", "i.e", " vs", "approx", "incl", " dr", " mr", " ms", " 
 _MONTHS = (" jan", " feb", " mar", " apr", " jun", " jul", " aug", " sep", " sept", " oct", " nov", " dec")
 _QUOTES = (('"', '"'), ("“", "”"), ("「", "」"), ("『", "』"), ("‘", "’"), ("`", "`"))
 _MACHINE_OPENINGS = (
-    *(
-        ">",
-        "$ ",
-        "#!",
-        "//",
-        "/*",
-        "<",
-        "{",
-        "}",
-        "[",
-        "|",
-        "+++",
-        "--",
-        "@@",
-        "●",
-        "✕",
-        "✓",
-        "×",
-        "⚠",
-        "==",
-        "^",
-        "E  ",
-    ),
+    *(">", "$ ", "#!", "//", "/*", "<", "{", "}", "[", "|", "+++", "--", "@@", "==", "^", "E  ", "# ", *"●✕✓×⚠"),
     *("Traceback", 'File "', "Caused by", "npm ERR", "npm WARN", "FAIL", "PASS ", "Expected:", "Received:", "hint:"),
-    *(
-        "fatal:",
-        "panic:",
-        "remote:",
-        "error:",
-        "error[",
-        "warning:",
-        "Warning:",
-        "WARN",
-        "INFO",
-        "DEBUG",
-        "FATAL",
-        "# ",
-    ),
+    *("fatal:", "panic:", "remote:", "error:", "error[", "warning:", "Warning:", "WARN", "INFO", "DEBUG", "FATAL"),
     *("DETAIL: ", "HINT: ", "CONTEXT: ", "STATEMENT: ", "LINE ", "Reason: ", "Stack trace", "Exit code", "at /"),
     *("bash: ", "zsh: ", "sh: ", "curl: ", "make: ", "ssh: ", "ld: ", "cp: ", "rm: ", "nginx: [", "psql: ", "/usr/"),
     *("def ", "const ", "func ", "fn ", "#include", "SELECT ", "diff --", "Uncaught ", "= note", "= help", "error TS"),
@@ -63,24 +28,24 @@ _TEXT_WORK = (
     *("textbook", "翻译", "翻譯", "润色", "潤色", "改写", "总结一下", "总结下", "这段", "這段", "这句"),
 )
 _SOURCES = (
-    *(
-        " says",
-        " said",
-        " wrote",
-        " reads",
-        " email",
-        " article",
-        " post",
-        " error",
-        " output",
-        " log",
-        " logs",
-        " copy",
-    ),
+    *(" says", " said", " wrote", " reads", " email", " article", " post", " copy"),
+    *(" error", " output", " log", " logs"),
     *("文案", "写着", "写道", "原文", "报错", "日志", "提示", "输出", "报错如下", "日志如下"),
 )
 _TOPIC_MARKS = (" about", " for ", " on ", " re ", " regarding", " 关于", " 對於", " 对于")
-_SPEAKS_FOR_ITSELF = ("remember", "you said", "i said", "from now", "going forward", "记住", "以后", "我说", "你说")
+REMEMBER_WORDS = (
+    *("remember", "memorize", "memorise", "make a note", "note for the", "save to memory"),
+    *("记住", "記住", "记一下", "記一下", "记下", "記下", "牢记", "牢記"),
+)
+_SPEAKS_FOR_ITSELF = (*REMEMBER_WORDS, "you said", "i said", "from now", "going forward", "以后", "我说", "你说")
+# Words to the memory itself are looked for even between two long pastes.
+_TO_THE_MEMORY = (
+    *(f"{verb} th" for verb in ("record", "remember", "t save", "t store", "t log", "t keep", "t put")),
+    *("t record", "t remember", "the record", "remember:", "chatting", "p recording", "e recording", "p remembering"),
+    *("不用记", "不要记", "别记", "不必记", "需记", "不用記", "不要記", "別記", "到记忆", "用保存", "别保存"),
+    *("随便聊", "闲聊", "暂停记", "停止记", "记住：", "记住这"),
+)
+_NEARBY, _MOST_PLACES = 300, 8
 _MASK = "\ufffc"
 
 
@@ -93,9 +58,10 @@ class Sentence(NamedTuple):
 
 def sentences(text: str) -> list[Sentence]:
     found: list[Sentence] = []
+    joint = ""
     for line, adjacent in _typed_lines(text):
-        item = _without_bullet(line)
-        joint = "\n"
+        item = without_bullet(line)
+        joint = "\n\n" if joint else "\n"  # still set after a blank line
         for piece in _split(item):
             if words := piece.strip():
                 joint += piece[: len(piece) - len(piece.lstrip())]
@@ -120,11 +86,36 @@ def _typed_lines(text: str) -> Iterator[tuple[str, bool]]:
     if len(text) <= _HEAD + _TAIL:
         yield from _outside_pastes(text, fenced=False)
         return
-    yield from _outside_pastes(text[:_HEAD].rpartition("\n")[0] or text[:_HEAD].rpartition(" ")[0], fenced=False)
+    head = text[:_HEAD].rpartition("\n")[0] or text[:_HEAD].rpartition(" ")[0]
     tail = text[-_TAIL:].partition("\n")[2]
+    yield from _outside_pastes(head, fenced=False)
+    for start, end in _addressed(text, len(head), len(text) - len(tail)):
+        if text.count("```", 0, start) % 2 == 0 or text.find("```", end) < 0:
+            yield from _outside_pastes(text[start:end], fenced=False)
     # With a closed block, an odd number of fences in the tail means that it starts inside one.
     still_open = "`" not in tail and text[:_HEAD].count("```") % 2 == 1 and text.count("```") % 2 == 1
     yield from _outside_pastes(tail, fenced=still_open or tail.count("```") % 2 == 1)
+
+
+def _addressed(text: str, start: int, end: int) -> list[tuple[int, int]]:
+    """The spans of the lines, or parts of a long line, that may speak to the memory."""
+    start = max(start - 20, 0) if text[start] != "\n" else start  # the head may end in the middle of the words
+    middle = text[start:end].replace("İ", "I").lower()  # the one letter that grows in lower case
+    spans: dict[str, tuple[int, int]] = {}
+    for words in _TO_THE_MEMORY:
+        # From both ends, because a log may hold the same words thousands of times.
+        early, late = -1, len(middle)
+        for _ in range(_MOST_PLACES):
+            if (early := middle.find(words, early + 1, late)) < 0:
+                break
+            late = middle.rfind(words, early, late)
+            for at in (start + early, start + late):
+                least, most = max(at - _NEARBY, 0), min(at + _NEARBY, len(text))
+                first = max(least, *(text.rfind(stop, least, at) + 1 for stop in ("\n", ". ", "。")))
+                last = text.find("\n", at, most)
+                span = (first, most if last < 0 else last)
+                spans.setdefault(text[span[0] : span[1]], span)
+    return sorted(spans.values())
 
 
 def _outside_pastes(text: str, fenced: bool) -> Iterator[tuple[str, bool]]:
@@ -140,6 +131,7 @@ def _outside_pastes(text: str, fenced: bool) -> Iterator[tuple[str, bool]]:
             adjacent = pasted = False
         elif not line:
             pasted = pasted and not paste_began
+            yield "", adjacent
         elif fenced or pasted:
             paste_began = True
         elif _machine_made(raw, line):
@@ -152,9 +144,10 @@ def _outside_pastes(text: str, fenced: bool) -> Iterator[tuple[str, bool]]:
 
 
 def _machine_made(raw: str, line: str) -> bool:
-    if line[:20].lower().removeprefix("please ").startswith(("remember", "记住", "記住", "请记住")):
-        return False
-    if raw.startswith(("    ", "\t")) and _without_bullet(line) == line:
+    opening = line[:32].lower().partition(":")[0]
+    if line[0].isalpha() and not line.startswith(_MACHINE_OPENINGS) and any(map(opening.__contains__, REMEMBER_WORDS)):
+        return raw.startswith(("    ", "\t")) and not opening.startswith(REMEMBER_WORDS)
+    if raw.startswith(("    ", "\t")) and without_bullet(line) == line:
         return True
     if line.startswith(_MACHINE_OPENINGS) or line.endswith(("{", "}", "(")):
         return not line.endswith("}") or line.isascii()
@@ -179,7 +172,7 @@ def _hands_over(lead: str) -> bool:
     return lead.endswith(_SOURCES) or any(word in lead for word in _TEXT_WORK)
 
 
-def _without_bullet(line: str) -> str:
+def without_bullet(line: str) -> str:
     if line.startswith(("- ", "* ", "• ", "· ")):
         return line[2:].lstrip()
     rest = line.lstrip("0123456789")

@@ -14,7 +14,7 @@ _new_claims = lru_cache(maxsize=1)(claims_of)  # One statement is compared with 
 
 
 def replaces(new: str, old: str, revises: bool) -> bool:
-    """`revises` is true when `new` is worded as a change. Of an `old` with several clauses, the first one counts."""
+    """`revises` is true when `new` is worded as a change. Of an `old` with several clauses, the first value counts."""
     if max(len(new), len(old)) > _LONGEST:
         return False
     now, before = _new_claims(new), claims_of(old)

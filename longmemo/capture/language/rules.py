@@ -64,7 +64,8 @@ def without_task(sentence: str) -> str:
     lasting = [at for at, found in enumerate(cues) if found & _LASTING]
     first, last = 0, len(spans) - 1
     if lasting and cues[0] & {"task", "asks"} and not sentence.startswith(":", spans[max(lasting[0] - 1, 0)][1]):
-        first = lasting[0]
+        # In "show me the plan first, that goes for future work too" the command is the rule.
+        first = 0 if "refers_back" in cues[lasting[0]] else lasting[0]
     # After "from now on," or "before you commit," a command is the rule itself.
     ruling = any(found & {"standing", "lesson", "habit", "condition", "cause"} for found in cues[first:])
     requests = {"asks", "errand"} if ruling else {"asks", "errand", "task"}

@@ -7,16 +7,8 @@ _WRAPPERS = (
     "user_instructions|session_context|attached_files|additional_data|user_info|turn_aborted"
 )
 _MACHINE_OPENINGS = (
-    "<task-notification",
-    "<subagent_notification",
-    "<teammate-message",
-    "<command-",
-    "<local-command-",
-    "<bash-",
-    "<user_shell_command",
-    "<user_action",
-    "<skill>",
-    "<state_snapshot",
+    *("<task-notification", "<subagent_notification", "<teammate-message", "<command-", "<local-command-", "<bash-"),
+    *("<user_shell_command", "<user_action", "<skill>", "<state_snapshot"),
     "# AGENTS.md instructions for",
     "Base directory for this skill:",
     "Caveat: The messages below were generated",

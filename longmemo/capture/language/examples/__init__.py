@@ -18,7 +18,8 @@ class Example(NamedTuple):
 
 def shipped() -> list[Example]:
     found = _listed("english.txt") + _listed("chinese.txt")
-    return found + [example for line in _lines("prompts.jsonl") for example in _of_prompt(json.loads(line))]
+    prompts = _lines("prompts.jsonl") + _lines("more_prompts.jsonl")
+    return found + [example for line in prompts for example in _of_prompt(json.loads(line))]
 
 
 def _lines(name: str) -> list[str]:
