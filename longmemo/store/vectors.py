@@ -185,7 +185,10 @@ class VectorTable:
             if size <= _EXACT_ROWS:
                 query = query.bypass_vector_index()
             else:
-                probes = math.ceil(_partitions(now.trained_rows) * min(1.0, _PROBED_ROWS / size))
+                # LanceDB splits a partition as it grows, so there can be more than were trained.
+                probes = 2 * _partitions(now.rows)
+                if size > _PROBED_ROWS:
+                    probes = _partitions(_PROBED_ROWS)
                 query = query.nprobes(probes).refine_factor(2 if limit >= 20 else 40 // limit)
         found = query.limit(limit).to_arrow().to_pylist()
         # Between unit vectors, the squared distance is 2 - 2 cos.
