@@ -107,6 +107,57 @@ def test_a_word_of_asking_brings_nothing_in(repo):
     assert [text.split()[0] for text in repo.texts("fix the payments")] == ["Payment"] * 6
 
 
+@pytest.mark.parametrize(
+    ("general", "ours", "memory"),
+    [
+        ("how do I merge two dicts in python", "how do we merge two dicts in python", "Python 3.9 is still supported"),
+        ("什么是依赖注入", "我们项目里什么是依赖注入", "Secrets are injected at start"),
+    ],
+)
+def test_a_textbook_question_needs_more_than_one_shared_word(repo, general, ours, memory):
+    fill(repo, map(Draft, [memory, *OTHERS]))
+
+    assert repo.texts(general) == []
+    assert repo.texts(ours) == [memory]
+
+
+def test_the_model_knows_a_prompt_that_needs_no_memory(repo):
+    fill(repo, map(Draft, ["The binary for the warehouse scanner is signed on Mondays by Ana", *OTHERS]))
+    assert repo.hits("how does a binary tree work") != []
+
+    repo.embed(WordEmbedder())
+
+    assert repo.hits("how does a binary tree work") == []
+    assert len(repo.hits("is the scanner working")) == 1
+
+
+def test_a_weak_shared_word_does_not_outrank_the_meaning(repo):
+    fill(
+        repo,
+        map(
+            Draft,
+            [
+                "Shoppers get a receipt",
+                "Show totals in euros on each printed monthly statement for the tax office",
+                *OTHERS,
+            ],
+        ),
+    )
+    repo.embed(WordEmbedder(buyers="shoppers"))
+
+    assert repo.texts("show the buyers", min_score=0)[0] == "Shoppers get a receipt"
+
+
+def test_records_that_only_touch_on_a_task_are_cut_after_five(repo):
+    texts = ["Kafka topics keep three replicas per rack", *(f"Option {n} keeps its Kafka topics" for n in range(9))]
+    for scope, status in (("user:records", "accepted"), ("user:notes", None)):
+        fill(repo, (Draft(text, "decision", status=status, scope=scope) for text in texts))
+        fill(repo, (Draft(f"Ticket {number} was closed", scope=scope) for number in range(300)))
+
+    assert len(repo.hits("kafka topic replicas rack", scope="user:records")) == 5
+    assert len(repo.hits("kafka topic replicas rack", scope="user:notes")) == 10
+
+
 def test_a_deadline_is_found_by_that_word(repo):
     repo.add("We launch on March 15", "deadline")
 

@@ -31,6 +31,11 @@ class Candidate(NamedTuple):
     package: str | None
     status: str | None
 
+    @property
+    def is_record(self) -> bool:
+        """A document that governs an area, where other memories make one point."""
+        return self.long or self.status is not None
+
 
 _COLUMNS = """m.seq, m.id, m.kind, m.importance, m.at, m.clock, m.session, m.repeats, m.offset, m.wording,
     EXISTS (SELECT 1 FROM flags WHERE memory = m.id AND flag = 'stale'),

@@ -20,7 +20,7 @@ _IN_PERIOD = 0.1
 
 
 class Channels:
-    """What each channel gives each memory, on a scale where the best keyword match has 1."""
+    """What each channel gives each memory, on a scale where the best keyword match has up to 1."""
 
     def __init__(
         self, db: sqlite3.Connection, corpus: Corpus, query: Query, reading: Reading, vectors: VectorSearch | None
@@ -41,9 +41,12 @@ class Channels:
         self.named = walk.named(self.candidates, reading.nodes, corpus.memories) if by_name else {}
         if reading.period:
             self.candidates.admit_period(reading.period, max(_ENOUGH_MATCHES, query.limit))
-        self._best_keyword = max(map(self.keywords.score, self.candidates), default=0) or 1
+        # Where even the best match is worth less than one rare word, it must not outweigh the other channels.
+        fair = math.log(1 + corpus.memories)
+        self._best_keyword = max([fair, *map(self.keywords.score, self.candidates)])
         self._best_vector = max(map(self.vector, self.nearest.closeness), default=0)
         self.graph = {seq: sum(rarity**2 for rarity in nodes.values()) for seq, nodes in self.named.items()}
+        self._without_graph: dict[int, float] = {}
         self.edges: dict[int, list[walk.Edge]] = {}
         self.around: dict[int, dict[int, float]] = {}
 
@@ -62,11 +65,11 @@ class Channels:
         return period is not None and period[0] <= memory.at < period[1]
 
     def totals(self) -> dict[int, float]:
-        found = {}
         for seq, memory in self.candidates.items():
-            dated = self.in_period(memory) * (1 if self._reading.only_period else _IN_PERIOD)
-            found[seq] = self.keyword(seq) + self.meaning(memory) + dated + self.graph.get(seq, 0)
-        return found
+            if seq not in self._without_graph:
+                dated = self.in_period(memory) * (1 if self._reading.only_period else _IN_PERIOD)
+                self._without_graph[seq] = self.keyword(seq) + self.meaning(memory) + dated
+        return {seq: total + self.graph.get(seq, 0) for seq, total in self._without_graph.items()}
 
     def walk(self, boost: Callable[[Candidate], float]) -> None:
         """Let the best matches pass some of their score to their neighbours."""

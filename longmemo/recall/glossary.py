@@ -511,6 +511,128 @@ GLOSSARY = """
  mojibake garbled 乱码
  camelcase 驼峰
  snake_case underscore 下划线
+ stored_procedure 存储过程
+ view 视图
+ trigger 触发器
+ aggregate aggregation 聚合
+ warehouse 数仓 数据仓库
+ lineage 血缘
+ backfill 回填 补数
+ realtime real_time 实时
+ sampling 采样 抽样
+ experiment ab_test 实验
+ evaluation eval 评测 评估
+ accuracy 准确率
+ fine_tune finetune 微调
+ llm 大模型
+ gpu vram 显卡 显存
+ checkpoint 检查点
+ ranking rerank 重排 排名
+ tokenizer segmentation 分词
+ knowledge_base 知识库
+ crawler scraper scrape 爬虫 抓取
+ context 上下文
+ state_machine 状态机
+ lifecycle 生命周期
+ entity 实体
+ layer layered 分层
+ boundary 边界
+ coupling decouple 耦合 解耦
+ facade wrapper 封装 门面
+ factory 工厂
+ interceptor 拦截器
+ handler 处理器
+ reflection 反射
+ macro 宏定义
+ compiler 编译器
+ stack_trace traceback stacktrace 堆栈
+ error_code 错误码
+ status_code 状态码
+ exit_code 退出码
+ payload 载荷 请求体
+ contract 契约
+ breaking_change 破坏性 不兼容
+ backoff 退避
+ backpressure 背压
+ dead_letter dlq 死信
+ replay 重放 回放
+ compensation saga 补偿
+ discovery 服务发现 注册中心
+ election 选主 选举
+ consensus 共识
+ lease 租约
+ graceful 优雅
+ warmup prewarm 预热
+ evict eviction 淘汰 驱逐
+ invalidate invalidation 失效
+ cleanup purge prune 清理 清除
+ chunk 分块 切片
+ resumable resume 续传
+ workspace 工作区
+ monorepo 单仓
+ submodule 子模块
+ lockfile 锁文件
+ hot_reload 热更新 热加载
+ telemetry 遥测
+ observability 可观测
+ organization organisation org 组织
+ department 部门
+ invite invitation 邀请
+ consent opt_in 同意
+ pii personal_data 个人信息 敏感信息
+ anonymize pseudonymize 匿名化
+ sso single_sign 单点登录
+ mfa 2fa two_factor otp 双因素 二次验证
+ revoke revocation 吊销
+ ban 封禁 拉黑
+ moderation moderate 审核
+ fraud 风控 欺诈
+ sanitize escape 转义
+ copyright attribution 版权
+ rich_text wysiwyg 富文本
+ dropdown 下拉
+ checkbox 复选框
+ tooltip 提示框
+ placeholder 占位
+ spinner skeleton 骨架屏
+ drag 拖拽 拖动
+ gesture swipe 手势 滑动
+ hotkey shortcut 快捷键
+ clipboard 剪贴板
+ canvas 画布
+ screenshot 截图
+ screen_reader 读屏
+ debounce 防抖
+ deep_link deeplink 深链
+ ssr server_side 服务端渲染
+ native 原生
+ app_store 应用商店
+ camera 相机 摄像头
+ bluetooth ble 蓝牙
+ battery 电池 耗电 电量
+ device 设备
+ sensor 传感器
+ firmware 固件
+ serial_port uart 串口
+ qr_code qrcode 二维码
+ coordinate 坐标 经纬度
+ voice speech 语音
+ sound 声音 音效
+ subtitle caption 字幕
+ transcode 转码
+ chat 聊天
+ reminder remind 提醒
+ favorite favourite bookmark 收藏
+ category 分类 类目
+ attribute property 属性
+ merchant seller 商家 商户 卖家
+ buyer 买家
+ promotion campaign 促销
+ ledger 账本 台账
+ settlement 清算
+ booking reservation 预约 预订
+ advertisement advertising 广告
+ revenue 营收 收入
 """
 
 # Things of one kind, after the words for the kind. A request for one of them bears on a decision for another.
@@ -518,7 +640,7 @@ FAMILIES = """
  database db 数据库 : postgresql mysql mariadb sqlite mongodb dynamodb cassandra clickhouse cockroachdb tidb
  orm : prisma sqlalchemy drizzle typeorm sequelize hibernate mybatis gorm
  cache 缓存 : redis memcached valkey
- queue broker 队列 : kafka rabbitmq sqs nats pulsar rocketmq celery sidekiq
+ queue broker 队列 : kafka rabbitmq sqs pulsar rocketmq celery sidekiq
  full_text 全文 : elasticsearch opensearch meilisearch solr algolia typesense
  object_storage bucket 对象存储 : s3 minio gcs oss
  cloud hosting 云服务 云上 : aws gcp azure heroku vercel netlify cloudflare 阿里云 腾讯云
@@ -551,4 +673,46 @@ FAMILIES = """
  timezone time_zone 时区 : utc gmt
  currency 货币 币种 : usd eur cny 人民币
  secret 密钥 : vault kms sops
+ rbac abac acl casbin
+ nextjs nuxt remix gatsby astro sveltekit
+ flutter react_native swiftui jetpack_compose xamarin
+ ios iphone ipad
+ electron tauri
+ lerna nx turborepo
+ maven gradle bazel sbt
+ cmake meson makefile
+ gin fiber beego
+ actix axum
+ spring_boot quarkus micronaut
+ logging logger 日志 : log4j logback slf4j winston pino logrus zerolog structlog loguru serilog
+ tracing 链路 : jaeger zipkin skywalking opentelemetry
+ validation 校验 : zod yup joi ajv pydantic marshmallow
+ dayjs momentjs luxon date_fns
+ chart 图表 : echarts d3 recharts highcharts plotly matplotlib
+ i18n 国际化 多语言 : i18next gettext lingui crowdin weblate transifex
+ rich_text 富文本 : tiptap prosemirror quill ckeditor tinymce
+ feature_flag : launchdarkly flagsmith unleash
+ analytics 埋点 : mixpanel posthog matomo google_analytics
+ email 邮件 : smtp sendgrid mailgun postmark
+ push_notification : fcm apns
+ websocket sse long_polling
+ serialization 序列化 : protobuf avro thrift msgpack flatbuffers
+ yaml toml ini hcl
+ openapi swagger
+ docusaurus mkdocs sphinx vitepress hugo jekyll
+ asciidoc markdown restructuredtext
+ mermaid plantuml drawio
+ license 许可证 : gpl agpl lgpl mpl bsd
+ uuid ulid nanoid 雪花
+ bcrypt argon2 argon2id scrypt pbkdf2
+ localstorage indexeddb sessionstorage asyncstorage
+ etcd consul zookeeper nacos
+ istio linkerd
+ airflow dagster prefect
+ warehouse 数仓 : bigquery redshift snowflake clickhouse duckdb
+ pandas polars pyspark dask
+ pytorch tensorflow jax keras
+ embedding 向量 : pgvector milvus qdrant faiss pinecone weaviate
+ llm 大模型 : openai anthropic gemini ollama deepseek qwen
+ dependabot renovate
 """

@@ -16,6 +16,8 @@ _DEPTH = 60
 _NEGLIGIBLE = 0.1
 _MOST_PASSED = 1.5  # However sure a match is, a memory that merely followed it stays below the gate.
 _LAG_POWER = 0.5  # Beside a far better match, a match is more often an accident.
+# Most records of a project touch on any task in it, so past the first few, only those about as sure are worth showing.
+_LEADERS = 5
 
 
 class Ranked(NamedTuple):
@@ -29,9 +31,10 @@ class Ranking:
         self._channels, self._boosts, self._query, self._reading = channels, boosts, query, reading
         self._candidates = channels.candidates
         self._totals = channels.totals()
+        self._top = max(self._totals.values(), default=0) or 1
         self._boost = {seq: boosts.factor(memory) for seq, memory in self._candidates.items()}
-        self._words = relevance.WordEvidence(channels.keywords, reading.parts)
-        self._meaning = relevance.MeaningEvidence(channels.nearest, reading.topics)
+        self._words = relevance.WordEvidence(channels.keywords, reading)
+        self._meaning = relevance.MeaningEvidence(channels.nearest, reading)
         self._own_evidence = cache(self._direct_evidence)
         self._fused = self._reciprocal_ranks() if query.fusion == "rrf" else self._boosted(self._totals)
 
@@ -40,12 +43,15 @@ class Ranking:
         order = self._candidates.distinct(self._candidates.best_first(self._fused))[
             : max(_DEPTH, 3 * self._query.limit)
         ]
-        top = max(self._totals.values(), default=0) or 1
         evidence = {seq: self._evidence(seq) for seq in order}
         own = {}
-        for seq in order:
-            lag = self._totals[seq] / top * self._boosts.currency(self._candidates[seq])
-            own[seq] = relevance.score(evidence[seq] * lag**_LAG_POWER)
+        surest = max(evidence.values(), default=0)
+        for place, seq in enumerate(order):
+            memory = self._candidates[seq]
+            share = (self._totals[seq] / self._top * self._boosts.currency(memory)) ** _LAG_POWER
+            if place >= _LEADERS and memory.is_record and evidence[seq] > 0:
+                share *= evidence[seq] / surest
+            own[seq] = relevance.score(evidence[seq] * share)
         # No boost may carry a memory with next to no evidence through the gate.
         last = max((place for place, seq in enumerate(order) if own[seq] >= DEFAULT_MIN_SCORE), default=0)
         order[: last + 1] = sorted(order[: last + 1], key=lambda seq: evidence[seq] < _NEGLIGIBLE)
@@ -95,4 +101,5 @@ class Ranking:
         memory = self._candidates[seq]
         named = relevance.name_evidence(self._channels.named.get(seq, {}))
         dated = self._reading.only_period and self._channels.in_period(memory)
-        return max(self._words.of(seq) + self._meaning.of(memory), named, float(dated))
+        meaning = self._meaning.of(memory, self._totals[seq] / self._top)
+        return max(self._words.of(memory, meaning), named, float(dated))

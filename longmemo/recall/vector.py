@@ -5,6 +5,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from longmemo.recall.candidates import Candidate, Candidates
 
 if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
     from longmemo.providers.embedder import Embedder
     from longmemo.store.vectors import VectorTable
 
@@ -13,6 +16,8 @@ ALWAYS_EMBEDDED = 0.3  # A memory of less importance may have no vector.
 _DEPTH = 80
 _DEEPEST = 2_000
 _WIDER = 8
+_NEAREST_EXAMPLES = 3
+_EMBEDDED_EXAMPLES: dict[str, "NDArray[np.float32]"] = {}  # by model
 
 
 class Nearest(NamedTuple):
@@ -22,6 +27,7 @@ class Nearest(NamedTuple):
     closeness: dict[int, float]
     crowd: list[float]  # the closeness of all that came back, current or not, nearest first
     farthest: float  # no other memory is nearer than this
+    self_contained: float  # the closeness of prompts that need no memory
     embedded_before: int  # a journal offset
 
     def covers(self, memory: Candidate) -> bool:
@@ -30,7 +36,7 @@ class Nearest(NamedTuple):
         return is_embedded or memory.seq in self.closeness
 
 
-NOTHING_NEAR = Nearest({}, {}, [], 0.0, 0)
+NOTHING_NEAR = Nearest({}, {}, [], 0.0, 0.0, 0)
 
 
 class VectorSearch:
@@ -53,9 +59,21 @@ class VectorSearch:
         closeness = {seq: self._closeness(cosine) for seq, cosine in cosines.items()}
         crowd = sorted(map(self._closeness, by_id.values()), reverse=True)
         farthest = self._closeness(rows[-1][2]) - 0.01
+        examples = sorted(_examples(self._embedder) @ vector)[-_NEAREST_EXAMPLES:]
+        self_contained = self._closeness(float(sum(examples)) / len(examples))
         if len(rows) < pieces:
-            return Nearest(cosines, closeness, crowd, min(farthest, 0), embedded_before=0)
-        return Nearest(cosines, closeness, crowd, farthest, (self._table.position() or (0, 0))[1])
+            return Nearest(cosines, closeness, crowd, min(farthest, 0), self_contained, embedded_before=0)
+        return Nearest(cosines, closeness, crowd, farthest, self_contained, (self._table.position() or (0, 0))[1])
 
     def _closeness(self, cosine: float) -> float:
         return (cosine - self._embedder.unrelated) / (self._embedder.related - self._embedder.unrelated)
+
+
+def _examples(embedder: "Embedder") -> "NDArray[np.float32]":
+    if embedder.name not in _EMBEDDED_EXAMPLES:
+        import numpy as np  # A hook with no model must not load these.
+
+        from longmemo.recall.self_contained import EXAMPLES
+
+        _EMBEDDED_EXAMPLES[embedder.name] = np.asarray(embedder.embed_documents(EXAMPLES), np.float32)
+    return _EMBEDDED_EXAMPLES[embedder.name]
