@@ -6,8 +6,8 @@ from pathlib import Path
 
 PAGE = Path(__file__).parent.parent / "docs/benchmarks.md"
 SYSTEMS = ("LongMemo", "MemPalace", "basic-memory", "mem0")
-TIMED = ("CLI write", "CLI search", "Warm server, search")
-_PANEL, _ROW, _BAR, _NAMES = 280, 22, 125, 100
+TIMED = ("CLI write, nothing running", "CLI search, nothing running", "Warm server, search")
+_PANEL, _ROW, _BAR, _NAMES = 280, 22, 112, 100
 _OURS, _THEIRS, _INK = "#1f6feb", "#9aa4af", "#1f2328"
 
 
@@ -33,7 +33,7 @@ def number(figure: str) -> float:
 
 
 def shapes() -> Iterator[str]:
-    yield '<text x="16" y="24">Recall: longer is better. Each peer is shown with the better of its two models.</text>'
+    yield '<text x="16" y="24">Recall: longer is better. Each peer is shown with its best figure.</text>'
     headings, *rows = table("System")
     for column, title in enumerate(headings[1:]):
         found = [[row[column + 1] for row in rows if row[0].startswith(name) and row[column + 1]] for name in SYSTEMS]
