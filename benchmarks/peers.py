@@ -137,6 +137,8 @@ def speeds(system: System) -> dict[str, float]:
         found["Hook: context for a new session"] = median_ms(lambda _: system.run_briefing(), range(PROCESSES + 1))
     if hasattr(system, "run_saving_hook"):
         found["Hook: saving"] = median_ms(system.run_saving_hook, items(PROCESSES + 1), pause=5)
+    if isinstance(system, Ours):
+        system.run("longmemo", "daemon", "stop")  # Its hooks start one, as they do in real use.
     return found
 
 
