@@ -61,8 +61,9 @@ def concerned(memory: Memory, work: Work, *, all_if_few: bool) -> list[str]:
 def stay_of(history: History, memory: Memory) -> tuple[list[Step], int] | None:
     """The trail of the worktree in which the memory was made, and the last step before it."""
     recorded = seconds(memory.recorded)
+    # The reflog counts whole seconds. Within one, a rebase that passes over the memory's commit came after it.
     stays = [
-        (step.time <= recorded, step.time, number, trail)
+        (step.time + step.is_within_rebase <= recorded, step.time, number, trail)
         for trail in history.trails
         for number, step in enumerate(trail)
         if step.new == memory.commit and (memory.branch is None or step.branch == memory.branch or not number)

@@ -23,6 +23,10 @@ class Step(NamedTuple):
         return self.message.startswith(_COMMITS)
 
     @property
+    def is_within_rebase(self) -> bool:
+        return self.message.startswith(("rebase (", "pull --rebase (")) and _RETURN not in self.message
+
+    @property
     def is_amend(self) -> bool:
         return self.message.startswith("commit (amend):")
 
