@@ -51,8 +51,9 @@ def test_start_status_and_stop(repo):
 
 
 def test_a_hook_starts_it_and_it_writes_the_views_and_lends_its_vectors(repo, with_model):
-    repo.prompt("Customers must pay by credit card")
-    eventually(lambda: "credit card" in repo.read("MEMORY.md"))
+    repo.prompt("Remember that customers pay by credit card")
+    repo.prompt(DATABASE)
+    eventually(lambda: DATABASE in repo.read("MEMORY.md"))
     assert repo.git("notes", "--ref=longmemo", "list")
     eventually(lambda: repo.memory.status()["vectors"]["rows"])
     sessions = iter(range(10_000))

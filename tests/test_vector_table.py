@@ -168,7 +168,17 @@ def test_many_small_writes_leave_few_files(table, tmp_path):
     assert len(contents(tmp_path)) < 70
 
 
-def test_the_index_finds_the_exact_neighbours_in_large_and_small_scopes(table, tmp_path):
+def test_a_few_nearer_rows_of_another_scope_neither_show_nor_crowd_out(table, monkeypatch):
+    monkeypatch.setattr("longmemo.store.vectors._RESIDENT_ROWS", 1000)
+    table.add(rows(range(10, 3000)) + [Row(name(5000 + n), 0, "user:few", VECTORS[8999]) for n in range(20)], (1, 200))
+    table.optimize()
+    found = nearest(table, 8999, "repo", 10)
+    assert len(found) == 10
+    assert set(found) <= {name(number) for number in range(3000)}
+
+
+def test_the_index_finds_the_exact_neighbours_in_large_and_small_scopes(table, tmp_path, monkeypatch):
+    monkeypatch.setattr("longmemo.store.vectors._RESIDENT_ROWS", 1000)
     table.add(rows(range(10, 8400)) + rows(range(8400, 8500), "user:few"), (1, 200))
     table.optimize()
     table.add(rows(range(8500, 8600), "user:few"), (1, 300))

@@ -44,6 +44,10 @@ class VectorSearch:
         self._embedder = embedder
         self._table = table
 
+    def warm_up(self, scope: str) -> None:
+        """Do now what would otherwise make the first query slow."""
+        self._table.search(_examples(self._embedder)[0], scope, 1)
+
     def nearest(self, text: str, candidates: Candidates, limit: int) -> Nearest:
         """Admits what it finds to `candidates`."""
         vector = self._embedder.embed_query(text)

@@ -167,8 +167,10 @@ class Daemon:
         if self._download:
             self._download = False
             rounds.download(self._store)
-        self._meaning.warm_up()
+        if not self._meaning.warm:
+            self._meaning.warm_up()
         rounds.full_round(self._store, self._meaning)
+        self._meaning.warm_up()
 
 
 def _socket_path(store: Store) -> str:

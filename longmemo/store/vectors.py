@@ -30,7 +30,8 @@ _STAMP = "stamp.json"
 _TABLE_NAME = r"vectors-[0-9a-f]{16}"
 _LANCE_ERRORS = (OSError, RuntimeError, ValueError)
 
-_EXACT_ROWS = 2_000  # Up to here, comparing every vector is as quick as an index.
+_EXACT_ROWS = 2_000  # Up to here, a table needs no index.
+_RESIDENT_ROWS = 20_000  # 30 MB. Comparing them all in memory takes a tenth of the time of a query to LanceDB.
 _PARTITION_ROWS = 4_096
 _PROBED_ROWS = 400_000  # A scope up to this size is searched whole, whatever the shape of its vectors.
 _FRAGMENT_ROWS = 8_192  # Compaction leaves a fragment of this size alone, which bounds its memory.
@@ -58,12 +59,27 @@ class _Stamp(NamedTuple):
     trained_rows: int = 0  # when the index chose its partitions; 0 without an index
 
 
+class _Resident(NamedTuple):
+    """One scope's rows, in memory."""
+
+    memories: list[str]
+    pieces: list[int]
+    matrix: Any
+
+    def nearest(self, vector: Any, limit: int) -> list[tuple[str, int, float]]:
+        import numpy as np
+
+        cosines = np.einsum("ij,j->i", self.matrix, vector)  # BLAS would wake threads that then spin.
+        return [(self.memories[n], self.pieces[n], float(cosines[n])) for n in np.argsort(-cosines)[:limit]]
+
+
 @dataclass
 class _Handle:
     key: tuple[str, int]
     table: Any
     checked: bool = False
     scope_sizes: dict[str, int] = field(default_factory=dict)
+    resident: dict[tuple[int, str], _Resident] = field(default_factory=dict)  # by version and scope
 
 
 def stamp(path: str) -> tuple[str, Position, int] | None:
@@ -176,23 +192,22 @@ class VectorTable:
             return []
         handle = self._open(now)
         within = f"scope = {_quoted(scope)}"
-        query = handle.table.search(vector).where(within, prefilter=True).select(["memory", "piece", "_distance"])
-        if now.trained_rows:
-            # A size only chooses the plan, so it may be as old as the last compaction.
-            if scope not in handle.scope_sizes:
-                handle.scope_sizes[scope] = handle.table.count_rows(within)
-            size = handle.scope_sizes[scope]
-            if size <= _EXACT_ROWS:
-                query = query.bypass_vector_index()
-            else:
-                # LanceDB splits a partition as it grows, so there can be more than were trained.
-                probes = 2 * _partitions(now.rows)
-                if size > _PROBED_ROWS:
-                    probes = _partitions(_PROBED_ROWS)
-                query = query.nprobes(probes).refine_factor(2 if limit >= 20 else 40 // limit)
-        found = query.limit(limit).to_arrow().to_pylist()
+        # A size only chooses the plan, so it may be as old as the last compaction.
+        if scope not in handle.scope_sizes:
+            handle.scope_sizes[scope] = handle.table.count_rows(within)
+        size = handle.scope_sizes[scope]
+        if size <= _RESIDENT_ROWS:
+            return _resident(handle, now, within).nearest(vector, limit)
+        # LanceDB splits a partition as it grows, so there can be more than were trained.
+        probes = _partitions(_PROBED_ROWS) if size > _PROBED_ROWS else 2 * _partitions(now.rows)
+        # Where nearly every row is in the scope, filtering afterwards saves a third, and seldom leaves too few.
+        for prefilter in (False, True) if size >= 0.99 * now.rows else (True,):
+            query = handle.table.search(vector).where(within, prefilter).select(["memory", "piece", "_distance"])
+            found = query.nprobes(probes).refine_factor(2 if limit >= 20 else 40 // limit).limit(limit).to_arrow()
+            if len(found) == limit:
+                break
         # Between unit vectors, the squared distance is 2 - 2 cos.
-        return [(row["memory"], row["piece"], 1 - row["_distance"] / 2) for row in found]
+        return [(row["memory"], row["piece"], 1 - row["_distance"] / 2) for row in found.to_pylist()]
 
     def _stamp(self) -> _Stamp | None:
         found = _read_stamp(self._folder)
@@ -308,6 +323,18 @@ def _delete_repeats(table: Any, batch: Any) -> None:
     for piece, memories in repeats.items():
         for among in _id_filters(memories):
             table.delete(f"piece = {piece} AND {among}")
+
+
+def _resident(handle: _Handle, now: _Stamp, within: str) -> _Resident:
+    key = (now.version, within)
+    if (found := handle.resident.get(key)) is None:
+        rows = handle.table.search().where(within).select(["memory", "piece", "vector"]).limit(None).to_arrow()
+        matrix = rows["vector"].combine_chunks().flatten().to_numpy().reshape(len(rows), now.dimensions)
+        found = _Resident(rows["memory"].to_pylist(), rows["piece"].to_pylist(), matrix)
+        kept = {other: each for other, each in handle.resident.items() if other[0] == now.version}
+        has_room = sum(len(each.pieces) for each in (found, *kept.values())) <= _RESIDENT_ROWS
+        handle.resident = (kept if has_room else {}) | {key: found}
+    return found
 
 
 def _partitions(rows: int) -> int:

@@ -60,8 +60,9 @@ class Meaning:
         return VectorSearch(embedder, self.table(store, embedder))
 
     def warm_up(self) -> None:
-        if not self.warm and (embedder := self.embedder()):
-            self.table(self._store, embedder).search(embedder.embed_query("warm"), self._store.scope, 1)
+        """Load what the next query would have to, so that a hook need not wait for it."""
+        if searcher := self.searcher(self._store, wait=False):
+            searcher.warm_up(self._store.scope)
             self.warm = True
 
     def table(self, store: Store, embedder: Embedder) -> vectors.VectorTable:
@@ -95,18 +96,19 @@ class Meaning:
             _embed(store, embedder, table, _without_vectors(store, at[1], end.offset), end, progress)
 
 
-def backlog(store: Store, most: int = -1) -> int:
+def backlog(store: Store, most: int = -1, scope: str | None = None) -> int:
     """About how many memories wait for a vector, counting to `most` if that is given. It loads nothing."""
     end, stamp = index.position(store.db), vectors.stamp(Layout(store.place).vectors)
     offset = stamp[1][1] if stamp and stamp[1][0] == end.epoch else 0
-    return len(_without_vectors(store, offset, end.offset, most))
+    return len(_without_vectors(store, offset, end.offset, most, scope))
 
 
-def _without_vectors(store: Store, start: int, end: int, most: int = -1) -> list[int]:
+def _without_vectors(store: Store, start: int, end: int, most: int = -1, scope: str | None = None) -> list[int]:
     least = ALWAYS_EMBEDDED if store.config.tiered_storage else 0
     query = """SELECT seq FROM memories INDEXED BY memories_by_change
-               WHERE changed >= ?1 AND offset >= ?1 AND offset < ?2 AND NOT hidden AND importance >= ?3 LIMIT ?4"""
-    return sorted(seq for (seq,) in store.db.execute(query, (start, end, least, most)))
+               WHERE changed >= ?1 AND offset >= ?1 AND offset < ?2 AND NOT hidden AND importance >= ?3
+               AND coalesce(scope = ?5, 1) LIMIT ?4"""
+    return sorted(seq for (seq,) in store.db.execute(query, (start, end, least, most, scope)))
 
 
 def _embed(

@@ -46,7 +46,7 @@ def status(store: Store, scope: str) -> dict[str, Any]:
             "reason": why_off,
             "model": stamp[0].split()[0] if stamp else model,
             "rows": stamp[2] if stamp else 0,
-            "pending": backlog(store),
+            "pending": backlog(store, scope=scope),
         },
         "tokens": {"exact": tokens.why_estimated() is None, "reason": tokens.why_estimated()},
         "budget": store.budget().to_json(),
