@@ -411,3 +411,16 @@ def test_an_answer_to_any_reply_is_at_most_one_decision(answer, reply):
 @given(TEXTS)
 def test_an_opening_opt_out_silences_whatever_follows(text):
     assert read(f"Don't record this.\n{text}") == ("skip", ())
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("Don't use moment.js in this repo", "constraint"),
+        ("项目里别用 jQuery", "constraint"),
+        ("Last time we forgot the .dockerignore and the image was huge", "lesson"),
+        ("上次 Dockerfile 忘了加 .dockerignore，镜像太大了", "lesson"),
+    ],
+)
+def test_a_ban_for_the_project_and_a_past_oversight_are_clear_cases(text, kind):
+    assert [(found.text, found.kind) for found in read_prompt(text, None, date.today()).statements] == [(text, kind)]

@@ -133,7 +133,7 @@ def test_on_a_full_disk_the_hook_still_answers_and_the_write_is_spooled(repo):
         "cp -a .git/longmemo ../copy; mount -t tmpfs -o size=1m none .git/longmemo; cp -a ../copy/. .git/longmemo; "
         "cat /dev/zero > .git/longmemo/filler 2>/dev/null || true"
     )
-    prompt = f"Refactor the Stripe payments. Remember that {'the disk is full and ' * 20}so on. {DATABASE}"
+    prompt = f"{BOTH}\n\nRemember that {'the disk is full and ' * 20}so on."
     done = in_sandbox(
         repo, full, "hook", "codex", feed=json.dumps({"hook_event_name": "UserPromptSubmit", "prompt": prompt})
     )

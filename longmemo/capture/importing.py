@@ -83,7 +83,7 @@ def import_drafts(
                     raise UsageError(draft)
                 fields = memory_fields(store, draft._replace(scope=scope or draft.scope), where, patterns)
                 # Only what the input itself says counts, and not when it happens to be imported.
-                when = None if draft.source else draft.at
+                when = None if draft.source else draft.at  # A time with no zone differs between clones.
                 origin = digest(fields["source"], fields["text"], when, fields["session"], fields["kind"])
                 rows.append((place, fields | {"origin": origin}))
             except UsageError as error:
@@ -101,8 +101,8 @@ def import_drafts(
 
 
 def _numbered(path: str) -> Iterator[tuple[str, Draft | str]]:
-    for item in jsonl.read_lines(path, datetime.now().astimezone()):
-        yield (path, item) if isinstance(item, Draft) else (f"{path}:{item.line}", item.message)
+    for number, item in enumerate(jsonl.read_lines(path, datetime.now().astimezone()), 1):
+        yield (f"{path}, entry {number}", item) if isinstance(item, Draft) else (f"{path}:{item.line}", item.message)
 
 
 def _new_rows(

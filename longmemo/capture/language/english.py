@@ -143,6 +143,8 @@ CUES = {
     "lesson": "next time|lesson learned|lesson learnt|^lesson$|the lesson is|^gotcha$|note to self|note for next|"
     "worth remembering|for future reference|learned the hard way|so it doesnt happen again|dont do that again",
     "cause": "because|caused|root cause|turns out|turned out|last time|forgot|the fix was|the problem was|bit us",
+    "last_time": "last time",
+    "forgot": "forgot",
     "root_cause": "root cause was|the culprit was|turned out to be caused",
     "change": "instead|switch|switched|switching|changed my mind|change of plan|change of plans|scratch that|"
     "second thought|second thoughts|no longer|anymore|any more|moved to|moved from|migrated|migrate to|now not|"
