@@ -3,11 +3,14 @@
 import os
 import sys
 import threading
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from longmemo.core.errors import LongMemoError, StoreBusyError
 from longmemo.core.progress import silent
 from longmemo.store.place import Place, find_place
+
+if TYPE_CHECKING:
+    from longmemo.store.store import Store
 
 NAMES = ("post-commit", "post-rewrite", "post-merge", "post-checkout", "pre-push")
 
@@ -42,21 +45,32 @@ def _follow(place: Place, name: str) -> None:
     if name == "post-commit" and daemon_link.allowed() and daemon_link.ask(place, {"do": "upkeep"}, 0.1) == {}:
         return
 
-    from longmemo.store.state_file import write_state_file
     from longmemo.store.store import Store
-    from longmemo.upkeep.following.passes import follow
 
     _give_up_after(_GIVE_UP_SECONDS, place, "")
     # Git sets this to the commit's author, who need not be the one who makes memories here.
     os.environ.pop("GIT_AUTHOR_NAME", None)
     store = Store(place, patience=_PATIENCE)
     try:
-        store.recovering(lambda: follow(store, silent, with_code=False))
-        if name == "post-checkout":
-            write_state_file(store)
+        if name != "post-commit" or store.recovering(lambda: _may_carry_memory(store)):
+            from longmemo.store.state_file import write_state_file
+            from longmemo.upkeep.following.passes import follow
+
+            store.recovering(lambda: follow(store, silent, with_code=False))
+            if name == "post-checkout":
+                write_state_file(store)
     except StoreBusyError:
         pass  # Whoever is busy, or comes next, catches up.
     daemon_link.ask_or_start(place, {"do": "upkeep"}, 0.1)
+
+
+def _may_carry_memory(store: "Store") -> bool:
+    """Most commits have nothing to do with memory, and the next catch-up can read those."""
+    from longmemo.store.files import read_text
+    from longmemo.upkeep.following import bookmark
+
+    message = read_text(os.path.join(store.place.git_dir, "COMMIT_EDITMSG")).lower()
+    return any(word in message for word in ("decision", "lesson", "constraint")) or bookmark.has_work(store)
 
 
 def _sync(place: Place, remote: str | None) -> None:

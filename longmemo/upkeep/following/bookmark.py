@@ -52,10 +52,20 @@ def is_behind(store: Store) -> bool:
     bookmark = load(store)
     if bookmark.code_is_due or has_moved(store.place, bookmark):
         return True
+    return _has_news(store, bookmark) or store.place.resolve(NOTES_REF) != bookmark.notes
+
+
+def has_work(store: Store) -> bool:
+    """True if some memory may be waiting for a commit, or for its commit to land."""
+    bookmark = load(store)
+    return bool(bookmark.pending) or _has_news(store, bookmark)
+
+
+def _has_news(store: Store, bookmark: Bookmark) -> bool:
     # Many unrelated changes count too, so that this query never has far to look.
     query = f"SELECT {FOLLOWED} FROM memories m WHERE m.changed >= ? LIMIT {_LOOKED_AT}"
     changes = [followed for (followed,) in store.db.execute(query, (bookmark.offset,))]
-    return any(changes) or len(changes) == _LOOKED_AT or store.place.resolve(NOTES_REF) != bookmark.notes
+    return any(changes) or len(changes) == _LOOKED_AT
 
 
 def has_moved(place: Place, bookmark: Bookmark) -> bool:
