@@ -417,7 +417,7 @@ def test_an_opening_opt_out_silences_whatever_follows(text):
     ("text", "kind"),
     [
         ("Don't use moment.js in this repo", "constraint"),
-        ("项目里别用 jQuery", "constraint"),
+        ("项目里别用 jQuery", "decision"),
         ("Last time we forgot the .dockerignore and the image was huge", "lesson"),
         ("上次 Dockerfile 忘了加 .dockerignore，镜像太大了", "lesson"),
     ],
