@@ -5,6 +5,8 @@ import sys
 
 
 def main() -> None:
+    # uv compiles nothing on install, and containers often forbid bytecode: every hook would then compile itself anew.
+    sys.dont_write_bytecode = False
     if sys.argv[1:2] == ["hook"]:
         gc.disable()  # It lives for a tenth of a second, and collecting would take a twentieth of that.
     if sys.argv[1:3] == ["hook", "git"]:
