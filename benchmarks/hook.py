@@ -91,9 +91,8 @@ def compare(label: str, root: Path, pause: float = 0) -> None:
 def main(folder: Path) -> None:
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     os.environ |= {"LONGMEMO_DAEMON": "0", "LONGMEMO_HOME": str(folder / "home")}
-    print(
-        "| Memories | Bare script, ms | Hook, ms | Hook that also captures a decision, ms | Peak MB |\n|---|---|---|---|---|"
-    )
+    print("| Memories | Bare script, ms | Hook, ms | Hook that also captures a decision, ms | Peak MB |")
+    print("|---" * 5 + "|")
     for size in (10_000, 100_000):
         prepare(folder / str(size), size)
         compare(f"{size:,}", folder / str(size))
