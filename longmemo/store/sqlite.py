@@ -14,10 +14,10 @@ def connect(path: str, patience: float, *, writable: bool, durable: bool = False
         # With no log beside it, a file in WAL mode opens on a read-only disk only as immutable.
         mode = "mode=ro" if os.path.exists(path + "-wal") and os.path.getsize(path + "-wal") else "immutable=1"
         quoted = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
-        return sqlite3.connect(f"file:{quoted}?{mode}", patience, isolation_level=None, uri=True)
+        return sqlite3.connect(f"file:{quoted}?{mode}", timeout=patience, isolation_level=None, uri=True)
     if not os.path.exists(path):
         os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600))
-    db = sqlite3.connect(path, patience, isolation_level=None)
+    db = sqlite3.connect(path, timeout=patience, isolation_level=None)
     try:
         db.execute("PRAGMA journal_mode = WAL")
         db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
