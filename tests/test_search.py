@@ -13,13 +13,14 @@ from searching import Searchable, WordEmbedder
 
 from longmemo.capture.drafts import Whereabouts
 from longmemo.capture.importing import import_drafts
-from longmemo.capture.remember import change, remember
+from longmemo.capture.remember import remember
 from longmemo.core import times
 from longmemo.core.errors import UsageError
 from longmemo.core.memory import Draft
 from longmemo.core.progress import silent
 from longmemo.recall import keyword
 from longmemo.recall.query import Hit
+from longmemo.upkeep.forgetting import forget
 
 DATABASE = "Use PostgreSQL for the database, SQLite in development"
 DATABASE_ZH = "数据库用 PostgreSQL，开发环境用 SQLite"
@@ -225,7 +226,7 @@ def test_what_is_superseded_or_forgotten_never_comes_back(repo):
     new = repo.add("Deploy to Fly instead of Heroku", "decision", supersedes=[old.id], at=ago(5), session="s")
     repo.link(new, "depends_on", gone)
     repo.embed(WordEmbedder())
-    change(repo.store, "forget", gone.id)
+    forget(repo.store, (gone.id,), None, purge=False)
 
     assert repo.texts("deploy heroku", min_score=0) == [new.text]
     assert repo.texts("deploy heroku", as_of=ago(10)) == [old.text]

@@ -56,18 +56,6 @@ def remember(
     return Saved(stored or result[0], spooled)
 
 
-def change(store: Store, type: str, prefix: str, scope: str | None = None) -> Memory:
-    """Forget or confirm a memory. Returns it as it was."""
-    result: list[Memory] = []
-
-    def plan(db: sqlite3.Connection | None) -> list[Event]:
-        result[:] = [memories.require(readable(db), prefix, scope, store.place.branch())]
-        return [mark(store, type, result[0])]
-
-    commit(store, plan)
-    return result[0]
-
-
 def remember_event(store: Store, fields: dict[str, Any]) -> Event:
     try:
         return store.event("remember", **fields)

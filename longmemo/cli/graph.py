@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from longmemo.api import LongMemo
+from longmemo.cli.opening import open_scope
 from longmemo.cli.output import Json, Scope, memory_row, out, print_json, print_memories, say
-from longmemo.core.memory import GLOBAL_SCOPE, SHORT_ID
+from longmemo.core.memory import SHORT_ID
 
 app = typer.Typer(no_args_is_help=True, help="Link memories, trace the links and export them.")
 
@@ -24,7 +24,7 @@ def history(
 
     Example: longmemo history PostgreSQL
     """
-    print_memories(_open(scope).history(subject, scope=scope), as_json, "No memory has ever spoken of that.")
+    print_memories(open_scope(scope).history(subject, scope=scope), as_json, "No memory has ever spoken of that.")
 
 
 @app.command()
@@ -39,7 +39,7 @@ def link(
 
     Example: longmemo graph link 3fa9c1d2 77b0e4aa --type depends-on
     """
-    memory, relation = _open(scope), type.strip().lower().replace("-", "_")
+    memory, relation = open_scope(scope), type.strip().lower().replace("-", "_")
     memory.link(source, target, relation, scope=scope)
     one, other = (memory.show(id, scope=scope).id for id in (source, target))
     if as_json:
@@ -57,7 +57,7 @@ def path(start: Thing, end: Thing, scope: Scope = None, as_json: Json = False) -
     from longmemo.recall.graph_formats import label, node_json
     from longmemo.recall.relations import path_between
 
-    memory = _open(scope)
+    memory = open_scope(scope)
     graph = memory.graph(scope=scope)
     found = path_between(graph, start, end, lambda name: memory.history(f"entity:{name}", scope=scope))
     nodes = [node_json(graph, node) for node in found.nodes]
@@ -78,7 +78,7 @@ def dependents(id: Id, scope: Scope = None, as_json: Json = False) -> None:
     """
     from longmemo.recall import relations
 
-    memory = _open(scope)
+    memory = open_scope(scope)
     root = memory.show(id, scope=scope)
     links = relations.dependents(memory.graph(scope=root.scope), root.id)
     found = [(memory.show(each.id, scope=root.scope), each) for each in links]
@@ -103,13 +103,9 @@ def export(
     """
     from longmemo.recall.graph_formats import render
 
-    graph = _open(scope).graph(scope=scope)
+    graph = open_scope(scope).graph(scope=scope)
     text = render(graph, "json" if as_json else format)
     if output is None:
         return out(text.removesuffix("\n"))
     output.write_bytes(text.encode())
     return say(f"Wrote {len(graph):,} nodes and {graph.number_of_edges():,} edges to {output}.")
-
-
-def _open(scope: str | None) -> LongMemo:
-    return LongMemo.open_global() if scope == GLOBAL_SCOPE else LongMemo.open()

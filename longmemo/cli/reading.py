@@ -6,9 +6,10 @@ from typing import Annotated
 import typer
 
 from longmemo.api import LongMemo
+from longmemo.cli.opening import open_scope
 from longmemo.cli.output import Json, Scope, memory_row, out, print_fields, print_json, print_memories, say
 from longmemo.core import times
-from longmemo.core.memory import GLOBAL_SCOPE, TYPES
+from longmemo.core.memory import TYPES
 from longmemo.providers import tokens
 
 Kind = Annotated[str | None, typer.Option(help="Only this kind, such as decision or lesson.")]
@@ -37,7 +38,7 @@ def recall(
 
     Example: longmemo recall "which database do we deploy"
     """
-    hits = _open(scope).recall(
+    hits = open_scope(scope).recall(
         query,
         limit,
         scope,
@@ -72,7 +73,7 @@ def list_(
 
     Example: longmemo list --kind decision
     """
-    found = _open(scope).list(kind=kind, type=type, scope=scope, limit=limit, since=since, until=until)
+    found = open_scope(scope).list(kind=kind, type=type, scope=scope, limit=limit, since=since, until=until)
     print_memories(found, as_json, "No memories. Add one with `longmemo remember`.")
 
 
@@ -85,7 +86,7 @@ def show(
 
     Example: longmemo show 3fa9c1d2
     """
-    fields = _open(scope).show(id, scope=scope).to_json()
+    fields = open_scope(scope).show(id, scope=scope).to_json()
     if as_json:
         return print_json(fields)
     out(fields.pop("text") + "\n")
@@ -111,7 +112,3 @@ def handoff(
         print_json({"text": text, "tokens": tokens.counter()(text)})
     else:
         out(text)
-
-
-def _open(scope: str | None) -> LongMemo:
-    return LongMemo.open_global() if scope == GLOBAL_SCOPE else LongMemo.open()

@@ -163,10 +163,13 @@ def apply(db: sqlite3.Connection, records: Iterable[Record], reached: Position) 
         put(db, "position", reached)
 
 
-def wording_key(body: dict[str, Any]) -> str:
+def wording(text: str) -> str:
     """Equal for texts that differ only in case, spacing or a closing stop."""
-    text = " ".join(body["text"].casefold().split()).rstrip(".!。！ ")
-    return digest(body["scope"], body["privacy"], body["kind"], body.get("due"), text)[:20]
+    return " ".join(text.casefold().split()).rstrip(".!。！ ")
+
+
+def wording_key(body: dict[str, Any]) -> str:
+    return digest(body["scope"], body["privacy"], body["kind"], body.get("due"), wording(body["text"]))[:20]
 
 
 def origin_key(scope: str, privacy: str, origin: str) -> str:

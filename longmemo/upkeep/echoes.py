@@ -40,7 +40,7 @@ def echoes(store: Store, victims: list[Event]) -> Echoes:
     """Twins, ended versions with the same words, copies of a task, and captured replies that repeat it."""
     db, going, current = store.db, set[str](), set[str]()
     for scope, among in _by_scope(victims).items():
-        wordings = {_wording(text_of(victim)) for victim in among} - {""}
+        wordings = {index.wording(text_of(victim)) for victim in among} - {""}
         going |= {twin for victim in among for twin in index.twins(db, victim.id)}
         quoted = Traces(map(text_of, among), whole=True)
         turns = [(turn, set(terms(text_of(victim)))) for victim in among for turn in _turn_of(store.local.db, victim)]
@@ -52,11 +52,11 @@ def echoes(store: Store, victims: list[Event]) -> Echoes:
         ):
             if overheard and (quoted.within(text) or _answers(turns, session, recorded, text)):
                 going.add(memory_id)
-            elif _wording(text) in wordings:
+            elif index.wording(text) in wordings:
                 (going if ended else current).add(memory_id)
-        tasks = {_wording(text_of(victim)) for victim in among if victim.type == "state"}
+        tasks = {index.wording(text_of(victim)) for victim in among if victim.type == "state"}
         items = db.execute("SELECT id, text FROM state WHERE scope = ?", (scope,))
-        going |= {item_id for item_id, text in items if _wording(text) in tasks}
+        going |= {item_id for item_id, text in items if index.wording(text) in tasks}
     known = {victim.id for victim in victims}
     # A folded twin is hidden, but has not ended: it shares the fate of the one that stands for it.
     going -= {twin for memory_id in current - going for twin in index.twins(db, memory_id)}
@@ -153,10 +153,6 @@ def _by_scope(victims: Iterable[Event]) -> dict[str, list[Event]]:
     for victim in victims:
         found[victim.body["scope"]].append(victim)
     return found
-
-
-def _wording(text: str) -> str:
-    return " ".join(text.casefold().split()).rstrip(".!。！ ")
 
 
 def _shifted(stamp: str, by: timedelta) -> str:

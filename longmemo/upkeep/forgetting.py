@@ -41,7 +41,7 @@ def forget(store: Store, ids: tuple[str, ...], scope: str | None, *, purge: bool
     found = {memory.id: (home, memory) for home, memory in (locate(store, prefix, scope) for prefix in ids)}
     for home in dict.fromkeys(home for home, _ in found.values()):
         if _write(home, [mark(home, "forget", memory) for each, memory in found.values() if each is home]):
-            _log.warning("The store cannot be written just now, so this is saved aside. The next hook takes it in.")
+            _log.warning(rounds.SAVED_ASIDE)
         else:
             for worktree in worktree_stores(home):
                 write_state_file(worktree)

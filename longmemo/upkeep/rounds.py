@@ -19,6 +19,8 @@ from longmemo.upkeep.purge import purge_pending
 from longmemo.upkeep.spending import daily_notice
 from longmemo.upkeep.views import update_views
 
+SAVED_ASIDE = "The store cannot be written just now, so this is saved aside. The next hook takes it in."
+
 _log = logging.getLogger("longmemo")
 _EMBED_AFTER_IMPORT = 5000  # About a minute.
 
@@ -49,7 +51,7 @@ def follow_git(store: Store, progress: Progress = silent) -> None:
 
 def after_write(store: Store, *, spooled: bool = False) -> None:
     if spooled:
-        _log.warning("The store cannot be written just now, so this is saved aside. The next hook takes it in.")
+        _log.warning(SAVED_ASIDE)
     elif notice := daily_notice(store):
         _log.warning("%s", notice)
     if store.place.root and daemon_link.allowed():
