@@ -113,6 +113,8 @@ def memory_fields(store: Store, draft: Draft, where: Whereabouts, patterns: tupl
         "source": safe(draft.source, "source"),
         "title": safe(draft.title, "title"),
         "status": draft.status,
+        "name": safe(draft.name, "name"),
+        "expires": draft.expires,
         "captured": draft.captured,
         "author": where.author and clean(where.author),
         "branch": where.branch if in_repo else None,

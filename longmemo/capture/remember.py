@@ -68,6 +68,12 @@ def mark(store: Store, type: str, target: Memory, **fields: Any) -> Event:
     return store.event(type, target.scope, target.privacy, target=target.id, **fields)
 
 
+def shelve(store: Store, target: Memory, tier: str) -> Event:
+    """Move a memory to a tier, for this user alone."""
+    privacy = max(target.privacy, "personal", key=PRIVACIES.index)
+    return store.event("tier", target.scope, privacy, target=target.id, tier=tier)
+
+
 def supersede(store: Store, old: Memory, new: Memory, at: str | None = None, *, auto: bool = False) -> Event:
     branch = new.branch if new.bound else None
     fields = {"target": old.id, "by": new.id, "at": at or new.at, "branch": branch, "auto": auto}

@@ -11,3 +11,7 @@ def mcp(scope: Scope = None) -> None:
     from longmemo.servers.mcp_server import build  # The SDK takes over a second to import.
 
     build(scope=scope).run()
+
+
+def serve() -> None:
+    """To come."""

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from longmemo.api import LongMemo
-from longmemo.cli.output import Json, Scope, out, print_json, print_memory, progress_bars, say
+from longmemo.cli.output import Json, Scope, out, print_json, print_memory, say
 from longmemo.core.errors import UsageError
 from longmemo.core.memory import GLOBAL_SCOPE, KINDS
 
@@ -68,26 +68,3 @@ def state(
         for item in items:
             out(f"{item['n']:>3}. {label}: {item['text']}")
     return None
-
-
-def import_(
-    path: Annotated[
-        str, typer.Argument(help='A JSON Lines file, a folder of decision records, or "git" for the history.')
-    ],
-    scope: Scope = None,
-    as_json: Json = False,
-) -> None:
-    """Import memories. Importing twice adds nothing.
-
-    Example: longmemo import docs/adr
-    """
-    with progress_bars() as progress:
-        result = LongMemo.open().import_(path, scope=scope, progress=progress)
-    for problem in result["problems"]:
-        say(problem)
-    if as_json:
-        print_json(result)
-    else:
-        out(f"Imported {result['added']:,}; {result['known']:,} were there already.")
-    if result["problems"]:
-        raise typer.Exit(1)

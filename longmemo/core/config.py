@@ -2,16 +2,21 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 CONFIG_NAME = "memory-config.json"
+
+_PRICE_SIDES = ("input", "output")
+_DEAREST = 1e6
 
 
 class Config(NamedTuple):
     enabled: bool = True
     provider: str = "local"
     model: str = "auto"
+    api_base: str = ""
+    shared_vectors: str = ""
     sources: tuple[str, ...] = ("memory",)
     min_score: float = 0.35
     max_results: int = 10
@@ -22,10 +27,14 @@ class Config(NamedTuple):
     daily_limit_usd: float = 2.0
     monthly_limit_usd: float = 50.0
     alert_threshold: float = 0.8
+    prices: Mapping[str, Mapping[str, float]] = {}
     embedding_cache: bool = True
     tiered_storage: bool = True
     small_model_extraction: bool = True
     incremental_graph: bool = True
+    extraction_provider: str = "off"
+    extraction_model: str = "auto"
+    extraction_api_base: str = ""
     auto_capture: bool = True
     min_importance: float = 0.0
     auto_share: bool = False
@@ -56,8 +65,12 @@ class Setting(NamedTuple):
 
 SETTINGS = {
     "memorySearch.enabled": Setting("enabled", "Inject memory into agents. Capture and explicit recall go on without."),
-    "memorySearch.provider": Setting("provider", "Who makes the vectors.", ("local",)),
-    "memorySearch.model": Setting("model", "The local model: auto, off, a Hugging Face name or a folder."),
+    "memorySearch.provider": Setting(
+        "provider", "Who makes the vectors.", ("local", "openai", "gemini", "voyage", "custom")
+    ),
+    "memorySearch.model": Setting("model", "auto, off, or a name. A local model is a Hugging Face name or a folder."),
+    "memorySearch.apiBase": Setting("api_base", "The provider's address. custom needs one."),
+    "memorySearch.sharedVectors": Setting("shared_vectors", "An s3:// prefix that holds the team's vectors."),
     "memorySearch.sources": Setting(
         "sources", "What an explicit recall searches; sessions is the prompt log.", ("memory", "sessions")
     ),
@@ -70,6 +83,7 @@ SETTINGS = {
     "costBudget.dailyLimitUsd": Setting("daily_limit_usd", "Paid calls wait for tomorrow at this sum.", high=1e6),
     "costBudget.monthlyLimitUsd": Setting("monthly_limit_usd", "Memory turns read-only at this sum.", high=1e6),
     "costBudget.alertThreshold": Setting("alert_threshold", "The share of either limit at which you are told."),
+    "costBudget.prices": Setting("prices", "Your own prices by model, in dollars for a million tokens."),
     "costBudget.strategies.embeddingCache": Setting(
         "embedding_cache", "Pay for no text twice. It has no effect with the local provider."
     ),
@@ -78,6 +92,11 @@ SETTINGS = {
         "small_model_extraction", "Filter turns before a paid model reads them. It has no effect without one."
     ),
     "costBudget.strategies.incrementalGraph": Setting("incremental_graph", "Update the graph instead of reloading it."),
+    "extraction.provider": Setting(
+        "extraction_provider", "Who reads turns for facts.", ("off", "openai", "custom", "mem0", "mem0-platform")
+    ),
+    "extraction.model": Setting("extraction_model", "The chat model: auto or a name."),
+    "extraction.apiBase": Setting("extraction_api_base", "The chat endpoint's address. custom needs one."),
     "autoCapture": Setting("auto_capture", 'Capture without being asked. "Remember ..." stores either way.'),
     "minImportance": Setting("min_importance", "Automatic capture skips what is less important."),
     "autoShare": Setting("auto_share", "Let sync push what was captured before anyone has confirmed it."),
@@ -139,18 +158,21 @@ def default_document() -> dict[str, Any]:
 
 def json_schema() -> dict[str, Any]:
     def describe(key: str, default: Any) -> dict[str, Any]:
-        if isinstance(default, dict):
+        if key not in SETTINGS:
             inner = {name: describe(f"{key}.{name}".lstrip("."), value) for name, value in default.items()}
             return {"type": "object", "additionalProperties": False, "properties": inner}
         setting = SETTINGS[key]
         text = {"type": "string"} | ({"enum": list(setting.choices)} if setting.choices else {})
         bounds = {"minimum": setting.low, "maximum": setting.high}
+        amounts = {side: {"type": "number", "minimum": 0, "maximum": _DEAREST} for side in _PRICE_SIDES}
+        price = {"type": "object", "properties": amounts, "required": ["input"], "additionalProperties": False}
         shapes: dict[type, dict[str, Any]] = {
             bool: {"type": "boolean"},
             int: {"type": "integer"} | bounds,
             float: {"type": "number"} | bounds,
             str: text,
             list: {"type": "array", "items": text},
+            dict: {"type": "object", "additionalProperties": price},
         }
         return {"description": setting.help, "default": default} | shapes[type(default)]
 
@@ -180,7 +202,17 @@ def _fits(setting: Setting, value: Any) -> bool:
         return in_range and (isinstance(default, float) or value == int(value))
     if isinstance(default, tuple):
         return isinstance(value, list) and all(_fits_text(setting, item) for item in value)
-    return _fits_text(setting, value)
+    if isinstance(default, dict):
+        return isinstance(value, dict) and all(map(_is_price, value.values()))
+    return value == default or _fits_text(setting, value)
+
+
+def _is_price(value: Any) -> bool:
+    return (
+        isinstance(value, dict)
+        and {"input"} <= value.keys() <= set(_PRICE_SIDES)
+        and all(type(amount) in (int, float) and 0 <= amount <= _DEAREST for amount in value.values())
+    )
 
 
 def _fits_text(setting: Setting, value: Any) -> bool:
@@ -203,6 +235,8 @@ def _expected(setting: Setting) -> str:
         return f"a {'whole ' * isinstance(default, int)}number from {setting.low:,.0f} to {setting.high:,.0f}"
     if isinstance(default, tuple):
         return f"a list drawn from {choices}" if choices else "a list of valid regular expressions"
+    if isinstance(default, dict):
+        return 'an object such as {"my-model": {"input": 0.02, "output": 0.08}}'
     return f"one of {choices}" if choices else "text in quotes"
 
 

@@ -124,6 +124,7 @@ _CHECKS: dict[str, Callable[[Any], bool]] = {
     "importance": lambda value: type(value) in (int, float) and 0 <= value <= 1,
     "time": _is_stamp,
     "at": _is_stamp,
+    "expires": _is_stamp,
     "due": _reads_as(r"\d{4}-\d\d-\d\d", date.fromisoformat),
     "target": is_id,
     "by": is_id,
@@ -141,6 +142,7 @@ _REQUIRED = {
     "link": ("target", "rel", "to"),
     "confirm": ("target",),
     "landed": ("target",),
+    "tier": ("target", "tier"),
     "forget": ("target",),
     "purge": ("target",),
     "state": ("slot", "text", "worktree"),
@@ -149,7 +151,7 @@ _REQUIRED = {
 _OPTIONAL = {
     "remember": (
         *("author", "why", "tags", "files", "branch", "bound", "commit", "package", "session", "source"),
-        *("title", "status", "due", "captured", "origin", "document"),
+        *("title", "status", "due", "captured", "origin", "document", "name", "expires"),
     ),
     "supersede": ("branch", "auto"),
     "state": ("session",),

@@ -15,6 +15,7 @@ TYPES = {
 }
 KINDS = tuple(kind for kinds in TYPES.values() for kind in kinds)
 PRIVACIES = ("team", "personal", "private")
+TIERS = ("promoted", "active", "demoted", "archived", "hidden")
 BRANCH_KINDS = ("decision", "constraint")
 
 REPO_SCOPE = "repo"
@@ -43,6 +44,8 @@ class Draft(NamedTuple):
     title: str | None = None
     status: str | None = None  # of a decision record: accepted, proposed, rejected, deprecated, superseded
     captured: bool = False  # taken from a conversation without being asked for
+    name: str | None = None  # of a record or a profile field, by which it is looked up
+    expires: str | None = None  # a stamp
 
 
 class Memory(NamedTuple):
@@ -75,6 +78,9 @@ class Memory(NamedTuple):
     until: str | None = None  # when a successor ended it
     superseded_by: tuple[str, ...] = ()
     conflicts: tuple[str, ...] = ()  # other current successors of what this one replaced
+    tier: str = "active"
+    name: str | None = None
+    expires: str | None = None
 
     def to_json(self) -> dict[str, Any]:
         fields = {name: list(value) if isinstance(value, tuple) else value for name, value in self._asdict().items()}

@@ -11,12 +11,12 @@ from collections.abc import Iterable
 from typing import Any
 
 from longmemo.core.events import Event, digest
-from longmemo.core.memory import Memory
+from longmemo.core.memory import TIERS, Memory
 from longmemo.store import search_index
 from longmemo.store.journal import Position, Record
 from longmemo.store.sqlite import run_script, transaction
 
-VERSION = 2000 + search_index.VERSION
+VERSION = 3000 + search_index.VERSION
 
 _SCHEMA = """
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
@@ -34,13 +34,16 @@ CREATE TABLE memories (
     clock INTEGER NOT NULL,
     session TEXT,
     due TEXT,
+    name TEXT,
+    expires TEXT,
     origin TEXT,  -- imports with one origin fold into the earliest
     document TEXT,
     wording TEXT NOT NULL,  -- equal for a repetition
     offset INTEGER NOT NULL,  -- where it stands in the journal
     changed INTEGER NOT NULL,  -- the offset of the last event that touched it
     touched INTEGER NOT NULL,  -- the clock of its last mention
-    hidden INTEGER NOT NULL DEFAULT 0,  -- forgotten, or folded into a twin
+    hidden INTEGER NOT NULL DEFAULT 0,  -- forgotten, folded into a twin, or in the hidden tier
+    tier TEXT NOT NULL DEFAULT 'active',
     bound TEXT,  -- the only branch on which it applies
     confirmed INTEGER NOT NULL,
     repeats INTEGER NOT NULL DEFAULT 0,
@@ -54,6 +57,8 @@ CREATE INDEX memories_by_day ON memories (scope, recorded);
 CREATE INDEX memories_by_session ON memories (scope, session, at, clock, id) WHERE session IS NOT NULL;
 CREATE INDEX memories_by_origin ON memories (origin) WHERE origin IS NOT NULL;
 CREATE INDEX memories_by_document ON memories (document) WHERE document IS NOT NULL;
+CREATE INDEX memories_by_name ON memories (name) WHERE name IS NOT NULL;
+CREATE INDEX memories_by_tier ON memories (tier) WHERE tier != 'active';
 CREATE INDEX memories_by_wording ON memories (wording);
 CREATE INDEX memories_by_change ON memories (changed);
 CREATE INDEX memories_by_branch ON memories (bound) WHERE bound IS NOT NULL;
@@ -101,13 +106,15 @@ INSERT INTO sqlite_stat1 VALUES
     ('memories', 'memories_by_session', '100000 100000 20 2 1 1 noskipscan'),
     ('memories', 'memories_by_origin', '100000 1'),
     ('memories', 'memories_by_document', '1000 1'),
+    ('memories', 'memories_by_name', '1000 2'),
+    ('memories', 'memories_by_tier', '1000 100'),
     ('memories', 'memories_by_wording', '100000 1'),
     ('memories', 'memories_by_change', '100000 1'),
     ('memories', 'memories_by_branch', '1000 10');
 ANALYZE sqlite_master;
 """
 
-_MARKS = ("supersede", "reinforce", "link", "confirm", "landed", "forget", "purge", "done")
+_MARKS = ("supersede", "reinforce", "link", "confirm", "landed", "tier", "forget", "purge", "done")
 _GONE = {"forget", "purge"}
 
 
@@ -169,7 +176,8 @@ def wording(text: str) -> str:
 
 
 def wording_key(body: dict[str, Any]) -> str:
-    return digest(body["scope"], body["privacy"], body["kind"], body.get("due"), wording(body["text"]))[:20]
+    qualifiers = (body.get(key) for key in ("due", "name", "expires"))
+    return digest(body["scope"], body["privacy"], body["kind"], *qualifiers, wording(body["text"]))[:20]
 
 
 def origin_key(scope: str, privacy: str, origin: str) -> str:
@@ -185,7 +193,7 @@ def memory_of(memory_id: str, body: dict[str, Any]) -> Memory:
 
 _STATED = (
     *("text", "kind", "importance", "at", "scope", "privacy", "author", "why", "tags", "files", "branch", "bound"),
-    *("commit", "package", "session", "source", "title", "status", "due"),
+    *("commit", "package", "session", "source", "title", "status", "due", "name", "expires"),
 )
 
 
@@ -226,7 +234,10 @@ def _add_memory(db: sqlite3.Connection, event: Event, offset: int) -> None:
     search_index.add(db, cursor.lastrowid, memory)
 
 
-_COPIED = ("id", "scope", "kind", "privacy", "importance", "at", "recorded", "session", "due", "confirmed")
+_COPIED = (
+    *("id", "scope", "kind", "privacy", "importance", "at", "recorded"),
+    *("session", "due", "name", "expires", "confirmed"),
+)
 
 
 def twins(db: sqlite3.Connection, memory_id: str) -> list[str]:
@@ -261,10 +272,13 @@ def _settle(db: sqlite3.Connection, ids: list[str], offset: int) -> None:
     marks = [mark for mark in marks if mark["scope"] == body["scope"]]
     types = {mark["type"] for mark in marks}
     repeats = [mark["clock"] for mark in marks if mark["type"] == "reinforce"]
+    tier = "active" if types & _GONE else _tier(marks)
     db.execute(
-        "UPDATE memories SET hidden = ?, bound = ?, confirmed = ?, repeats = ?, touched = ?, changed = ? WHERE seq = ?",
+        """UPDATE memories SET hidden = ?, tier = ?, bound = ?, confirmed = ?, repeats = ?, touched = ?, changed = ?
+           WHERE seq = ?""",
         (
-            bool(types & _GONE),
+            bool(types & _GONE) or tier == "hidden",
+            tier,
             body.get("branch") if body.get("bound") and "landed" not in types else None,
             "confirm" in types or not body.get("captured"),
             len(repeats),
@@ -276,12 +290,23 @@ def _settle(db: sqlite3.Connection, ids: list[str], offset: int) -> None:
     for twin in ids:
         db.execute("DELETE FROM ends WHERE memory = (SELECT seq FROM memories WHERE id = ?)", (twin,))
         if twin != ids[0]:
-            db.execute("UPDATE memories SET hidden = 1, changed = ? WHERE id = ?", (offset, twin))
+            db.execute("UPDATE memories SET hidden = 1, tier = 'active', changed = ? WHERE id = ?", (offset, twin))
 
     ends = {end for mark in marks if mark["type"] == "supersede" and (end := _end(db, mark, ids))}
     if not ends and body.get("status") == "superseded":  # A decision record that does not say by what.
         ends = {(None, body["time"], None)}
     db.executemany("INSERT INTO ends VALUES (?, ?, ?, ?)", [(seq, *end) for end in ends])
+
+
+def _tier(marks: list[dict[str, Any]]) -> str:
+    """The last word holds. A tier is this user's own affair, so one that came from a remote has no effect."""
+    tier = "active"
+    for mark in sorted(marks, key=lambda mark: (mark["clock"], mark["id"])):
+        if mark["type"] == "tier" and mark["privacy"] != "team" and mark["tier"] in TIERS:
+            tier = mark["tier"]
+        elif mark["type"] in ("reinforce", "confirm") and tier in ("demoted", "archived"):
+            tier = "active"
+    return tier
 
 
 def _end(db: sqlite3.Connection, mark: dict[str, Any], ids: list[str]) -> tuple[str | None, str, str | None] | None:

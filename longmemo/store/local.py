@@ -1,6 +1,7 @@
 """local.db: what is durable on this machine, and never shared."""
 
 import json
+import os
 import sqlite3
 from collections.abc import Iterable
 from typing import Any
@@ -9,75 +10,25 @@ from longmemo.core import times
 from longmemo.core.errors import LongMemoError
 from longmemo.store.sqlite import run_script, transaction
 
-# One script a version. A released script is never edited: a change is a new one.
-_MIGRATIONS = (
-    """
-CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
-CREATE TABLE spending (
-    id INTEGER PRIMARY KEY,
-    time TEXT NOT NULL,
-    day TEXT NOT NULL,  -- in the user's time zone
-    provider TEXT NOT NULL,
-    purpose TEXT NOT NULL,
-    nanos INTEGER NOT NULL,
-    reserved INTEGER NOT NULL
-);
-CREATE INDEX spending_by_day ON spending (day, nanos, reserved);
-CREATE TABLE limits_reached (period TEXT PRIMARY KEY, nanos INTEGER NOT NULL) WITHOUT ROWID;
-CREATE TABLE notices (key TEXT PRIMARY KEY, time TEXT NOT NULL) WITHOUT ROWID;
-CREATE TABLE uses (memory TEXT PRIMARY KEY, count INTEGER NOT NULL, time TEXT NOT NULL) WITHOUT ROWID;
-CREATE TABLE sessions (
-    id TEXT PRIMARY KEY,
-    agent TEXT NOT NULL,
-    scope TEXT NOT NULL,
-    worktree TEXT NOT NULL,
-    time TEXT NOT NULL,  -- when it was last heard from
-    paused INTEGER NOT NULL DEFAULT 0,
-    muted INTEGER NOT NULL DEFAULT 0  -- the turn in progress is off the record
-) WITHOUT ROWID;
-CREATE INDEX sessions_by_time ON sessions (time);
-CREATE TABLE prompts (
-    id INTEGER PRIMARY KEY,
-    session TEXT NOT NULL,
-    scope TEXT NOT NULL,
-    time TEXT NOT NULL,
-    text TEXT NOT NULL,
-    context TEXT  -- JSON: where it was typed, until the second pass has read it
-);
-CREATE INDEX prompts_by_session ON prompts (session, id);
-CREATE INDEX prompts_by_time ON prompts (time);
-CREATE INDEX prompts_unread ON prompts (id) WHERE context IS NOT NULL;
-CREATE TABLE operations (
-    id INTEGER PRIMARY KEY,
-    session TEXT NOT NULL,
-    scope TEXT NOT NULL,
-    time TEXT NOT NULL,
-    type TEXT NOT NULL,
-    text TEXT NOT NULL,
-    detail TEXT
-);
-CREATE INDEX operations_by_session ON operations (session, id);
-CREATE INDEX operations_by_time ON operations (time);
-CREATE TABLE injected (
-    context TEXT NOT NULL,  -- a session, or a subagent within one
-    memory TEXT NOT NULL,
-    PRIMARY KEY (context, memory)
-) WITHOUT ROWID;
-""",
-)
+# The scripts in schema/ whose names begin with a version lead up to it. A released script is never edited.
+_VERSION = 2
+_SCRIPTS = os.path.join(os.path.dirname(__file__), "schema")
 
 
 def migrate(db: sqlite3.Connection) -> None:
     def version() -> int:
         return int(db.execute("PRAGMA user_version").fetchone()[0])
 
-    if version() > len(_MIGRATIONS):
+    if version() > _VERSION:
         raise LongMemoError("This store's local.db was written by a newer LongMemo. Upgrade; the store is untouched.")
-    if version() < len(_MIGRATIONS):
+    if version() < _VERSION:
         with transaction(db):
-            for script in _MIGRATIONS[version() :]:
-                run_script(db, script)
-            db.execute(f"PRAGMA user_version = {len(_MIGRATIONS)}")
+            found = version()
+            for name in sorted(os.listdir(_SCRIPTS)):
+                if name.endswith(".sql") and int(name[:2]) > found:
+                    with open(os.path.join(_SCRIPTS, name), encoding="utf-8") as script:
+                        run_script(db, script.read())
+            db.execute(f"PRAGMA user_version = {_VERSION}")
 
 
 def copy_essentials(source: sqlite3.Connection, target: sqlite3.Connection) -> None:

@@ -39,8 +39,10 @@ class Selection(NamedTuple):
         parts = [
             "m.scope = ? AND NOT m.hidden",
             f"NOT EXISTS (SELECT 1 FROM ends e WHERE e.memory = m.seq AND e.at <= ? AND {_ENDS_HERE})",
+            "(m.expires IS NULL OR m.expires > ?)",
         ]
-        values: list[Any] = [self.scope, self.as_of or times.now(), self.branch, self.branch]
+        moment = self.as_of or times.now()
+        values: list[Any] = [self.scope, moment, self.branch, self.branch, moment]
         if not self.other_branches:
             parts.append(f"(m.bound IS NULL OR m.bound = ? OR m.id IN {_CARRIED})")
             values += [self.branch, self.branch]
@@ -93,7 +95,7 @@ def visible(db: sqlite3.Connection, seqs: Iterable[int], selection: Selection) -
 def load(db: sqlite3.Connection, seqs: Iterable[int], branch: str | None = None) -> dict[int, Memory]:
     """Memories by row, current or not, as they look from `branch`."""
     rows = db.execute(
-        """SELECT m.seq, m.id, m.body, m.bound, m.confirmed, m.repeats,
+        """SELECT m.seq, m.id, m.body, m.bound, m.confirmed, m.repeats, m.tier,
                   EXISTS (SELECT 1 FROM flags WHERE memory = m.id AND flag = 'stale'),
                   EXISTS (SELECT 1 FROM ends WHERE memory = m.seq),
                   m.origin IS NULL AND EXISTS (SELECT 1 FROM ends WHERE successor = m.id)
@@ -101,12 +103,13 @@ def load(db: sqlite3.Connection, seqs: Iterable[int], branch: str | None = None)
         (json.dumps(list(seqs)),),
     )
     loaded = {}
-    for seq, memory_id, body, bound, confirmed, repeats, stale, ended, replaces in rows.fetchall():
+    for seq, memory_id, body, bound, confirmed, repeats, tier, stale, ended, replaces in rows.fetchall():
         ends = _ends(db, memory_id, branch) if ended else []
         loaded[seq] = index.memory_of(memory_id, json.loads(body))._replace(
             bound=bound is not None,
             confirmed=bool(confirmed),
             repeats=repeats,
+            tier=tier,
             stale=bool(stale),
             until=min((at for _, at in ends), default=None),
             superseded_by=tuple(sorted({successor for successor, _ in ends if successor})),

@@ -1,0 +1,116 @@
+"""The verbs that put memories in, change them and take them out."""
+
+from __future__ import annotations
+
+import builtins
+
+from longmemo.api.base import Verbs, verb
+from longmemo.capture import review
+from longmemo.capture.remember import remember
+from longmemo.core.arguments import Several, When, several, stamp_of
+from longmemo.core.memory import Draft, Memory
+from longmemo.store import sessions
+from longmemo.store.lookup import locate
+from longmemo.upkeep import rounds
+
+
+class WritingVerbs(Verbs):
+    @verb
+    def remember(
+        self,
+        text: str,
+        kind: str = "fact",
+        *,
+        importance: float | None = None,
+        why: str | None = None,
+        files: Several = (),
+        tags: Several = (),
+        supersedes: Several | None = None,
+        at: When | None = None,
+        privacy: str | None = None,
+        scope: str | None = None,
+        session: str | None = None,
+    ) -> Memory:
+        """Store a memory durably. Saying the same again reinforces it and returns the first."""
+        store = self._home_of(scope)
+        paths = tuple(store.place.relative(path) for path in several(files))
+        draft = Draft(text, kind, importance, why, several(tags), paths, scope, privacy, stamp_of(at), session=session)
+        saved = remember(store, draft, supersedes=several(supersedes))
+        rounds.after_write(store, spooled=saved.spooled)
+        return saved.memory
+
+    @verb
+    def propose(
+        self,
+        text: str,
+        kind: str = "fact",
+        *,
+        why: str | None = None,
+        files: Several = (),
+        supersedes: Several | None = None,
+        scope: str | None = None,
+    ) -> Memory:
+        """`remember`, for a model: it is shared only once kept, ends no teammate's memory, and obeys `pause`."""
+        from longmemo.capture.proposals import propose
+
+        store = self._home_of(scope)
+        paths = tuple(store.place.relative(path) for path in several(files))
+        draft = Draft(text, kind, why=why, files=paths, scope=scope, source="agent")
+        saved = propose(store, draft, several(supersedes))
+        rounds.after_write(store, spooled=saved.spooled)
+        return saved.memory
+
+    @verb
+    def retract(self, id: str, *, scope: str | None = None) -> Memory:
+        """`forget`, for a model: it refuses what a teammate shared."""
+        from longmemo.capture.proposals import require_own
+
+        store, memory = locate(self._store, id, scope)
+        require_own(store, memory)
+        return self.forget(memory.id, scope=scope)[0]
+
+    @verb
+    def forget(self, id: Several, purge: bool = False, *, scope: str | None = None) -> builtins.list[Memory]:
+        """Take memories out of every result and view; with `purge`, off the disk too. Returns them as they were."""
+        from longmemo.upkeep.forgetting import forget
+
+        return forget(self._store, several(id), scope, purge=purge)
+
+    @verb
+    def link(self, source: str, target: str, relation: str = "depends_on", *, scope: str | None = None) -> None:
+        """Record that one memory depends on, is related to or supersedes another."""
+        from longmemo.capture.links import link_memories
+
+        rounds.after_write(link_memories(self._store, source, target, relation, scope))
+
+    @verb
+    def review(self, *, scope: str | None = None) -> builtins.list[tuple[Memory, dict[str, str]]]:
+        """The memories that wait for a person's word, each with the reasons. Answer with keep, edit or forget."""
+        return [*review.pending(self._home_of(scope), self._scope(scope))]
+
+    @verb
+    def keep(self, id: str, *, scope: str | None = None) -> Memory:
+        """Confirm a memory, so that it may be shared and wins any conflict."""
+        store, memory = locate(self._store, id, scope)
+        review.keep(store, memory)
+        rounds.after_write(store)
+        return locate(store, memory.id, scope)[1]
+
+    @verb
+    def edit(self, id: str, text: str, *, scope: str | None = None) -> Memory:
+        """Replace a memory's wording. The old one stays in its history."""
+        store, memory = locate(self._store, id, scope)
+        edited = review.edit(store, memory, text)
+        rounds.after_write(store)
+        return edited
+
+    @verb
+    def pause(self) -> None:
+        """Stop hooks from recording anything, until `resume`."""
+        self._store.local.put("paused", True)
+
+    @verb
+    def resume(self) -> None:
+        """Record again, also in sessions that were paused in plain words."""
+        self._store.local.put("paused", False)
+        sessions.resume_all(self._store.local.db)

@@ -1,0 +1,5 @@
+"""The hygiene command."""
+
+
+def hygiene() -> None:
+    """To come."""

@@ -1,0 +1,5 @@
+"""The organize command."""
+
+
+def organize() -> None:
+    """To come."""

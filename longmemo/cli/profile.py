@@ -1,0 +1,5 @@
+"""The profile command."""
+
+
+def profile() -> None:
+    """To come."""

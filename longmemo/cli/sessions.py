@@ -1,0 +1,5 @@
+"""The session commands."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,48 @@
+"""The status command."""
+
+from typing import Annotated, Any
+
+import typer
+
+from longmemo.api import LongMemo
+from longmemo.cli.output import Json, Scope, out, print_fields, print_json, say
+from longmemo.core import times
+
+
+def status(
+    injected: Annotated[bool, typer.Option("--injected", help="Show what the last prompt was given.")] = False,
+    scope: Scope = None,
+    as_json: Json = False,
+) -> None:
+    """Show what the store holds, and which parts are on."""
+    found = LongMemo.open().status(scope=scope)
+    if as_json:
+        print_json(found)
+    elif not injected:
+        print_fields(_summary(found))
+    elif last := found["injected"]:
+        say(f"Session {last['session']}, {times.local(last['time']):%Y-%m-%d %H:%M:%S}:")
+        out("\n".join(f"{item['id'][:8]}  {item['text']}" for item in last["memories"]) or "It was given nothing.")
+    else:
+        say("No hook has seen a prompt yet.")
+
+
+def _summary(found: dict[str, Any]) -> dict[str, Any]:
+    vectors, notes, budget = found["vectors"], found["notes"], found["budget"]
+    kinds = ", ".join(f"{count:,} {kind}" for kind, count in found["kinds"].items())
+    paused = "everywhere" if found["paused"] else found["paused_sessions"] and f"in {found['paused_sessions']} sessions"
+    rivals = ["/".join(id[:8] for id in ids) for ids in found["conflicts"]]
+    return {
+        "Repository": f"{found['root']} ({found['branch'] or 'detached'})",
+        "Memories": f"{found['memories']:,}" + (f": {kinds}" if kinds else ""),
+        "Conflicts": rivals and f"{', '.join(rivals)}; pick one with `longmemo review --keep ID`",
+        "Waiting": (found["waiting_writes"] and f"{found['waiting_writes']} writes are held") or None,
+        "Recording": f"paused {paused}; see `longmemo resume`" if paused else None,
+        "Git notes": f"{notes['events']:,} shared events" if notes["on"] else f"off. {notes['reason']}",
+        "Vectors": f"{vectors['rows']:,} from {vectors['model']}, {vectors['pending']:,} memories to go"
+        if vectors["on"]
+        else f"off. {vectors['reason']}",
+        "Tokens": "exact" if found["tokens"]["exact"] else f"estimated. {found['tokens']['reason']}",
+        "Budget": budget["message"] or f"${budget['month_usd']:.2f} of ${budget['monthly_limit_usd']:.2f} this month",
+        "Daemon": f"running, pid {found['daemon']['pid']}" if found["daemon"]["running"] else "not running",
+    }
