@@ -1,18 +1,27 @@
 """What has been spent, in integer nanodollars, and what the limits still allow."""
 
 import sqlite3
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
 from typing import Any, NamedTuple
 
 from longmemo.core import times
 from longmemo.core.config import CONFIG_NAME, Config
-from longmemo.core.errors import LongMemoError
+from longmemo.core.errors import UnavailableError
 from longmemo.store.sqlite import transaction
 
 NANOS = 10**9
+# Each strategy, and what its savings are counted in.
+STRATEGIES = {
+    "embeddingCache": "texts",
+    "tieredStorage": "memories",
+    "smallModelExtraction": "turns",
+    "incrementalGraph": "rows",
+}
+
+_LONGEST_CALL = timedelta(minutes=10)  # An older reservation was left by a crash.
 
 
-class OverBudgetError(LongMemoError):
+class OverBudgetError(UnavailableError):
     """A paid call may not be made."""
 
 
@@ -45,8 +54,8 @@ class Budget(NamedTuple):
 
     @property
     def message(self) -> str | None:
-        day = f"{_usd(self.day.spent)} of today's {_usd(self.day.limit)}"
-        month = f"{_usd(self.month.spent)} of this month's {_usd(self.month.limit)}"
+        day = f"{dollars(self.day.spent)} of today's {dollars(self.day.limit)}"
+        month = f"{dollars(self.month.spent)} of this month's {dollars(self.month.limit)}"
         reopens = (self.today.replace(day=1) + timedelta(days=32)).replace(day=1)
         return {
             "alert": f"Memory's budget is running low: {day} and {month} are spent.",
@@ -100,13 +109,13 @@ def reserve(db: sqlite3.Connection, config: Config, worst_case: int, provider: s
         if not short:
             return record(db, worst_case, provider, purpose, reserved=True)
         # While calls are in flight there may yet be room, since they settle for less than they reserved.
-        in_flight = "SELECT 1 FROM spending WHERE reserved AND day = ?"
-        if not db.execute(in_flight, (now.day.name,)).fetchone():
+        in_flight = "SELECT 1 FROM spending WHERE reserved AND day = ? AND time > ?"
+        if not db.execute(in_flight, (now.day.name, times.stamp(datetime.now(UTC) - _LONGEST_CALL))).fetchone():
             marks = [(period.name, period.limit) for period in short]
             db.executemany("INSERT OR REPLACE INTO limits_reached VALUES (?, ?)", marks)
     key = "monthlyLimitUsd" if short[0] is now.month else "dailyLimitUsd"
     raise OverBudgetError(
-        f"A call that may cost {_usd(worst_case)} does not fit: {_usd(short[0].spent)} of {_usd(short[0].limit)} is "
+        f"A call that may cost {dollars(worst_case)} does not fit: {dollars(short[0].spent)} of {dollars(short[0].limit)} is "
         f"spent. Raise costBudget.{key} in {CONFIG_NAME}, or wait."
     )
 
@@ -115,5 +124,16 @@ def settle(db: sqlite3.Connection, reservation: int, billed: int) -> None:
     db.execute("UPDATE spending SET nanos = ?, reserved = 0 WHERE id = ?", (billed, reservation))
 
 
-def _usd(amount: int) -> str:
+def record_saving(db: sqlite3.Connection, strategy: str, units: int, amount: int = 0) -> None:
+    """Note work that a strategy spared, and the nanodollars that it would have cost."""
+    assert strategy in STRATEGIES
+    if units:
+        db.execute(
+            """INSERT INTO savings VALUES (?1, ?2, ?3, ?4)
+               ON CONFLICT DO UPDATE SET units = units + ?3, nanos = nanos + ?4""",
+            (date.today().isoformat(), strategy, units, amount),
+        )
+
+
+def dollars(amount: int) -> str:
     return f"${amount / NANOS:.2f}" if amount == 0 or amount >= NANOS // 100 else f"${amount / NANOS:.6f}"

@@ -2,13 +2,21 @@
 
 import os
 from contextlib import suppress
+from typing import Any
 
-from longmemo.core.config import CONFIG_NAME, Config, Parsed, parse_config
+from longmemo.core.config import CONFIG_NAME, SETTINGS, Config, Parsed, parse_config
 from longmemo.core.decoding import decode
 from longmemo.core.errors import LongMemoError
 from longmemo.store import files
 from longmemo.store.local import Local
 from longmemo.store.place import Place
+
+# A group is approved whole, or an address approved for one provider could be paired with another's key.
+_EMBEDDING = ("memorySearch.provider", "memorySearch.model", "memorySearch.apiBase")
+_EXTRACTION = ("extraction.provider", "extraction.model", "extraction.apiBase")
+_SHARING = ("memorySearch.sharedVectors",)
+_PRICES = ("costBudget.prices",)
+_LIMITS = ("costBudget.dailyLimitUsd", "costBudget.monthlyLimitUsd")
 
 
 def config_path(place: Place) -> str:
@@ -35,24 +43,63 @@ def load_config(place: Place) -> Parsed:
     return parsed
 
 
-def untrusted(config: Config, local: Local) -> dict[str, str]:
+def untrusted(config: Config, local: Local) -> dict[str, Any]:
     """What the file asks for that this user has not approved. Anyone's clone can carry a hostile one."""
-    asked = {} if config.model in ("auto", "off") else {"memorySearch.model": config.model}
-    approved = local.get("trusted", {})
-    return {key: value for key, value in asked.items() if approved.get(key) != value}
+    return {
+        key: value
+        for group in _unapproved(config, local)
+        for key, value in _values(config, group).items()
+        if value != SETTINGS[key].default or group == _PRICES
+    }
 
 
-def trust(config: Config, local: Local) -> dict[str, str]:
+def trusted(config: Config, local: Local) -> Config:
+    """The settings that may take effect. Whatever reaches outside the repository, or spends, reads these."""
+    changes: dict[str, Any] = {}
+    for group in _unapproved(config, local):
+        for key in group:
+            default = SETTINGS[key].default
+            before = local.get("trusted", {}).get(key, default)
+            allowed = max(before, default) if key in _LIMITS else before if group == _PRICES else default
+            changes[SETTINGS[key].field] = allowed
+    if "model" in changes and config.model == "off":
+        del changes["model"]
+    return config._replace(**changes)
+
+
+def trust(config: Config, local: Local) -> dict[str, Any]:
     approved = untrusted(config, local)
-    local.put("trusted", local.get("trusted", {}) | approved)
+    whole = {key: value for group in _unapproved(config, local) for key, value in _values(config, group).items()}
+    local.put("trusted", local.get("trusted", {}) | whole)
     return approved
+
+
+def _unapproved(config: Config, local: Local) -> list[tuple[str, ...]]:
+    is_remote, extracts = config.provider != "local", config.extraction_provider != "off"
+    asked = [_EMBEDDING] * (is_remote or config.model not in ("auto", "off")) + [_EXTRACTION] * extracts
+    asked += [_SHARING] * bool(config.shared_vectors)
+    if is_remote or extracts:  # With nothing to pay for, a limit only decides when writes are held.
+        asked += [_PRICES, *((key,) for key in _LIMITS)]
+    approved = local.get("trusted", {}) if asked else {}
+
+    def is_approved(key: str, value: Any) -> bool:
+        default = SETTINGS[key].default
+        before = approved.get(key, default)
+        return bool(value <= max(before, default) if key in _LIMITS else value == before)
+
+    return [group for group in asked if not all(is_approved(*item) for item in _values(config, group).items())]
+
+
+def _values(config: Config, keys: tuple[str, ...]) -> dict[str, Any]:
+    return {key: getattr(config, SETTINGS[key].field) for key in keys}
 
 
 def model_choice(place: Place, config: Config, local: Local) -> str:
     """The local model to use: auto, off, a hub name or an absolute folder."""
     if not config.vector:
         return "off"
-    configured = "auto" if "memorySearch.model" in untrusted(config, local) else config.model
+    config = trusted(config, local)
+    configured = config.model if config.provider == "local" or config.model == "off" else "auto"
     chosen = os.environ.get("LONGMEMO_MODEL") or configured
     folder = os.path.join(os.path.dirname(config_path(place)), os.path.expanduser(chosen))
     is_path = chosen.startswith((".", "~")) or (chosen not in ("auto", "off") and os.path.isdir(folder))
