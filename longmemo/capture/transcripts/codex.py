@@ -1,0 +1,71 @@
+"""Codex's rollout files: items of the Responses API, among events that say how commands ended."""
+
+from longmemo.capture.transcripts.model import (
+    BadEntryError,
+    Entry,
+    Message,
+    Transcript,
+    Wire,
+    object_in,
+    objects,
+    text_in,
+    total,
+)
+from longmemo.capture.transcripts.wire import is_item, message_of, time_of
+
+
+def recognises(record: Wire) -> bool:
+    return record.get("type") in ("session_meta", "response_item", "turn_context", "event_msg") and "payload" in record
+
+
+def read(entries: list[Entry], problems: list[tuple[int, str]]) -> Transcript:
+    messages: list[Message] = []
+    failed: dict[str, bool] = {}
+    session = cwd = used = window = None
+    boundary, of_subagent = 0, False
+    for line, record in entries:
+        kind, payload = record.get("type"), object_in(record, "payload")
+        items = []
+        if kind == "session_meta" and session is None:
+            session, of_subagent = text_in(payload, "id") or None, "subagent" in object_in(payload, "source")
+        if kind in ("session_meta", "turn_context"):
+            cwd = text_in(payload, "cwd") or cwd
+        elif kind == "response_item":
+            # Codex keeps items of its own among them, which it never sends.
+            items = [payload] if is_item(payload) or payload.get("type", "message") == "message" else []
+        elif kind == "compacted":
+            used, boundary = None, len(messages)
+            own = {"type": "message", "role": "user", "content": text_in(payload, "message")}
+            items = objects(payload.get("replacement_history")) or [own]
+        elif kind == "event_msg":
+            ended = object_in(payload, "item") or payload
+            if isinstance(ended.get("exit_code"), int):
+                failed[text_in(ended, "call_id") or text_in(ended, "id")] = ended["exit_code"] != 0
+            used = total(object_in(payload, "info", "last_token_usage"), "total_tokens") or used
+            window = total(object_in(payload, "info") or payload, "model_context_window") or window
+            if payload.get("type") == "thread_rolled_back":
+                _roll_back(messages, total(payload, "num_turns") or 0, boundary)
+        for item in items:
+            try:
+                message = message_of(item, line)
+            except BadEntryError as error:
+                problems.append((line, str(error)))
+                continue
+            at, synthetic = time_of(record.get("timestamp")), of_subagent or kind == "compacted"
+            messages.append(message._replace(at=at, session=session, cwd=cwd, synthetic=synthetic))
+    settled = [
+        message._replace(
+            results=tuple(result._replace(failed=failed.get(result.call, result.failed)) for result in message.results),
+            compacted=place < boundary,
+        )
+        for place, message in enumerate(messages)
+    ]
+    return Transcript("codex", "responses", settled, used=used, window=window)
+
+
+def _roll_back(messages: list[Message], turns: int, floor: int) -> None:
+    from longmemo.capture.language.wrappers import own_words
+
+    while turns > 0 and len(messages) > floor:
+        undone = messages.pop()
+        turns -= undone.role == "user" and bool(own_words(undone.text))

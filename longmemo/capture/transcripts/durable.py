@@ -1,0 +1,74 @@
+"""What of a conversation may be kept, and what its user stated for good. The rules are those of the prompt hook."""
+
+from collections.abc import Iterable
+from datetime import date
+from typing import NamedTuple
+
+from longmemo.capture.drafts import safe_excerpt
+from longmemo.capture.language.prompt import Statement, own_words, read_prompt
+from longmemo.capture.transcripts.carried import carried_in
+from longmemo.capture.transcripts.model import Message
+from longmemo.capture.turns import disowns_last_turn
+from longmemo.core import times
+from longmemo.core.memory import Draft
+
+_PROMPT_READ, _REPLY_READ = 100_000, 6000
+
+
+class Heard(NamedTuple):
+    message: Message
+    words: str = ""  # The user's own, redacted. Empty for any other message.
+    statements: tuple[Statement, ...] = ()  # Off the record, only those that the user asked to have remembered.
+    on_record: bool = True
+    paused: bool = False  # Once this message is read.
+    muted: bool = False  # The rest of its turn is off the record.
+
+
+def hear(messages: Iterable[Message], patterns: tuple[str, ...] = ()) -> list[Heard]:
+    """One for each message."""
+    heard: list[Heard] = []
+    paused = muted = False
+    reply, turn, session = "", 0, None
+    for message in messages:
+        if message.session and session not in (None, message.session):
+            paused, muted, reply, turn = False, False, "", len(heard)
+        session = message.session or session
+        typed = own_words(message.text) if message.role == "user" and not message.synthetic else ""
+        carried = carried_in(message)
+        if carried:
+            paused, muted = carried.paused, carried.muted
+        if not typed:
+            reply = message.text if message.role == "assistant" and message.text else reply
+            on_record = not (carried.private if carried else paused or muted)
+            heard.append(Heard(message, on_record=on_record, paused=paused, muted=muted))
+            continue
+        words = safe_excerpt(typed, patterns, _PROMPT_READ)
+        asked = None if paused or muted else safe_excerpt(reply, patterns, _REPLY_READ)
+        reading = read_prompt(words, asked or None, times.local_day(message.at) if message.at else date.today())
+        skipped = reading.control == "skip"
+        if skipped and disowns_last_turn(words):
+            heard[turn:] = [one._replace(statements=(), on_record=False, muted=True) for one in heard[turn:]]
+        paused = reading.control == "pause" or (paused and reading.control != "resume")
+        muted = skipped or "<private>" in message.text.lower()  # The reply would repeat it, without the mark.
+        on_record = not (paused or skipped)
+        statements = tuple(found for found in reading.statements if on_record or found.explicit)
+        reply, turn = "", len(heard)
+        heard.append(Heard(message, words, statements, on_record, paused, muted))
+    return heard
+
+
+def durable_drafts(messages: Iterable[Message], patterns: tuple[str, ...] = ()) -> list[Draft]:
+    """Oldest first, with the time and session in which each was said."""
+    return [draft_of(statement, one.message) for one in hear(messages, patterns) for statement in one.statements]
+
+
+def draft_of(statement: Statement, message: Message) -> Draft:
+    return Draft(
+        statement.text,
+        statement.kind,
+        at=message.at,
+        due=statement.due,
+        session=message.session,
+        source="transcript",
+        captured=not statement.explicit,
+    )

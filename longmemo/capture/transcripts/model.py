@@ -1,0 +1,80 @@
+"""One model of a conversation, whichever client or API it came from."""
+
+from typing import Any, Literal, NamedTuple
+
+Role = Literal["system", "user", "assistant", "tool"]
+# OpenAI's Chat Completions and Responses, Anthropic's Messages, and Gemini's contents.
+Api = Literal["openai", "responses", "anthropic", "gemini"]
+Wire = dict[str, Any]
+
+
+class Call(NamedTuple):
+    id: str
+    name: str
+    arguments: dict[str, Any]  # Free text, such as a patch, is under "input".
+
+
+class Result(NamedTuple):
+    call: str
+    text: str
+    failed: bool | None = None  # None where the transcript does not say.
+
+
+class Message(NamedTuple):
+    role: Role  # "tool" when it holds results and no words.
+    text: str
+    wire: Wire  # As its API takes it.
+    calls: tuple[Call, ...] = ()
+    results: tuple[Result, ...] = ()
+    at: str | None = None  # a stamp
+    session: str | None = None
+    cwd: str | None = None
+    line: int = 0
+    synthetic: bool = False  # A client or a parent agent wrote it in the user's name.
+    compacted: bool = False  # The client has since replaced it with a summary of its own.
+
+
+class Transcript(NamedTuple):
+    format: str  # claude-code, codex, gemini-cli, or the API of a plain message list
+    api: Api
+    messages: list[Message]
+    problems: tuple[str, ...] = ()  # each "FILE:LINE: what is wrong"
+    request: Wire | None = None  # The request body around a message list, if there was one.
+    as_lines: bool = False  # A message list saved as JSON Lines.
+    used: int | None = None  # The tokens in context at the last model call, by the client's own account.
+    window: int | None = None
+
+    @property
+    def context(self) -> list[Message]:
+        """What the model still sees."""
+        return [message for message in self.messages if not message.compacted]
+
+
+class Entry(NamedTuple):
+    line: int
+    value: Any
+
+
+class BadEntryError(ValueError):
+    """One record cannot be read. The others still can."""
+
+
+def text_in(value: Any, *keys: str) -> str:
+    """The string under these nested keys; empty where there is something else."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, str) else ""
+
+
+def object_in(value: Any, *keys: str) -> Wire:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}
+
+
+def objects(value: Any) -> list[Wire]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def total(counts: Wire, *keys: str) -> int | None:
+    return sum(counts[key] for key in keys if isinstance(counts.get(key), int)) or None
