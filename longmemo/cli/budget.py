@@ -5,14 +5,18 @@ from typing import Annotated, Any
 import typer
 
 from longmemo.api import LongMemo
-from longmemo.cli.output import Json, print_fields, print_json, say
+from longmemo.cli.output import Json, out, print_fields, print_json, say
+from longmemo.store import ledger
 
 app = typer.Typer()
 
 
 @app.callback(invoke_without_command=True)
 def budget(context: typer.Context, as_json: Json = False) -> None:
-    """Show spending against the daily and monthly limits."""
+    """Show spending against the daily and monthly limits, and what was saved.
+
+    Example: longmemo budget --json
+    """
     context.obj = as_json
     if context.invoked_subcommand is None:
         _print(LongMemo.open().budget(), as_json)
@@ -37,10 +41,29 @@ def _print(found: dict[str, Any], as_json: bool) -> None:
         say(found["message"])
     if as_json:
         return print_json(found)
-    return print_fields(
+    print_fields(
         {
             "Mode": found["mode"],
-            "Today": f"${found['day_usd']:.2f} of ${found['daily_limit_usd']:.2f}",
-            "This month": f"${found['month_usd']:.2f} of ${found['monthly_limit_usd']:.2f}",
+            "Today": f"{_usd(found['day_usd'])} of {_usd(found['daily_limit_usd'])}",
+            "This month": f"{_usd(found['month_usd'])} of {_usd(found['monthly_limit_usd'])}",
+            "Projected": f"{_usd(found['projected_month_usd'])} by the month's end" * bool(found["month_usd"]),
+            "Unsettled": f"{_usd(found['unsettled_usd'])}, for calls in flight or cut off"
+            * bool(found["unsettled_usd"]),
         }
     )
+    for column in ("day", "provider", "purpose"):
+        rows = {f"  {row[column]}": f"{_usd(row['usd']):>10}  calls: {row['calls']:,}" for row in found[f"by_{column}"]}
+        if rows:
+            out(f"\nBy {column}")
+            print_fields(rows)
+    out("\nSaved this month")
+    return print_fields(
+        {
+            f"  {name}": f"{_usd(each['usd']):>10}  {each['unit']}: {each['count']:,}" + " (off)" * (not each["on"])
+            for name, each in found["savings"].items()
+        }
+    )
+
+
+def _usd(amount: float) -> str:
+    return ledger.dollars(ledger.nanos(amount))

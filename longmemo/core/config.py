@@ -9,6 +9,9 @@ CONFIG_NAME = "memory-config.json"
 
 _PRICE_SIDES = ("input", "output")
 _DEAREST = 1e6
+# Strict, so that whoever reads an address and whatever connects to it see the same host.
+_HTTP = (r"(?a)https?://([\w.-]+|\[[0-9a-fA-F:]+\])(:\d{1,5})?(/[\w.~%/:@+-]*)?", "http://localhost:11434/v1")
+_ADDRESSES = {"api_base": _HTTP, "extraction_api_base": _HTTP}
 
 
 class Config(NamedTuple):
@@ -87,7 +90,9 @@ SETTINGS = {
     "costBudget.strategies.embeddingCache": Setting(
         "embedding_cache", "Pay for no text twice. It has no effect with the local provider."
     ),
-    "costBudget.strategies.tieredStorage": Setting("tiered_storage", "Give no vector below importance 0.3."),
+    "costBudget.strategies.tieredStorage": Setting(
+        "tiered_storage", "Embed nothing archived, or of importance below 0.3."
+    ),
     "costBudget.strategies.smallModelExtraction": Setting(
         "small_model_extraction", "Filter turns before a paid model reads them. It has no effect without one."
     ),
@@ -223,6 +228,10 @@ def _fits_text(setting: Setting, value: Any) -> bool:
             re.compile(value)
         except (re.error, RecursionError, OverflowError):
             return False
+    if setting.field in _ADDRESSES:
+        return re.fullmatch(_ADDRESSES[setting.field][0], value) is not None
+    if setting.field.endswith("model"):  # `trust` shows it, so it may hide nothing.
+        return value.isprintable()
     return not setting.choices or value in setting.choices
 
 
@@ -237,11 +246,14 @@ def _expected(setting: Setting) -> str:
         return f"a list drawn from {choices}" if choices else "a list of valid regular expressions"
     if isinstance(default, dict):
         return 'an object such as {"my-model": {"input": 0.02, "output": 0.08}}'
+    if setting.field in _ADDRESSES:
+        return f'an address such as "{_ADDRESSES[setting.field][1]}", with no login or query in it'
     return f"one of {choices}" if choices else "text in quotes"
 
 
 def _shown(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)[:60]
+    """Without the parts of an address that may hold a key."""
+    return re.sub(r'[^/"]*@|(?<=\?)[^"]+', "...", json.dumps(value, ensure_ascii=False)[:500])[:60]
 
 
 def _suggestion(key: str) -> str:

@@ -73,6 +73,8 @@ def _refusal(name: str, status: int, response: Any, service: Service) -> Failure
         return Failure(f"{name} refused the key ({status}). Check {service.key_variable}.", 401, is_passing=False)
     if status < 400:
         return Failure(f"{name} redirects ({status}). Give its final address as apiBase.", status, is_passing=False)
+    if "too large to process" in body:  # llama.cpp calls this a server error.
+        return Failure(f"{name} answered {status}: a text is too large.", 413, is_passing=False)
     message = f"{name} answered {status}" + (f": {_harmless(str(said), service).rstrip('.')}." if said else ".")
     is_passing = (status in (408, 429) or status >= 500) and "insufficient_quota" not in body
     return Failure(message, status, False, is_passing, _retry_after(response.headers, body))

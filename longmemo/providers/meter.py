@@ -1,5 +1,6 @@
 """The one way to call an outside service: reserve the worst case, call, and settle to what it reports."""
 
+import math
 import queue
 import random
 import threading
@@ -47,6 +48,18 @@ class Meter:
         prices = settings.trusted(self._store.config, self._store.local).prices
         return self.service.price(prices, has_output=has_output)
 
+    def obstacle(self) -> str | None:
+        """Why no call would be made just now. A missing key or price raises."""
+        self.service.key()
+        now = self._budget()
+        is_spent = any(self.price()) and (now.month.reached or now.day.reached)
+        return now.message if is_spent else why_resting(self._store, self.service)
+
+    def affordable_tokens(self) -> float:
+        """How much input the limits leave room for."""
+        now, each = self._budget(), self.price().input * 1000
+        return min(period.limit - period.spent for period in (now.day, now.month)) // each if each else math.inf
+
     def post(self, path: str, body: Any, worst: Usage, usage_of: Callable[[Any], Usage | None]) -> Any:
         """POST JSON below the service's address, and return the JSON object that it answers with."""
         return self.call(lambda: _post(self.service, path, body, self.timeout), worst, usage_of)
@@ -91,6 +104,9 @@ class Meter:
         if not failure.is_about_the_request:
             self._note(failure)
         return ServiceError(failure.message, failure)
+
+    def _budget(self) -> ledger.Budget:
+        return ledger.budget(self._store.local.db, settings.trusted(self._store.config, self._store.local))
 
     def _reserve(self, worst_case: int) -> int:
         store, provider = self._store, self.service.provider

@@ -1,6 +1,7 @@
 """Measure a model's range of cosines, which differs too much between models for any fixed threshold."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from longmemo.providers.embedder import Embedder
 
@@ -36,6 +37,10 @@ PAIRS = (
 def measure(embedder: Embedder) -> tuple[float, float]:
     """The median cosine of unrelated pairs, and of matching ones."""
     queries = np.stack([embedder.embed_query(query) for query, _ in PAIRS])
-    cosines = queries @ embedder.embed_documents([passage for _, passage in PAIRS]).T
+    return medians(queries @ embedder.embed_documents([passage for _, passage in PAIRS]).T)
+
+
+def medians(cosines: NDArray[np.float32]) -> tuple[float, float]:
+    """The same, from the cosine of every request with every memory."""
     matching = np.eye(len(PAIRS), dtype=bool)
     return round(float(np.median(cosines[~matching])), 4), round(float(np.median(cosines[matching])), 4)

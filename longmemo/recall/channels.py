@@ -35,7 +35,7 @@ class Channels:
                 break
         self.nearest = NOTHING_NEAR
         if vectors and "vector" in query.channels:
-            self.nearest = vectors.nearest(reading.request, self.candidates, query.limit)
+            self.nearest = vectors.nearest(reading.request, self.candidates, query.limit, cut_from=query.text)
         # The keyword channel already finds a name in the query; without it, the graph starts from there.
         by_name = "graph" in query.channels and "keyword" not in query.channels
         self.named = walk.named(self.candidates, reading.nodes, corpus.memories) if by_name else {}

@@ -1,7 +1,10 @@
 """The vector channel: the memories nearest in meaning, on a scale that is the same for every model."""
 
+import json
 from typing import TYPE_CHECKING, NamedTuple
 
+from longmemo.core.errors import UnavailableError
+from longmemo.core.redact import redact
 from longmemo.recall.candidates import Candidate, Candidates
 
 if TYPE_CHECKING:
@@ -29,18 +32,21 @@ class Nearest(NamedTuple):
     farthest: float  # no other memory is nearer than this
     self_contained: float  # the closeness of prompts that need no memory
     embedded_before: int  # a journal offset
+    exempt: frozenset[int] = frozenset()  # candidates that may have no vector, whatever their importance
 
     def covers(self, memory: Candidate) -> bool:
         """False if the memory may be missing only for want of a vector."""
         is_embedded = memory.offset < self.embedded_before and memory.importance >= ALWAYS_EMBEDDED
-        return is_embedded or memory.seq in self.closeness
+        return (is_embedded and memory.seq not in self.exempt) or memory.seq in self.closeness
 
 
 NOTHING_NEAR = Nearest({}, {}, [], 0.0, 0.0, 0)
 
 
 class VectorSearch:
-    def __init__(self, embedder: "Embedder", table: "VectorTable") -> None:
+    def __init__(self, embedder: "Embedder", table: "VectorTable", secrets: tuple[str, ...] | None = None) -> None:
+        """A remote embedder comes with the user's patterns for `secrets`."""
+        self._secrets = secrets
         self._embedder = embedder
         self._table = table
 
@@ -48,9 +54,18 @@ class VectorSearch:
         """Do now what would otherwise make the first query slow."""
         self._table.search(_examples(self._embedder)[0], scope, 1)
 
-    def nearest(self, text: str, candidates: Candidates, limit: int) -> Nearest:
+    def nearest(self, text: str, candidates: Candidates, limit: int, *, cut_from: str = "") -> Nearest:
         """Admits what it finds to `candidates`."""
-        vector = self._embedder.embed_query(text)
+        # Cutting a text up can part a secret from what marks it as one.
+        if self._secrets is not None and (safe := redact(cut_from, self._secrets)) != cut_from:
+            text = safe
+        try:
+            vector = self._embedder.embed_query(text)
+        except UnavailableError as error:
+            import logging  # A hook must not load it, and never comes here.
+
+            logging.getLogger("longmemo").warning("This search went without vectors. %s", error)
+            return NOTHING_NEAR
         depth = min(max(_DEPTH, limit), _DEEPEST)
         for pieces in (depth, depth * _WIDER):  # The table knows nothing of kinds, times or supersession.
             rows = self._table.search(vector, candidates.scope, pieces)
@@ -67,7 +82,14 @@ class VectorSearch:
         self_contained = self._closeness(float(sum(examples)) / len(examples))
         if len(rows) < pieces:
             return Nearest(cosines, closeness, crowd, min(farthest, 0), self_contained, embedded_before=0)
-        return Nearest(cosines, closeness, crowd, farthest, self_contained, (self._table.position() or (0, 0))[1])
+        embedded_before = (self._table.position() or (0, 0))[1]
+        return Nearest(cosines, closeness, crowd, farthest, self_contained, embedded_before, self._exempt(candidates))
+
+    def _exempt(self, candidates: Candidates) -> frozenset[int]:
+        query = """SELECT seq FROM json_each(?) j CROSS JOIN memories ON seq = j.value
+                   WHERE tier = 'archived' OR (privacy = 'private' AND ?)"""
+        rows = candidates.db.execute(query, (json.dumps(list(candidates)), self._secrets is not None))
+        return frozenset(seq for (seq,) in rows)
 
     def _closeness(self, cosine: float) -> float:
         return (cosine - self._embedder.unrelated) / (self._embedder.related - self._embedder.unrelated)

@@ -115,8 +115,8 @@ def reserve(db: sqlite3.Connection, config: Config, worst_case: int, provider: s
             db.executemany("INSERT OR REPLACE INTO limits_reached VALUES (?, ?)", marks)
     key = "monthlyLimitUsd" if short[0] is now.month else "dailyLimitUsd"
     raise OverBudgetError(
-        f"A call that may cost {dollars(worst_case)} does not fit: {dollars(short[0].spent)} of {dollars(short[0].limit)} is "
-        f"spent. Raise costBudget.{key} in {CONFIG_NAME}, or wait."
+        f"A call that may cost {dollars(worst_case)} does not fit: {dollars(short[0].spent)} of "
+        f"{dollars(short[0].limit)} is spent. Raise costBudget.{key} in {CONFIG_NAME}, or wait."
     )
 
 

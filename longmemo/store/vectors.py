@@ -32,6 +32,7 @@ _LANCE_ERRORS = (OSError, RuntimeError, ValueError)
 
 _EXACT_ROWS = 2_000  # Up to here, a table needs no index.
 _RESIDENT_ROWS = 20_000  # 30 MB. Comparing them all in memory takes a tenth of the time of a query to LanceDB.
+_RESIDENT_DIMENSIONS = 384  # Of longer vectors, fewer are held.
 _PARTITION_ROWS = 4_096
 _PROBED_ROWS = 400_000  # A scope up to this size is searched whole, whatever the shape of its vectors.
 _FRAGMENT_ROWS = 8_192  # Compaction leaves a fragment of this size alone, which bounds its memory.
@@ -157,6 +158,16 @@ class VectorTable:
                     table.delete(among)
             self._commit(now, table)
 
+    def lacking(self, memory_ids: Iterable[str]) -> set[str]:
+        """Those of these memories that have no row."""
+        ids = set(memory_ids)
+        if ids and (now := self._stamp()):
+            with self._errors("read"):
+                table = self._open(now).table
+                for among in _id_filters(sorted(ids)):
+                    ids -= set(table.search().where(among).select(["memory"]).limit(None).to_arrow()[0].to_pylist())
+        return ids
+
     def reset(self) -> None:
         """Start again with an empty table for this model, at position (0, 0)."""
         with self._errors("written"):
@@ -196,7 +207,7 @@ class VectorTable:
         if scope not in handle.scope_sizes:
             handle.scope_sizes[scope] = handle.table.count_rows(within)
         size = handle.scope_sizes[scope]
-        if size <= _RESIDENT_ROWS:
+        if size <= _resident_rows(now):
             return _resident(handle, now, within).nearest(vector, limit)
         # LanceDB splits a partition as it grows, so there can be more than were trained.
         probes = _partitions(_PROBED_ROWS) if size > _PROBED_ROWS else 2 * _partitions(now.rows)
@@ -332,9 +343,13 @@ def _resident(handle: _Handle, now: _Stamp, within: str) -> _Resident:
         matrix = rows["vector"].combine_chunks().flatten().to_numpy().reshape(len(rows), now.dimensions)
         found = _Resident(rows["memory"].to_pylist(), rows["piece"].to_pylist(), matrix)
         kept = {other: each for other, each in handle.resident.items() if other[0] == now.version}
-        has_room = sum(len(each.pieces) for each in (found, *kept.values())) <= _RESIDENT_ROWS
+        has_room = sum(len(each.pieces) for each in (found, *kept.values())) <= _resident_rows(now)
         handle.resident = (kept if has_room else {}) | {key: found}
     return found
+
+
+def _resident_rows(now: _Stamp) -> float:
+    return _RESIDENT_ROWS * min(_RESIDENT_DIMENSIONS / now.dimensions, 1)
 
 
 def _partitions(rows: int) -> int:

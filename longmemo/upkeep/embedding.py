@@ -1,45 +1,76 @@
-"""The model, and the vectors that follow the index."""
+"""The models, and the vectors that follow the index."""
 
 from __future__ import annotations
 
-import json
+import logging
 import threading
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from longmemo.core.errors import StoreBusyError, UnavailableError
-from longmemo.core.pieces import pieces
 from longmemo.core.progress import Progress, silent
-from longmemo.providers import local_model
-from longmemo.recall.vector import ALWAYS_EMBEDDED, VectorSearch
-from longmemo.store import index, settings, vectors
+from longmemo.providers import dialects, local_model
+from longmemo.providers.services import Price, Service
+from longmemo.recall.vector import VectorSearch
+from longmemo.store import embedding_cache, index, settings, vectors
 from longmemo.store.layout import Layout
 from longmemo.store.locks import locked
 from longmemo.store.store import Store
+from longmemo.upkeep.vector_rows import DelayedError, Rows
 
 if TYPE_CHECKING:
     from longmemo.providers.embedder import Embedder
+    from longmemo.providers.remote_embedder import Pace, RemoteEmbedder
 
+_log = logging.getLogger("longmemo")
 _PIECES_VERSION = 6  # Raise it when core/pieces.py cuts differently: everything is then embedded again.
-_BATCH = 512
 _WORTH_WAITING_FOR = 500  # A few seconds of embedding.
+_WORTH_ASKING_FOR = 32  # One request.
 
 
 def model_of(store: Store) -> str:
+    """The local model. Beside a remote provider it still reads prompts and embeds the global store."""
     return settings.model_choice(store.place, store.config, store.local)
 
 
+def is_remote(store: Store) -> bool:
+    config = settings.trusted(store.config, store.local)
+    return config.provider != "local" and config.vector and config.model != "off"
+
+
+def has_model(store: Store) -> bool:
+    return is_remote(store) or local_model.why_unavailable(model_of(store)) is None
+
+
+def why_off(store: Store) -> str | None:
+    """Why no new vector can be made just now. It loads nothing and calls nobody."""
+    if not is_remote(store):
+        return local_model.why_unavailable(model_of(store))
+    from longmemo.providers.meter import Meter
+
+    try:
+        return Meter(store, _service(store), "embedding").obstacle()
+    except UnavailableError as error:
+        return str(error)
+
+
+def _service(store: Store) -> Service:
+    return dialects.embedding_service(settings.trusted(store.config, store.local))
+
+
 class Meaning:
-    """A loaded model and its open tables, for one store and the global one beside it. Threads may share it."""
+    """Loaded models and open tables, for one store and the global one beside it. Threads may share it."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
         self._lock = threading.Lock()
         self._loaded: tuple[str, Embedder] | None = None
+        self._remote: RemoteEmbedder | None = None
         self.warm = False
         self._tables: dict[tuple[str, str], vectors.VectorTable] = {}
 
     def embedder(self) -> Embedder | None:
+        """The local model, whatever the provider: any text may be given to it, for free."""
         model = model_of(self._store)
         with self._lock:
             if self._loaded is None or self._loaded[0] != model:
@@ -49,19 +80,34 @@ class Meaning:
                     return None
             return self._loaded[1]
 
+    def embedder_for(self, store: Store, *, hurried: bool = False, insists: bool = False) -> Embedder | None:
+        """The model that makes this store's vectors."""
+        if not is_remote(store):
+            return self.embedder()
+        from longmemo.providers.remote_embedder import HURRIED, Pace
+
+        try:
+            return self._connect(store, HURRIED if hurried else Pace(insists=insists))
+        except (UnavailableError, StoreBusyError) as error:
+            _log.warning("Vectors are delayed. %s", error)
+            return None
+
     def searcher(self, store: Store, *, wait: bool) -> VectorSearch | None:
         """With `wait`, a small backlog is embedded first."""
-        embedder = self.embedder()
+        embedder, remote = self.embedder_for(store, hurried=True), is_remote(store)
         if embedder is None:
             return None
-        if wait and store.writable and 0 < backlog(store, _WORTH_WAITING_FOR + 1) <= _WORTH_WAITING_FOR:
-            with suppress(StoreBusyError):
-                self.update(store, patience=20)
-        return VectorSearch(embedder, self.table(store, embedder))
+        most = _WORTH_ASKING_FOR if remote else _WORTH_WAITING_FOR
+        if wait and store.writable:
+            revived = Rows(store, remote=remote).may_be_revived(_embedded_before(store), most + 1)
+            if 0 < backlog(store, most + 1) + revived <= most:
+                with suppress(StoreBusyError):
+                    self._update(store, embedder, silent, afresh=False, patience=1 if remote else 20)
+        return VectorSearch(embedder, self.table(store, embedder), store.config.secret_patterns if remote else None)
 
     def warm_up(self) -> None:
         """Load what the next query would have to, so that a hook need not wait for it."""
-        if searcher := self.searcher(self._store, wait=False):
+        if self.embedder_for(self._store) and (searcher := self.searcher(self._store, wait=False)):
             searcher.warm_up(self._store.scope)
             self.warm = True
 
@@ -74,62 +120,75 @@ class Meaning:
                 self._tables[key] = vectors.VectorTable(*key, embedder.dimensions)
             return self._tables[key]
 
-    def update(
-        self, store: Store, progress: Progress = silent, *, afresh: bool = False, patience: float = 86_400
-    ) -> None:
-        """Embed what has no vector yet. Stopped at any point, it goes on from the last batch."""
-        embedder = self.embedder()
-        if embedder is None:
-            return
-        table = self.table(store, embedder)
+    def update(self, store: Store, progress: Progress = silent, *, afresh: bool = False, insists: bool = False) -> None:
+        """Embed what has no vector yet. A provider that gives out is a warning. See `Meter` for `insists`."""
+        embedding_cache.expire(store)
+        if embedder := self.embedder_for(store, insists=insists):
+            self._update(store, embedder, progress, afresh=afresh, patience=86_400)
+
+    def _connect(self, store: Store, pace: Pace) -> RemoteEmbedder:
+        from longmemo.providers.remote_embedder import RemoteEmbedder
+        from longmemo.recall.self_contained import EXAMPLES
+
+        service, found = _service(store), self._remote
+        if found is None or found.service != service:
+            with suppress(UnavailableError):
+                found = self._remote = RemoteEmbedder(store, service, pace._replace(attempts=0), EXAMPLES)
+        if found is None or found.service != service:
+            if not store.writable:
+                raise UnavailableError(f"{store.place.home} is read-only here.")
+            with locked(store.path("calibration.lock"), pace.timeout):  # One process pays, and the others wait.
+                found = self._remote = RemoteEmbedder(store, service, pace, EXAMPLES)
+        return found.at(pace)
+
+    def _update(self, store: Store, embedder: Embedder, progress: Progress, *, afresh: bool, patience: float) -> None:
+        remote = embedder.name.endswith(" remote")  # The settings may have changed since it was chosen.
         with locked(store.path("vectors.lock"), patience):
             store.refresh()
-            end, at = index.position(store.db), table.position()
+            end, rows = index.position(store.db), Rows(store, remote=remote)
+            table = self.table(store, embedder)
+            at = table.position()
             if at == end and not afresh:
                 return
+            price: Price | None = Price()
+            if remote:
+                try:
+                    embedder, price = self._checked(store, embedder, table, afresh or backlog(store, 1) > 0)
+                except UnavailableError as error:
+                    _log.warning("Vectors are delayed. %s", error)
+                    return
+                table = self.table(store, embedder)
+                at = table.position()
             if afresh or at is None or at[0] != end.epoch or at[1] > end.offset:
                 table.reset()
                 at = (end.epoch, 0)
-            gone = "SELECT id FROM memories WHERE changed >= ?1 AND hidden AND offset < ?1"
-            if hidden := [memory_id for (memory_id,) in store.db.execute(gone, at[1:])]:
-                table.remove(hidden)
-            _embed(store, embedder, table, _without_vectors(store, at[1], end.offset), end, progress)
+            try:
+                rows.update(table, embedder, at, end, None if afresh else price, progress)
+            except DelayedError as error:
+                _log.warning("Vectors are delayed. %s", error)
+
+    def _checked(self, store: Store, remote: Any, table: vectors.VectorTable, has_work: bool) -> tuple[Embedder, Price]:
+        """Start again if the server has changed its model under us."""
+        if has_work and table.count() and remote.was_swapped():
+            table.reset()
+            embedding_cache.drop_model(store, dialects.model_name(remote.service))
+            self._remote = None
+            remote = self._connect(store, remote.pace)
+        return remote, remote.service.price(settings.trusted(store.config, store.local).prices)
 
 
 def backlog(store: Store, most: int = -1, scope: str | None = None) -> int:
     """About how many memories wait for a vector, counting to `most` if that is given. It loads nothing."""
-    end, stamp = index.position(store.db), vectors.stamp(Layout(store.place).vectors)
-    offset = stamp[1][1] if stamp and stamp[1][0] == end.epoch else 0
-    return len(_without_vectors(store, offset, end.offset, most, scope))
+    end = index.position(store.db).offset
+    return len(Rows(store, remote=is_remote(store)).new(_embedded_before(store), end, most, scope))
 
 
-def _without_vectors(store: Store, start: int, end: int, most: int = -1, scope: str | None = None) -> list[int]:
-    least = ALWAYS_EMBEDDED if store.config.tiered_storage else 0
-    query = """SELECT seq FROM memories INDEXED BY memories_by_change
-               WHERE changed >= ?1 AND offset >= ?1 AND offset < ?2 AND NOT hidden AND importance >= ?3
-               AND coalesce(scope = ?5, 1) LIMIT ?4"""
-    return sorted(seq for (seq,) in store.db.execute(query, (start, end, least, most, scope)))
-
-
-def _embed(
-    store: Store,
-    embedder: Embedder,
-    table: vectors.VectorTable,
-    seqs: list[int],
-    end: tuple[int, int],
-    progress: Progress,
-) -> None:
-    query = "SELECT id, offset, body FROM memories WHERE seq IN (SELECT value FROM json_each(?)) ORDER BY seq"
-    build = index.get(store.db, "build")
-    for start in range(0, max(len(seqs), 1), _BATCH):
-        found = store.db.execute(query, (json.dumps(seqs[start : start + _BATCH]),)).fetchall()
-        if index.get(store.db, "build") != build:
-            return  # The index is being rebuilt, so these row numbers mean nothing any more.
-        batch = [index.memory_of(memory_id, json.loads(body)) for memory_id, _, body in found]
-        parts = [(m, n, text) for m in batch for n, text in enumerate(pieces(m.text, m.title, m.why))]
-        embedded = list(embedder.embed_documents([text for _, _, text in parts])) if parts else []
-        rows = [(m.id, n, m.scope, vector) for (m, n, _), vector in zip(parts, embedded, strict=True)]
-        table.add(rows, end if start + _BATCH >= len(seqs) else (end[0], found[-1][1] + 1))
-        table.optimize()
-        if found:
-            progress("Embedding", start + len(found), len(seqs))
+def _embedded_before(store: Store) -> int:
+    stamp = vectors.stamp(Layout(store.place).vectors)
+    if not stamp or stamp[1][0] != index.position(store.db).epoch:
+        return 0
+    made_by = stamp[0].split()[0] if " remote " in stamp[0] else None
+    with suppress(UnavailableError):
+        if made_by == (dialects.model_name(_service(store)) if is_remote(store) else None):
+            return stamp[1][1]
+    return 0
