@@ -25,6 +25,7 @@ def store_statements(
     where: Whereabouts,
     at: str | None = None,
     ceiling: float = 1.0,
+    source: str = "prompt",
 ) -> list[Memory]:
     """At the monthly limit every statement is held before the error is raised."""
     config, held = store.config, None
@@ -46,7 +47,7 @@ def store_statements(
             at=at,
             due=statement.due,
             session=session,
-            source="prompt",
+            source=source,
             captured=not statement.explicit,
         )
         try:
@@ -63,9 +64,7 @@ def _replaced(store: Store, new: Memory, revises: bool) -> list[Memory]:
 
     earlier = store.applying(new.scope)._replace(branch=new.branch, until=new.at)
     return [
-        old
-        for old in _near(store, new.text, earlier, new.package)
-        if replaces(new.text, old.title or old.text, revises)
+        old for old in near(store, new.text, earlier, new.package) if replaces(new.text, old.title or old.text, revises)
     ]
 
 
@@ -76,12 +75,13 @@ def _is_overtaken(store: Store, late: Statement, scope: str, where: Whereabouts,
     later = store.applying(scope)._replace(branch=where.branch, since=at)
     return any(
         replaces(new.text, late.text, worded(new.text, new.kind, date.today()).revises)
-        for new in _near(store, late.text, later, where.package)
+        for new in near(store, late.text, later, where.package)
         if new.at > at
     )
 
 
-def _near(store: Store, text: str, selection: Selection, package: str | None) -> list[Memory]:
+def near(store: Store, text: str, selection: Selection, package: str | None) -> list[Memory]:
+    """What a statement could replace: those that share words with it, closest first, and then the latest."""
     from longmemo.recall.query import Query
     from longmemo.recall.search import search
 

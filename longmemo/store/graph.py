@@ -5,12 +5,14 @@ from __future__ import annotations
 import json
 import sqlite3
 import threading
+from contextlib import suppress
 from typing import Any
 
 import networkx as nx
 
 from longmemo.core.events import is_id
-from longmemo.store import index
+from longmemo.store import index, ledger
+from longmemo.store.store import Store
 
 THINGS = ("entity", "file", "commit", "branch")
 _NEVER_LINKED = ("supersedes", "follows")  # Derived from other events, so no link event may claim them.
@@ -30,7 +32,18 @@ class GraphView:
         self._offset = 0
         self._lock = threading.Lock()
 
+    def current(self, store: Store) -> nx.MultiDiGraph[str]:
+        """Update as the settings say, and enter the rows that did not have to be read again as a saving."""
+        graph, spared = self._update(store.db, store.config.incremental_graph)
+        if store.writable:
+            with suppress(sqlite3.OperationalError):  # A full disk must not fail a read.
+                ledger.record_saving(store.local.db, "incrementalGraph", spared)
+        return graph
+
     def update(self, db: sqlite3.Connection, *, incremental: bool = True) -> nx.MultiDiGraph[str]:
+        return self._update(db, incremental)[0]
+
+    def _update(self, db: sqlite3.Connection, incremental: bool) -> tuple[nx.MultiDiGraph[str], int]:
         with self._lock:
             build, reached = index.get(db, "build"), index.position(db).offset
             afresh = build != self._build or not incremental
@@ -43,7 +56,12 @@ class GraphView:
                 self._apply(db, edition, changed)
                 self._graph = edition.graph
             self._build, self._offset = build, reached
-            return self._graph
+            rows = (
+                0
+                if afresh
+                else db.execute("SELECT count(*) FROM memories WHERE scope = ?", (self.scope,)).fetchone()[0]
+            )
+            return self._graph, max(rows - len(changed), 0)
 
     def _apply(self, db: sqlite3.Connection, edition: _Edition, changed: list[Any]) -> None:
         for seq, memory_id, hidden, _, body in changed:
