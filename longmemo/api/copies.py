@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
 from typing import Any
 
-from longmemo.api.base import Verbs, verb
+from longmemo.api.base import PathLike, Verbs, verb
+from longmemo.core.progress import Progress, silent
 
 
 class CopyVerbs(Verbs):
@@ -14,3 +16,26 @@ class CopyVerbs(Verbs):
         from longmemo.upkeep.sync import sync
 
         return sync(self._store, remote, dry_run=dry_run, push=push)
+
+    @verb
+    def export(self, format: str = "json", *, scope: str | None = None) -> str:
+        """As "json", every scope with its history, for `import_`. As "markdown", one scope's current memories."""
+        from longmemo.upkeep.backup.places import export
+
+        return export(self._home_of(scope), format, scope and self._scope(scope))
+
+    @verb
+    def backup(self, to: PathLike, *, passphrase: str | None = None, progress: Progress = silent) -> dict[str, Any]:
+        """Write an encrypted archive, or bring "supermemory:NAME" up to date."""
+        from longmemo.upkeep.backup.places import backup
+
+        return backup(self._store, os.fspath(to), passphrase, progress)
+
+    @verb
+    def restore(
+        self, source: PathLike, *, passphrase: str | None = None, progress: Progress = silent
+    ) -> dict[str, Any]:
+        """Merge a backup in, whole or not at all. Returns how many memories were `added` and `known`."""
+        from longmemo.upkeep.backup.places import restore
+
+        return restore(self._store, os.fspath(source), passphrase, progress)

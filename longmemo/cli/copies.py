@@ -1,13 +1,76 @@
 """Commands that copy memory out and back."""
 
+import os
+import sys
+from typing import Annotated
 
-def export() -> None:
-    """To come."""
+import typer
+
+from longmemo.cli.opening import open_scope
+from longmemo.cli.output import Json, is_interactive, out, print_json, progress_bars, say
+from longmemo.core.errors import UsageError
+from longmemo.core.memory import GLOBAL_SCOPE
+
+_PLACE = "An archive's file name, or supermemory:NAME."
 
 
-def backup() -> None:
-    """To come."""
+def export(
+    format: Annotated[str, typer.Option(help="json, which `import` restores whole, or markdown.")] = "json",
+    output: Annotated[str | None, typer.Option(help="The file to write. The default is stdout.")] = None,
+    scope: Annotated[str | None, typer.Option(help="Only this scope. JSON otherwise holds them all.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Write memory out as JSON or Markdown.
+
+    Example: longmemo export --output memory.json
+    """
+    from longmemo.upkeep.backup.places import save
+
+    if as_json and not output and format == "markdown":
+        raise UsageError("Markdown and --json cannot both go to stdout. Give --output, or leave one out.")
+    data = open_scope(scope).export(format, scope=scope).encode()
+    if not output:
+        sys.stdout.buffer.write(data)
+        return sys.stdout.buffer.flush()
+    save(output, data)
+    return print_json({"output": output, "bytes": len(data)}) if as_json else say(f"Wrote {output}.")
 
 
-def restore() -> None:
-    """To come."""
+def backup(
+    to: Annotated[str, typer.Argument(help=_PLACE)],
+    everywhere: Annotated[bool, typer.Option("--global", help="Back up your global store instead.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Back up to an encrypted archive or to SuperMemory.
+
+    The passphrase is asked for, or read from LONGMEMO_PASSPHRASE. Example: longmemo backup ~/shop.age
+    """
+    memory = open_scope(GLOBAL_SCOPE if everywhere else None)
+    passphrase = _ask_passphrase(to, to_write=True)
+    with progress_bars() as progress:
+        result = memory.backup(to, passphrase=passphrase, progress=progress)
+    if as_json:
+        return print_json(result)
+    return out(f"{to} holds {result['memories']:,} memories; {result['sent']:,} events were written.")
+
+
+def restore(source: Annotated[str, typer.Argument(help=_PLACE)], as_json: Json = False) -> None:
+    """Merge a backup into this memory.
+
+    Nothing here is overwritten, and what you forgot stays forgotten. Example: longmemo restore ~/shop.age
+    """
+    memory = open_scope(None)
+    passphrase = _ask_passphrase(source, to_write=False)
+    with progress_bars() as progress:
+        result = memory.restore(source, passphrase=passphrase, progress=progress)
+    if as_json:
+        return print_json(result)
+    return out(f"Restored {result['added']:,} memories; {result['known']:,} were there already.")
+
+
+def _ask_passphrase(place: str, *, to_write: bool) -> str | None:
+    from longmemo.upkeep.backup.places import needs_passphrase
+
+    if os.environ.get("LONGMEMO_PASSPHRASE") or not (is_interactive() and needs_passphrase(place, to_write=to_write)):
+        return None
+    return str(typer.prompt("Passphrase", hide_input=True, confirmation_prompt=to_write, err=True))

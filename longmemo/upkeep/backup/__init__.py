@@ -1,0 +1,1 @@
+"""Copies of a store: the JSON export, the encrypted archive and SuperMemory."""

@@ -1,0 +1,119 @@
+"""Which events a copy holds, and merging a copy's events into a store."""
+
+from collections.abc import Iterator
+from contextlib import nullcontext
+from typing import Any, NamedTuple
+
+from longmemo.capture.commit import commit
+from longmemo.core.errors import UsageError
+from longmemo.core.events import Event, digest, seal
+from longmemo.core.memory import GLOBAL_SCOPE
+from longmemo.store import index, tombstones, waiting
+from longmemo.store.store import Store
+
+_TOMBSTONES = ("forget", "purge")
+_DECIDE_AN_END = ("supersede", "confirm", "landed")
+_KEPT_IN_A_BLANK = ("type", "clock", "time", "scope", "privacy", "kind", "importance", "at", "captured")
+_KEEP_AN_IMPORT_OUT = ("origin", "document")
+
+
+class Contents(NamedTuple):
+    events: list[Event]
+    withheld: set[str]  # An older copy that holds one of these should lose it.
+
+
+class Merged(NamedTuple):
+    added: int  # memories
+    known: int
+
+
+def contents(store: Store, scope: str | None = None, *, with_private: bool = True) -> Contents:
+    """All the history of one scope or of all, held writes included, less the words of what was forgotten."""
+    with store.lock() if store.writable else nullcontext():
+        store.refresh()
+        found = [record.event for record in store.journal.read() if record.event]
+        found += [event for path in waiting.paths(store.place) for event in waiting.read(path)]
+    db, purged = store.db, tombstones.purged(store.db)
+    events = {event.id: event for event in found if event.id not in purged and scope in (None, event.body["scope"])}
+    forgotten = {
+        twin
+        for (target,) in db.execute(
+            "SELECT m.id FROM marks f JOIN memories m ON m.id = f.target AND m.scope = f.scope WHERE f.type = 'forget'"
+        )
+        for twin in index.twins(db, target)
+    }
+    # A blank has no words to lose.
+    gone = {id for id in forgotten & events.keys() if "copy_of" not in events[id].body}
+    private = set() if with_private else {id for id, event in events.items() if event.body["privacy"] == "private"}
+    withheld = gone | private
+    withheld |= {id for id, each in events.items() if each.type not in _TOMBSTONES and gone & {*each.named_ids()}}
+    kept = [event for id, event in events.items() if id not in withheld]
+    return Contents([*kept, *_blanks(events, gone, private)], withheld | purged)
+
+
+def merge(store: Store, events: list[Event]) -> Merged:
+    """All of them in one write, or none. What this store has purged stays out."""
+    if any((event.body["scope"] == GLOBAL_SCOPE) != (store.scope == GLOBAL_SCOPE) for event in events):
+        raise UsageError("The global store and a repository's hold different scopes. Restore each into its own kind.")
+    new = unknown(store, events)
+    if new:
+        commit(store, lambda _: new)
+    return counted(events, new)
+
+
+def unknown(store: Store, events: list[Event]) -> list[Event]:
+    db = store.db
+
+    def is_known(event_id: object) -> bool:
+        return isinstance(event_id, str) and (index.has_event(db, event_id) or index.is_purged(db, event_id))
+
+    purged = {event.body["target"] for event in events if event.type == "purge"}
+    unique = {event.id: event for event in events if event.id not in purged or event.type == "purge"}
+    return [event for event in unique.values() if not (is_known(event.id) or is_known(event.body.get("copy_of")))]
+
+
+def counted(events: list[Event], new: list[Event]) -> Merged:
+    added = count_memories(new)
+    return Merged(added, count_memories(events) - added)
+
+
+def count_memories(events: list[Event]) -> int:
+    return len({event.id for event in events if event.type == "remember" and "copy_of" not in event.body})
+
+
+def _blanks(events: dict[str, Event], gone: set[str], private: set[str]) -> Iterator[Event]:
+    """Wordless, forgotten stand-ins for withheld memories.
+
+    Without one, what the memory had replaced would be current again, and its source could be imported anew.
+    """
+    marks = [event for event in events.values() if event.type in _DECIDE_AN_END]
+    chained = [event for event in marks if event.type == "supersede"]
+    needed = {id for id in gone - private if "origin" in events[id].body}
+    needed |= (gone - private) & {id for mark in chained for id in mark.named_ids()}
+    needed |= private & {mark.body["by"] for mark in chained if mark.body["target"] not in private}
+    blanks = {}
+    for id in sorted(id for id in needed if events[id].type == "remember"):
+        body = events[id].body
+        keys = _KEPT_IN_A_BLANK if id in private else _KEPT_IN_A_BLANK + _KEEP_AN_IMPORT_OUT
+        fields = {key: body[key] for key in keys if key in body} | {"text": ""}
+        blanks[id] = blank = _copy(id, fields | _unmarked(id in private))
+        yield blank
+        envelope = {key: blank.body[key] for key in ("clock", "time", "scope", "privacy")}
+        yield _copy(id, envelope | {"type": "forget", "target": blank.id})
+    absent = (gone | private) - blanks.keys()
+    for mark in marks:
+        named = {*mark.named_ids()}
+        if named & blanks.keys() and not named & absent:
+            renamed = {key: blanks[mark.body[key]].id for key in ("target", "by") if mark.body.get(key) in blanks}
+            # A guess falls with a forgotten capture, but a private one still stands.
+            guess = {"auto": mark.body.get("auto") and mark.body.get("by") in gone}
+            yield _copy(mark.id, mark.body | renamed | guess | _unmarked(mark.id in private))
+
+
+def _copy(original: str, body: dict[str, Any]) -> Event:
+    """The same bytes every time, so that a second backup has nothing new to send."""
+    return seal(body | {"copy_of": original, "nonce": digest(original, body["type"])})
+
+
+def _unmarked(was_private: bool) -> dict[str, str]:
+    return {"privacy": "personal"} if was_private else {}
