@@ -75,3 +75,12 @@ def test_a_purge_asks_on_a_terminal_and_needs_yes_elsewhere(repo):
         os.close(ours)
         os.close(theirs)
         assert len(repo.texts()) == left
+
+
+def test_the_reply_that_repeated_it_is_forgotten_too(repo):
+    repo.prompt("Remember that the staging host is called tangerine")
+    reply = "I fixed the deploy script, and noted that the staging host is called tangerine. The tests pass now."
+    repo.hook("claude-code/Stop", last_assistant_message=reply)
+    assert len(repo.texts(kind="episode")) == 1
+    repo.memory.forget(repo.memory.list(kind="fact")[0].id)
+    assert repo.texts() == []

@@ -68,7 +68,8 @@ def late_twins(store: Store, victims: list[Event]) -> list[str]:
     before = store.local.get(_ORIGINS, {})
     query = "SELECT origin FROM memories WHERE origin IS NOT NULL AND id IN (SELECT value FROM json_each(?))"
     now = times.now()
-    origins = before | {origin: now for (origin,) in store.db.execute(query, (_ids(victims),))}
+    places = {key: now for victim in victims for key in tombstones.places_of(victim.body)}
+    origins = before | places | {origin: now for (origin,) in store.db.execute(query, (_ids(victims),))}
     if origins != before:
         store.local.put(_ORIGINS, origins)
     # Someone may import a record again on purpose, but nobody chooses to read a trailer.
@@ -126,7 +127,8 @@ def _turn_of(db: sqlite3.Connection, victim: Event) -> Iterator[_Turn]:
     scope = REPO_SCOPE if body["scope"] == GLOBAL_SCOPE else body["scope"]
     logged = "SELECT id, session, time, text FROM prompts WHERE scope = ? AND coalesce(session = ?, 1) AND"
     where = (scope, body.get("session"))
-    if victim.type == "remember" and body.get("source") == "prompt" and "session" in body:
+    source = str(body.get("source"))
+    if victim.type == "remember" and (source == "prompt" or source.startswith("turn:")) and "session" in body:
         stated = (*where, body["at"], _shifted(body["at"], _HOOK_TIME))
         row = db.execute(f"{logged} time BETWEEN ? AND ? ORDER BY time LIMIT 1", stated).fetchone()
     else:

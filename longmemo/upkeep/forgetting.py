@@ -40,7 +40,8 @@ def forget(store: Store, ids: tuple[str, ...], scope: str | None, *, purge: bool
         return _purge(store, ids, scope)
     found = {memory.id: (home, memory) for home, memory in (locate(store, prefix, scope) for prefix in ids)}
     for home in dict.fromkeys(home for home, _ in found.values()):
-        if _write(home, [mark(home, "forget", memory) for each, memory in found.values() if each is home]):
+        named = [memory for each, memory in found.values() if each is home]
+        if _write(home, [mark(home, "forget", memory) for memory in (*named, *_overheard(home, named))]):
             _log.warning(rounds.SAVED_ASIDE)
         else:
             for worktree in worktree_stores(home):
@@ -103,6 +104,15 @@ def _purge(store: Store, ids: tuple[str, ...], scope: str | None) -> list[Memory
             shown = ", ".join(memory_id[:SHORT_ID] for memory_id in alike[:10])
             _log.warning("Other current memories have the same words, and stay until you purge them: %s.", shown)
     return gone
+
+
+def _overheard(store: Store, named: list[Memory]) -> list[Memory]:
+    """The agent's replies that repeat these memories, and would bring their words back."""
+    if not store.writable:
+        return []
+    going = echoes.echoes(store, events_by_id(store, [memory.id for memory in named])).going
+    found = (memories.get(store.db, memory_id) for memory_id in going)
+    return [memory for memory in found if memory and memory.kind == "episode" and not memory.confirmed]
 
 
 def _write(store: Store, batch: list[Event]) -> bool:
