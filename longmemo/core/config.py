@@ -10,8 +10,7 @@ CONFIG_NAME = "memory-config.json"
 _PRICE_SIDES = ("input", "output")
 _DEAREST = 1e6
 # Strict, so that whoever reads an address and whatever connects to it see the same host.
-_HTTP = (r"(?a)https?://([\w.-]+|\[[0-9a-fA-F:]+\])(:\d{1,5})?(/[\w.~%/:@+-]*)?", "http://localhost:11434/v1")
-_ADDRESSES = {"api_base": _HTTP, "extraction_api_base": _HTTP}
+_ADDRESS = r"https?://([A-Za-z0-9_.-]+|\[[0-9a-fA-F:]+\])(:[0-9]{1,5})?(/[A-Za-z0-9_.~%/:@+-]*)?"
 
 
 class Config(NamedTuple):
@@ -168,6 +167,7 @@ def json_schema() -> dict[str, Any]:
             return {"type": "object", "additionalProperties": False, "properties": inner}
         setting = SETTINGS[key]
         text = {"type": "string"} | ({"enum": list(setting.choices)} if setting.choices else {})
+        text |= {"pattern": f"^({_ADDRESS})?$"} if setting.field.endswith("api_base") else {}
         bounds = {"minimum": setting.low, "maximum": setting.high}
         amounts = {side: {"type": "number", "minimum": 0, "maximum": _DEAREST} for side in _PRICE_SIDES}
         price = {"type": "object", "properties": amounts, "required": ["input"], "additionalProperties": False}
@@ -228,10 +228,8 @@ def _fits_text(setting: Setting, value: Any) -> bool:
             re.compile(value)
         except (re.error, RecursionError, OverflowError):
             return False
-    if setting.field in _ADDRESSES:
-        return re.fullmatch(_ADDRESSES[setting.field][0], value) is not None
-    if setting.field.endswith("model"):  # `trust` shows it, so it may hide nothing.
-        return value.isprintable()
+    if setting.field.endswith("api_base"):
+        return re.fullmatch(_ADDRESS, value) is not None
     return not setting.choices or value in setting.choices
 
 
@@ -246,8 +244,8 @@ def _expected(setting: Setting) -> str:
         return f"a list drawn from {choices}" if choices else "a list of valid regular expressions"
     if isinstance(default, dict):
         return 'an object such as {"my-model": {"input": 0.02, "output": 0.08}}'
-    if setting.field in _ADDRESSES:
-        return f'an address such as "{_ADDRESSES[setting.field][1]}", with no login or query in it'
+    if setting.field.endswith("api_base"):
+        return 'an address such as "http://localhost:11434/v1", with no login or query in it'
     return f"one of {choices}" if choices else "text in quotes"
 
 

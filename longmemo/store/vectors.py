@@ -91,6 +91,12 @@ def stamp(path: str) -> tuple[str, Position, int] | None:
     return found.model, (found.epoch, found.offset), found.rows
 
 
+def is_untidy(path: str) -> bool:
+    """Whether the table has been written to since it was last compacted."""
+    found = _read_stamp(Path(path))
+    return found is not None and stamp(path) is not None and found.version > max(found.optimized, 1)
+
+
 def stored_table(path: str) -> VectorTable:
     """The table that is there, whatever its model. With no stamp, it is one that holds nothing."""
     found = _read_stamp(Path(path))
@@ -173,7 +179,7 @@ class VectorTable:
         with self._errors("written"):
             self._replace(_Stamp(self._model, self._dimensions, ""), self._arrow([]))
 
-    def optimize(self, purge: bool = False) -> None:
+    def optimize(self, purge: bool = False, *, now_due: bool = False) -> None:
         """Compact and index when it is due, which is cheap to ask. A purge leaves no removed row on disk."""
         now = self._stamp()
         with self._errors("written"):
@@ -187,7 +193,7 @@ class VectorTable:
             table = self._open(now).table
             outgrown = now.rows > max(_EXACT_ROWS, 4 * now.trained_rows)
             unindexed = now.trained_rows and now.rows - now.optimized_rows > _EXACT_ROWS
-            if not (outgrown or unindexed or now.version - now.optimized > _MOST_WRITES):
+            if not (now_due or outgrown or unindexed or now.version - now.optimized > _MOST_WRITES):
                 return
             _compact(table)
             if outgrown:

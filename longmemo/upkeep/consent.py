@@ -22,7 +22,7 @@ def trust(store: Store, approve: dict[str, Any] | None) -> dict[str, Any]:
     if config.provider != "local" and "memorySearch.provider" in asked:
         effects, cost = _embedding(store, config)
     elif "memorySearch.model" in asked:
-        effects = [f"{config.model} is loaded, or downloaded, and embeds every memory again on this machine for free."]
+        effects = [f"{config.model!r} is loaded, or downloaded, and embeds every memory again on this machine for free."]
     if "extraction.provider" in asked:
         effects += _extraction(config)
     if "memorySearch.sharedVectors" in asked:
@@ -44,7 +44,7 @@ def _embedding(store: Store, config: Config) -> tuple[list[str], float | None]:
     except UnavailableError as error:
         return [str(error)], None
     effects = [
-        f"Your memories, except private and global ones, are sent to {service.base} to be embedded by {service.model}.",
+        f"Your memories, except private and global ones, are sent to {service.base} for {service.model!r} to embed.",
         "So is every search. With hooks installed, that means your prompts, subagents' tasks and tools' errors, "
         "with secrets redacted.",
         *_key(service),
