@@ -39,3 +39,10 @@ class CopyVerbs(Verbs):
         from longmemo.upkeep.backup.places import restore
 
         return restore(self._store, os.fspath(source), passphrase, progress)
+
+    @verb
+    def publish_vectors(self, *, progress: Progress = silent) -> dict[str, int]:
+        """Bring the team's vectors at memorySearch.sharedVectors up to date. Returns `added`, `removed` and `rows`."""
+        from longmemo.upkeep.vector_sharing import publish
+
+        return publish(self._store, self._meaning, progress)

@@ -36,15 +36,19 @@ def init(as_json: Json = False) -> None:
 
 def index(
     rebuild: Annotated[bool, typer.Option("--rebuild", help="Make every view afresh from the journal.")] = False,
+    publish: Annotated[bool, typer.Option("--publish", help="Then write the team's vectors to S3.")] = False,
     as_json: Json = False,
 ) -> None:
     """Bring every view up to date, and wait for it."""
     memory = LongMemo.open()
     with progress_bars() as progress:
         memory.index(rebuild, progress=progress)
+        published = memory.publish_vectors(progress=progress) if publish else None
     found = memory.status()
     if as_json:
-        return print_json(found)
+        return print_json(found | ({"published": published} if published else {}))
+    if published:
+        out("Published {added:,} vectors and removed {removed:,}; the team has {rows:,}.".format_map(published))
     counts = found["memories"], found["notes"]["events"], found["vectors"]["rows"]
     return out("Up to date: {:,} memories, {:,} git notes, {:,} vectors.".format(*counts))
 

@@ -17,6 +17,7 @@ from longmemo.store.layout import Layout
 from longmemo.store.locks import locked
 from longmemo.store.store import Store
 from longmemo.upkeep.vector_rows import DelayedError, Rows
+from longmemo.upkeep.vector_sharing import Borrower
 
 if TYPE_CHECKING:
     from longmemo.providers.embedder import Embedder
@@ -124,7 +125,7 @@ class Meaning:
         """Embed what has no vector yet. A provider that gives out is a warning. See `Meter` for `insists`."""
         embedding_cache.expire(store)
         if embedder := self.embedder_for(store, insists=insists):
-            self._update(store, embedder, progress, afresh=afresh, patience=86_400)
+            self._update(store, embedder, progress, afresh=afresh, patience=86_400, insists=insists)
 
     def _connect(self, store: Store, pace: Pace) -> RemoteEmbedder:
         from longmemo.providers.remote_embedder import RemoteEmbedder
@@ -141,7 +142,16 @@ class Meaning:
                 found = self._remote = RemoteEmbedder(store, service, pace, EXAMPLES)
         return found.at(pace)
 
-    def _update(self, store: Store, embedder: Embedder, progress: Progress, *, afresh: bool, patience: float) -> None:
+    def _update(
+        self,
+        store: Store,
+        embedder: Embedder,
+        progress: Progress,
+        *,
+        afresh: bool,
+        patience: float,
+        insists: bool = False,
+    ) -> None:
         remote = embedder.name.endswith(" remote")  # The settings may have changed since it was chosen.
         with locked(store.path("vectors.lock"), patience):
             store.refresh()
@@ -162,8 +172,9 @@ class Meaning:
             if afresh or at is None or at[0] != end.epoch or at[1] > end.offset:
                 table.reset()
                 at = (end.epoch, 0)
+            borrow = Borrower(store, embedder, is_paid=bool(price and price.input), insists=insists)
             try:
-                rows.update(table, embedder, at, end, None if afresh else price, progress)
+                rows.update(table, embedder, at, end, None if afresh else price, progress, borrow)
             except DelayedError as error:
                 _log.warning("Vectors are delayed. %s", error)
 

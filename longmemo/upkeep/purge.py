@@ -76,6 +76,7 @@ def compact(db: sqlite3.Connection) -> None:
 def _purge(store: Store) -> list[str]:
     from longmemo.upkeep import purge_git  # pygit2 takes 100 ms to import.
     from longmemo.upkeep.backup.routine import drop_backups, keep_backup
+    from longmemo.upkeep.vector_rows import scrub_cache
 
     with suppress(UnavailableError):  # A repository that libgit2 cannot open has no notes.
         mirror_notes(store)  # The ref is about to be rebuilt, so the journal needs all that it holds.
@@ -93,6 +94,7 @@ def _purge(store: Store) -> list[str]:
         obstacles = purge_git.clear_objects(store)
         if named:
             _rewrite(store, victims)
+        scrub_cache(store)
         store.local.put(_OBSTRUCTED, bool(obstacles))
         if named and drop_backups(store):
             keep_backup(store)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from longmemo.capture.commit import catch_up
+from longmemo.capture.extraction import extract
 from longmemo.capture.second_pass import second_pass
 from longmemo.core.errors import LongMemoError, UnavailableError
 from longmemo.core.progress import Progress, silent
@@ -12,7 +13,7 @@ from longmemo.providers import local_model, tokens
 from longmemo.store import daemon_link, sessions
 from longmemo.store.store import Store
 from longmemo.upkeep import following
-from longmemo.upkeep.embedding import Meaning, backlog, model_of
+from longmemo.upkeep.embedding import Meaning, backlog, is_remote, model_of
 from longmemo.upkeep.health import untrusted_notices
 from longmemo.upkeep.mirror import notes_moved
 from longmemo.upkeep.purge import purge_pending
@@ -92,19 +93,23 @@ def after_import(store: Store, meaning: Meaning, progress: Progress) -> None:
     if 0 < waiting <= _EMBED_AFTER_IMPORT:
         download(store, progress)
         meaning.update(store, progress)
-    elif waiting and model_of(store) != "off":
+    elif waiting and (is_remote(store) or model_of(store) != "off"):
         after_write(store)
         _log.warning("All of it can be found by keyword now. `longmemo index` waits for the vectors, with progress.")
 
 
-def full_round(store: Store, meaning: Meaning, progress: Progress = silent, *, rebuild: bool = False) -> None:
-    """The upkeep that needs the model. It never downloads one."""
+def full_round(
+    store: Store, meaning: Meaning, progress: Progress = silent, *, rebuild: bool = False, insists: bool = False
+) -> None:
+    """The upkeep that needs a model. It never downloads one. One who `insists` waits for no batch and no back-off."""
     sessions.expire(store.local.db, store.config.prompt_days)
-    if embedder := meaning.embedder():
-        if second_pass(store, embedder, progress):
-            update_views(store)
-        for each in filter(None, (store, store.beside())):
-            meaning.update(each, progress, afresh=rebuild and each is store)
+    if (embedder := meaning.embedder()) and second_pass(store, embedder, progress):
+        update_views(store)
+    for each in filter(None, (store, store.beside())):
+        meaning.update(each, progress, afresh=rebuild and each is store, insists=insists)
+    if extract(store, progress, at_once=insists):  # Last, so that a slow model delays no vector.
+        update_views(store)
+        meaning.update(store, progress, insists=insists)
 
 
 def index_all(store: Store, meaning: Meaning, progress: Progress, *, rebuild: bool) -> None:
@@ -117,7 +122,7 @@ def index_all(store: Store, meaning: Meaning, progress: Progress, *, rebuild: bo
         update_views(each, everything=True)
     follow_git(store, progress)
     download(store, progress)
-    full_round(store, meaning, progress, rebuild=rebuild)
+    full_round(store, meaning, progress, rebuild=rebuild, insists=True)
 
 
 def download(store: Store, progress: Progress = silent) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from longmemo.core.errors import UnavailableError
@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from longmemo.providers.embedder import Embedder
     from longmemo.providers.services import Price
     from longmemo.store.vectors import Position, VectorTable
+
+# Gives the vectors, by text, that someone else has made already.
+Borrow = Callable[[list[str]], dict[str, Any]]
 
 _BATCH = 512
 _CHANGED = "FROM memories INDEXED BY memories_by_change WHERE changed >= ?1"
@@ -63,6 +66,7 @@ class Rows:
         end: Position,
         price: Price | None,
         progress: Progress,
+        borrow: Borrow,
     ) -> None:
         """Stopped at any point, it goes on from the last batch. With a `price`, what is skipped counts as saved."""
         db, build = self._store.db, index.get(self._store.db, "build")
@@ -77,7 +81,8 @@ class Rows:
             found = db.execute(query, (json.dumps(seqs[start : start + _BATCH]),)).fetchall()
             if index.get(db, "build") != build:
                 return  # The index is being rebuilt, so these row numbers mean nothing any more.
-            embedded, failure = _embed(embedder, [index.memory_of(id, json.loads(body)) for id, _, body in found])
+            batch = [index.memory_of(id, json.loads(body)) for id, _, body in found]
+            embedded, failure = _embed(embedder, batch, borrow)
             last = found[len(embedded) - 1][1] if embedded else -1
             reached = end if not failure and start + _BATCH >= len(seqs) else (end[0], max(at[1], last + 1))
             if embedded or not failure:
@@ -103,14 +108,19 @@ class Rows:
         return (index.memory_of(id, json.loads(body)) for id, body in self._store.db.execute(query, values))
 
 
-def _embed(embedder: Embedder, batch: list[Memory]) -> tuple[list[list[Any]], UnavailableError | None]:
+def _embed(embedder: Embedder, batch: list[Memory], borrow: Borrow) -> tuple[list[list[Any]], UnavailableError | None]:
     """The rows of each memory, as far as the provider got."""
     parts = [texts_of(memory) for memory in batch]
     texts = [text for each in parts for text in each]
     vectors, failure = [], None
     try:
-        for vector in getattr(embedder, "each_document", embedder.embed_documents)(texts) if texts else ():
-            vectors.append(vector)
+        shared = (each for memory, each in zip(batch, parts, strict=True) if memory.privacy == "team")
+        borrowed = borrow([text for each in shared for text in each])
+        rest = [text for text in texts if text not in borrowed]
+        made = iter(getattr(embedder, "each_document", embedder.embed_documents)(rest) if rest else ())
+        for text in texts:
+            vectors.append(borrowed[text] if text in borrowed else next(made))
+        next(made, None)  # A provider's generator has its own work to finish.
     except UnavailableError as error:
         failure = error
     embedded, start = [], 0
