@@ -1,0 +1,1 @@
+"""`longmemo serve`: REST under /v1, and the viewer."""

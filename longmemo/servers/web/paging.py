@@ -1,0 +1,40 @@
+"""Current memories a page at a time. A cursor names a place in the order, so writes between pages shift nothing."""
+
+import base64
+import re
+from typing import Any
+
+from longmemo.core.errors import UsageError
+from longmemo.store import memories
+from longmemo.store.memories import Selection
+from longmemo.store.store import Store
+
+_PLACE = re.compile(r"(\S{1,40}) (\d{1,18}) ([0-9a-f]{40})")
+_AFTER = "AND (m.at, m.clock) <= (?, ?) AND NOT (m.at = ? AND m.clock = ? AND m.id <= ?)"
+
+
+def page(store: Store, selection: Selection, limit: int, cursor: str | None) -> dict[str, Any]:
+    after, place = (_AFTER, _place(cursor)) if cursor else ("", [])
+    rows = []
+    for each, reached in store.reach(selection):
+        where, values = reached.where()
+        query = f"SELECT m.at, m.clock, m.id FROM memories m WHERE {where} {after} ORDER BY {memories.NEWEST} LIMIT ?"
+        rows += [(*row, each) for row in each.db.execute(query, [*values, *place, limit + 1])]
+    rows.sort(key=lambda row: row[:2], reverse=True)  # Equals stay in the order of their ids.
+    found = (memories.get(each.db, memory_id, selection.branch) for _, _, memory_id, each in rows[:limit])
+    last = " ".join(map(str, rows[limit - 1][:3])) if len(rows) > limit else None
+    return {
+        "results": [memory.to_json() for memory in found if memory],
+        "next": last and base64.urlsafe_b64encode(last.encode()).decode().rstrip("="),
+    }
+
+
+def _place(cursor: str) -> list[Any]:
+    try:
+        found = _PLACE.fullmatch(base64.urlsafe_b64decode(cursor + "==").decode())
+    except ValueError:
+        found = None
+    if found is None:
+        raise UsageError("That cursor is not one of ours. Pass a page's `next` as it is, or leave it out.")
+    at, clock, memory_id = found.groups()
+    return [at, int(clock), at, int(clock), memory_id]

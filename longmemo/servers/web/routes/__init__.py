@@ -1,0 +1,23 @@
+"""Routes are as thin as commands: they parse, call a verb, and reply."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+MOST_RESULTS = 1000
+
+Limit = Annotated[int, Field(ge=1, le=MOST_RESULTS)]
+Time = Annotated[str | None, Field(description='A time, a day, a month, or words such as "last week".')]
+SessionId = Annotated[str | None, Field(description="A session's id.")]
+
+
+class Strict(BaseModel):
+    """An unknown name is refused: a misspelt `scope` must not quietly mean the repository."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class Scoped(Strict):
+    scope: str | None = Field(
+        None, description="user:ID, agent:ID, project:NAME or global. The default is the token's, or the repository."
+    )

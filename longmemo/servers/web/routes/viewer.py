@@ -1,0 +1,79 @@
+"""Routes that only the viewer calls. They ship with it, and may change with it."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, Query
+
+from longmemo.servers.web import drawings
+from longmemo.servers.web.served import Caller
+
+router = APIRouter()
+
+Reply = dict[str, Any]
+
+_MOST_TO_REVIEW = 200
+
+
+@router.get("/overview")
+def overview(call: Caller, scope: str | None = None) -> Reply:
+    scope, confined = call.grant.scope(scope), call.grant.confined_to
+    where = {"project": confined, "branch": None, "scopes": [confined]} if confined else call.memory.whereabouts()
+    return where | {
+        "scope": scope or where["scopes"][0],
+        "confined": confined is not None,
+        "kinds": call.memory.counts(scope),
+        "to_review": len(call.memory.review(scope=scope)),
+    }
+
+
+@router.get("/memories/{id}")
+def details(call: Caller, id: str, scope: str | None = None) -> Reply:
+    memory = call.memory.show(id, scope=call.grant.scope(scope))
+    return {
+        "memory": memory.to_json(),
+        "versions": [version.to_json() for version in call.memory.history(memory.id, scope=memory.scope)],
+        "ties": drawings.ties_of(call.memory.graph(scope=memory.scope), memory.id),
+    }
+
+
+@router.post("/memories/{id}/keep")
+def keep(call: Caller, id: str, scope: str | None = None) -> Reply:
+    return call.memory.keep(id, scope=call.grant.scope(scope)).to_json()
+
+
+@router.post("/memories/{id}/edit")
+def edit(call: Caller, id: str, text: Annotated[str, Body(embed=True)], scope: str | None = None) -> Reply:
+    return call.memory.edit(id, text, scope=call.grant.scope(scope)).to_json()
+
+
+@router.get("/graph")
+def graph(
+    call: Caller, scope: str | None = None, focus: str | None = None, page: Annotated[int, Query(ge=1)] = 1
+) -> Reply:
+    whole = call.memory.graph(scope=call.grant.scope(scope))
+    return drawings.neighbourhood(whole, focus, page) if focus else drawings.overview(whole)
+
+
+@router.get("/topics")
+def topics(call: Caller, named: str, scope: str | None = None) -> Reply:
+    return {"results": drawings.topics_named(call.memory.graph(scope=call.grant.scope(scope)), named, 5)}
+
+
+@router.get("/timeline")
+def timeline(call: Caller, scope: str | None = None) -> Reply:
+    return {"beginnings": call.memory.beginnings(call.grant.scope(scope))}
+
+
+@router.get("/counts")
+def counts(call: Caller, scope: str | None = None, as_of: str | None = None) -> Reply:
+    return {"kinds": call.memory.counts(call.grant.scope(scope), as_of)}
+
+
+@router.get("/review")
+def review(call: Caller, scope: str | None = None, reason: str | None = None) -> Reply:
+    return call.memory.inbox(call.grant.scope(scope), reason, _MOST_TO_REVIEW)
+
+
+@router.get("/prompts")
+def prompts(call: Caller, scope: str | None = None) -> Reply:
+    return {"results": call.memory.injections(call.grant.scope(scope))}

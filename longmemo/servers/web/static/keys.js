@@ -1,0 +1,68 @@
+// The keyboard.
+
+import { closeDetails } from "./details.js";
+import { h, iconButton } from "./dom.js";
+import { go } from "./route.js";
+
+const SHORTCUTS = [
+  [["1", "6"], "Go to a view", "…"],
+  [["/"], "Search"],
+  [["j", "k"], "Next and previous memory", " "],
+  [["Enter"], "Open it"],
+  [["y"], "Keep it"],
+  [["e"], "Edit it"],
+  [["x"], "Forget it"],
+  [["Esc"], "Close, or leave the field"],
+  [["?"], "This list"],
+];
+
+export function listenToKeys(views) {
+  addEventListener("keydown", (event) => {
+    if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
+    if (document.querySelector("dialog[open]")) return;
+    const action = event.target.matches("input:not([type=range]), textarea, select") ? inField(event) : anywhere(event);
+    if (!action) return;
+    event.preventDefault();
+    action();
+  });
+
+  function inField({ key, target }) {
+    if (key === "Escape") return () => target.blur();
+    return key === "ArrowDown" && target.type === "search" && (() => move(1));
+  }
+
+  function anywhere({ key, target, repeat }) {
+    if (views[key - 1]) return () => go(views[key - 1]);
+    // A key that is held down must not work its way through the whole inbox.
+    const buttons = repeat ? [] : (target.closest("[data-item], #details")?.querySelectorAll("[data-key]") ?? []);
+    const button = [...buttons].find((each) => each.dataset.key === key && each.offsetParent);
+    if (button) return () => button.click();
+    const arrows = target.matches("[data-item]") ? { ArrowDown: () => move(1), ArrowUp: () => move(-1) } : {};
+    return { ...arrows, j: () => move(1), k: () => move(-1), "/": search, "?": showKeys, Escape: closeDetails }[key];
+  }
+}
+
+export function showKeys() {
+  const row = ([keys, meaning, between]) => [
+    h("dt", keys.map((key, index) => [index && between, h("kbd", key)])),
+    h("dd", meaning),
+  ];
+  const bar = h("div.bar", h("h2", "Keyboard"), iconButton("close", "Close", () => dialog.close()));
+  const dialog = h("dialog", { "aria-label": "Keyboard", onclose: () => dialog.remove() }, bar, h("dl", SHORTCUTS.map(row)));
+  document.body.append(dialog);
+  dialog.showModal();
+}
+
+function search() {
+  const input = document.querySelector("main input[type=search]");
+  if (!input) return go("search");
+  input.focus();
+  input.select();
+}
+
+function move(step) {
+  if (document.activeElement.closest("#details")) closeDetails();
+  const items = [...document.querySelectorAll("main [data-item]")].filter((item) => item.offsetParent);
+  const at = items.indexOf(document.activeElement.closest("[data-item]"));
+  items[at < 0 ? 0 : at + step]?.focus();
+}

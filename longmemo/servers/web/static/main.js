@@ -1,0 +1,82 @@
+// Shows the view that the address names. A view draws into its element, and returns a function that refreshes it.
+
+import { get, hasToken, takeTokenFromLink, useToken } from "./api.js";
+import { closeDetails, followChange, openDetails } from "./details.js";
+import { fill, h } from "./dom.js";
+import { capitalised } from "./format.js";
+import { listenToKeys } from "./keys.js";
+import { empty, failed } from "./parts.js";
+import { current, href } from "./route.js";
+import { applyTheme, drawSidebar } from "./sidebar.js";
+import graph from "./views/graph.js";
+import prompts from "./views/prompts.js";
+import review from "./views/review.js";
+import search from "./views/search.js";
+import spending from "./views/spending.js";
+import timeline from "./views/timeline.js";
+
+const VIEWS = { search, graph, timeline, review, prompts, spending };
+const NAMES = Object.keys(VIEWS);
+
+const main = document.getElementById("view");
+let refreshView;
+let overview;
+
+async function show() {
+  takeTokenFromLink();
+  if (!hasToken()) return askForToken("This page needs its token");
+  if (!NAMES.includes(current().view)) history.replaceState(null, "", href("search"));
+  const { view, params } = current();
+  const root = h("div.view", { "data-view": view });
+  closeDetails();
+  fill(main, root).scrollTop = 0;
+  refreshView = null;
+  try {
+    // The counts in the sidebar can be slow to come, so only a change of scope waits for them.
+    const recounting = recount();
+    if (!overview || overview.asked !== params.scope) await recounting;
+    else recounting.catch(() => {});
+    if (!root.isConnected) return;
+    document.title = `${capitalised(view)} · ${overview.project} · LongMemo`;
+    drawSidebar(NAMES, view, overview);
+    const refresh = await VIEWS[view](root, params, overview);
+    if (root.isConnected) refreshView = refresh;
+  } catch (failure) {
+    fill(root, failed(failure, show));
+  }
+}
+
+async function recount() {
+  const asked = current().params.scope;
+  const found = { ...(await get("/viewer/overview")), asked };
+  if (asked !== current().params.scope || JSON.stringify(found) === JSON.stringify(overview)) return;
+  overview = found;
+  drawSidebar(NAMES, current().view, overview);
+}
+
+function askForToken(title) {
+  const input = h("input", { type: "password", "aria-label": "Token", placeholder: "Token", autocomplete: "off" });
+  const onsubmit = (event) => {
+    event.preventDefault();
+    useToken(input.value);
+    show();
+  };
+  const advice = "Open the link that `longmemo serve` printed, or paste the token that it was given.";
+  overview = null;
+  closeDetails();
+  document.getElementById("sidebar").hidden = true;
+  fill(main, empty("lock", title, advice, h("form", { onsubmit }, input, h("button.primary", "Open"))));
+  input.focus();
+}
+
+addEventListener("hashchange", show);
+addEventListener("locked", () => askForToken("That token is not this server's"));
+addEventListener("details", (event) => openDetails(event.detail));
+addEventListener("changed", (event) => {
+  followChange(event.detail);
+  refreshView?.();
+  recount().catch(() => {}); // The view reports what is wrong.
+});
+applyTheme();
+listenToKeys(NAMES);
+show();

@@ -1,0 +1,76 @@
+// Keeping, editing and forgetting a memory.
+
+import { post, remove } from "./api.js";
+import { h, icon, languageOf } from "./dom.js";
+import { toast } from "./parts.js";
+
+/** The three buttons. `textOf` finds the element that an editor takes the place of. */
+export function actions(memory, textOf, { keepable = true } = {}) {
+  const button = (selector, name, label, key, onclick) =>
+    h(selector, { "data-key": key, "aria-keyshortcuts": key, title: `${label} (${key})`, onclick }, icon(name), label);
+  const once = (change) => async () => {
+    if (bar.ariaBusy) return;
+    bar.ariaBusy = "true";
+    if (!(await change(memory))) bar.ariaBusy = null;
+  };
+  const bar = h(
+    "div.actions",
+    keepable && button("button.keep", "keep", "Keep", "y", once(keep)),
+    !memory.until && button("button", "edit", "Edit", "e", () => openEditor(memory, textOf(), bar)),
+    button("button.danger", "forget", "Forget", "x", once(forget)),
+  );
+  return bar;
+}
+
+const keep = (memory) => attempt("Kept.", () => post(`/viewer/memories/${memory.id}/keep`, { scope: memory.scope }));
+
+function forget(memory) {
+  const { text, kind, importance, why, files, tags, at, privacy, scope } = memory;
+  const copy = { text, kind, importance, why, files, tags, at, privacy };
+  const again = () => attempt("Remembered again.", () => post("/v1/memories", { scope }, copy));
+  const change = async () => void (await remove(`/v1/memories/${memory.id}`, { scope }));
+  return attempt("Forgotten.", change, !memory.until && h("button", { onclick: again }, "Remember again"));
+}
+
+function openEditor(memory, shown, bar) {
+  const area = h("textarea", { "aria-label": "New wording", lang: languageOf(memory.text), rows: 3 }, memory.text);
+  const close = () => {
+    form.replaceWith(shown);
+    bar.hidden = false;
+    shown.closest("[tabindex]").focus();
+  };
+  const save = async () => {
+    if (area.value.trim() === memory.text) return close();
+    if (form.ariaBusy) return;
+    form.ariaBusy = "true";
+    const change = () => post(`/viewer/memories/${memory.id}/edit`, { scope: memory.scope }, { text: area.value });
+    if (!(await attempt("Saved. The old wording stays in its history.", change))) form.ariaBusy = null;
+  };
+  area.addEventListener("keydown", (event) => {
+    if (event.isComposing) return; // Enter and Escape then belong to the input method.
+    if (event.key === "Escape") close();
+    else if (event.key === "Enter" && !event.shiftKey) save();
+    else return;
+    event.preventDefault();
+    event.stopPropagation();
+  });
+  const buttons = [h("button.primary", { onclick: save }, "Save"), h("button", { onclick: close }, "Cancel")];
+  const form = h("div.editor", area, h("div.actions", buttons, h("small", "Enter saves. Shift+Enter adds a line.")));
+  shown.replaceWith(form);
+  bar.hidden = true;
+  area.focus();
+  area.setSelectionRange(area.value.length, area.value.length);
+}
+
+/** Tells the page of the change, with the memory that now stands, if any. False if it failed. */
+async function attempt(done, change, action) {
+  try {
+    const standing = await change();
+    toast(done, { action });
+    dispatchEvent(new CustomEvent("changed", { detail: standing?.id }));
+    return true;
+  } catch (failure) {
+    toast(failure.message, { isFailure: true });
+    return false;
+  }
+}

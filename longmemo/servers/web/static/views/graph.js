@@ -1,0 +1,79 @@
+// The graph: a map of topics, from which one steps into a neighbourhood.
+
+import { get, latest } from "../api.js";
+import { thingName } from "../details.js";
+import { fill, h, icon, iconButton, settled } from "../dom.js";
+import { memories } from "../format.js";
+import { kindBadge, said } from "../memory.js";
+import { empty, failed, searchBox } from "../parts.js";
+import { go, href } from "../route.js";
+import { draw } from "./graph_canvas.js";
+
+export default async function graph(root, { focus, page }) {
+  const { default: d3 } = await import("../d3.js");
+  const [trail, stage] = [h("div.trail"), h("div.stage")];
+  const refresh = latest(() => get("/viewer/graph", { focus, page }), show, showFailure);
+  fill(root, h("div.toolbar", trail, finder()), stage);
+  fill(trail, h("h1", "Graph"));
+  refresh();
+  return refresh;
+
+  function show(drawing) {
+    fill(trail, crumbs(drawing));
+    const advice = "Memories appear here with the names, files and commits that tie them together.";
+    if (!drawing.nodes.length) fill(stage, empty("graph", "Nothing to draw yet", advice));
+    else if (stage.isConnected) draw(d3, stage, drawing);
+  }
+
+  function showFailure(failure) {
+    const gone = empty("graph", "No longer in the graph", "It was forgotten, or belongs to another scope.");
+    gone.append(h("a", { href: href("graph") }, "Back to the topics"));
+    fill(stage, failure.status === 404 ? gone : failed(failure, refresh));
+  }
+}
+
+function crumbs({ shape, focus, nodes, total, page, pages }) {
+  const centre = nodes.find((node) => node.id === focus);
+  if (shape === "topics") return [h("h1", "Topics"), h("small", `What ${memories(total)} are most about. Pick one.`)];
+  if (!centre) {
+    const drawn = nodes.filter((node) => node.type === "memory").length;
+    return [h("h1", "Graph"), total && h("small", `${drawn < total ? `${drawn} of ` : ""}${memories(total)}`)];
+  }
+  const turn = (step) => () => go("graph", { focus, page: page + step });
+  return [
+    h("a", { href: href("graph") }, "Topics"),
+    icon("next"),
+    h("h1", thingName(centre.type, centre.text)),
+    total && h("small", `${memories(total)}${pages > 1 ? `, page ${page} of ${pages}` : ""}`),
+    pages > 1 && iconButton("previous", "Previous page", turn(-1), { disabled: page === 1 }),
+    pages > 1 && iconButton("next", "Next page", turn(1), { disabled: page === pages }),
+  ];
+}
+
+/** A search box that leads to any topic, file or memory. */
+function finder() {
+  const choices = h("ul.choices");
+  const choice = ({ id, scope }, ...content) => {
+    const params = { focus: id, ...(scope === "global" && { scope }) };
+    return h("li", h("a", { href: href("graph", params), "data-item": id }, content));
+  };
+  const load = async () => {
+    const query = input.value.trim();
+    if (!query) return [];
+    const [topics, hits] = await Promise.all([
+      get("/viewer/topics", { named: query }),
+      get("/v1/recall", { query, limit: 5, sources: "memory" }),
+    ]);
+    const found = [
+      ...topics.results.map((topic) => choice(topic, icon(topic.type), said("span", topic.text), h("small", `${topic.count}`))),
+      ...hits.results.map((hit) => choice(hit, kindBadge(hit.kind), said("span", hit.title ?? hit.text))),
+    ];
+    return found.length ? found : h("li.none", "Nothing matches.");
+  };
+  const find = latest(load, (found) => fill(choices, found), (failure) => fill(choices, h("li.none", failure.message)));
+  const [box, input] = searchBox("Find a topic, file or memory", "", settled(find, 200));
+  input.addEventListener("keydown", (event) => event.key === "Enter" && !event.isComposing && choices.querySelector("a")?.click());
+  // Safari gives a clicked link no focus, so the list would close before the click.
+  choices.addEventListener("mousedown", (event) => event.preventDefault());
+  return h("div.finder", box, choices);
+}

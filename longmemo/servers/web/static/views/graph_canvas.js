@@ -1,0 +1,133 @@
+// Drawing a graph. Nodes are real buttons and links over SVG edges, so text wraps and the keyboard reaches them.
+
+import { thingName } from "../details.js";
+import { fill, h, icon, iconButton, svg } from "../dom.js";
+import { day, memories, number } from "../format.js";
+import { kindBadge, said, showDetails } from "../memory.js";
+import { go, href } from "../route.js";
+import { layOut, rim } from "./graph_layout.js";
+
+const STATED = { supersedes: "replaces", may_supersede: "may replace", depends_on: "depends on", related: "related" };
+const MARGIN = { x: 24, top: 20, bottom: 60 };
+
+export function draw(d3, stage, { shape, focus, nodes, edges }) {
+  const sizes = nodes.map((node) => node.count ?? 0);
+  const radius = d3.scaleSqrt([0, Math.max(...sizes)], [5, 30]);
+  for (const node of nodes) {
+    if (node.type === "memory") node.element = card(node);
+    else node.element = shape === "topics" ? bubble(node, radius(node.count)) : pill(node);
+    node.element.classList.toggle("focus", node.id === focus);
+    Object.assign(node.element.dataset, { item: node.id, type: node.type });
+  }
+  const wires = svg("svg.wires", { "aria-hidden": "true" }, arrowheads());
+  const world = h("div.world", wires, nodes.map((node) => node.element));
+  const canvas = h("div.canvas", world);
+  const zoom = d3.zoom().scaleExtent([0.25, 2.5]).on("zoom", ({ transform: { x, y, k } }) => {
+    world.style.transform = `translate(${x}px, ${y}px) scale(${k})`;
+  });
+  const view = d3.select(canvas).call(zoom).on("dblclick.zoom", null);
+  const controls = h(
+    "div.zoom",
+    iconButton("plus", "Zoom in", () => view.call(zoom.scaleBy, 1.3)),
+    iconButton("minus", "Zoom out", () => view.call(zoom.scaleBy, 1 / 1.3)),
+    iconButton("fit", "Fit to the window", fit),
+  );
+  fill(stage, canvas, legend(shape), controls);
+
+  for (const node of nodes) Object.assign(node, { width: node.element.offsetWidth, height: node.element.offsetHeight });
+  layOut(d3, nodes, edges, { focus, width: canvas.clientWidth - 2 * MARGIN.x, height: canvas.clientHeight - MARGIN.top - MARGIN.bottom });
+  for (const edge of edges) {
+    const marker = edge.type in STATED && edge.type !== "related" && `url(#to-${edge.type})`;
+    edge.line = svg("path", { "marker-end": marker });
+    edge.label = edge.type in STATED && svg("text", STATED[edge.type]);
+    edge.element = svg("g", { "data-type": edge.type }, edge.line, edge.label);
+    wires.append(edge.element);
+  }
+  nodes.forEach(makeInteractive);
+  place();
+  new ResizeObserver(fit).observe(canvas);
+
+  function place() {
+    for (const { element, x, y, width, height } of nodes) element.style.translate = `${x - width / 2}px ${y - height / 2}px`;
+    for (const { line, label, source, target } of edges) {
+      const [from, to] = shape === "topics" ? [source, target].map(centreOfBubble) : [rim(source, target), rim(target, source)];
+      line.setAttribute("d", `M${from}L${to}`);
+      if (label) label.setAttribute("transform", `translate(${(from[0] + to[0]) / 2} ${(from[1] + to[1]) / 2})`);
+    }
+  }
+
+  function centreOfBubble({ x, y, height, count }) {
+    return [x, y - height / 2 + radius(count)];
+  }
+
+  function fit() {
+    if (!canvas.isConnected) return;
+    const [left, right] = d3.extent(nodes.flatMap(({ x, width }) => [x - width / 2, x + width / 2]));
+    const [top, bottom] = d3.extent(nodes.flatMap(({ y, height }) => [y - height / 2, y + height / 2]));
+    const room = [canvas.clientWidth - 2 * MARGIN.x, canvas.clientHeight - MARGIN.top - MARGIN.bottom];
+    const scale = Math.max(0.25, Math.min(1.1, room[0] / (right - left), room[1] / (bottom - top)));
+    const centred = d3.zoomIdentity.translate(canvas.clientWidth / 2, MARGIN.top + room[1] / 2).scale(scale);
+    view.call(zoom.transform, centred.translate(-(left + right) / 2, -(top + bottom) / 2));
+  }
+
+  function makeInteractive(node) {
+    const scale = () => d3.zoomTransform(canvas).k;
+    const drag = d3.drag().clickDistance(4).container(canvas).on("drag", ({ dx, dy }) => {
+      node.x += dx / scale();
+      node.y += dy / scale();
+      place();
+    });
+    d3.select(node.element)
+      .call(drag)
+      .on("pointerenter", () => highlight(node))
+      .on("pointerleave blur", () => highlight(null))
+      .on("focus", () => {
+        if (!node.element.matches(":focus-visible")) return;
+        highlight(node);
+        const [inner, outer] = [node.element, canvas].map((element) => element.getBoundingClientRect());
+        const isInView = inner.left >= outer.left && inner.right <= outer.right && inner.top >= outer.top && inner.bottom <= outer.bottom;
+        if (!isInView) view.call(zoom.translateTo, node.x, node.y);
+      });
+  }
+
+  /** Dim all but a node and its neighbours. */
+  function highlight(node) {
+    const touching = edges.filter(({ source, target }) => source === node || target === node);
+    const near = new Set([node, ...touching, ...touching.flatMap(({ source, target }) => [source, target])]);
+    for (const each of [...nodes, ...edges]) each.element.classList.toggle("dim", node !== null && !near.has(each));
+  }
+}
+
+function card({ id, kind, text, at, superseded }) {
+  const attributes = { "data-kind": kind, onclick: () => showDetails(id), ondblclick: () => go("graph", { focus: id }) };
+  const top = h("span.top", kindBadge(kind), h("small", superseded ? "superseded" : day(at)));
+  return h(superseded ? "button.node.note.ended" : "button.node.note", attributes, top, said("span.wording", text));
+}
+
+function pill({ id, type, text, count }) {
+  const attributes = { href: href("graph", { focus: id }), title: `${text}: ${memories(count)}` };
+  return h("a.node.pill", attributes, icon(type), thingName(type, short(type, text)), count > 1 && h("small", number(count)));
+}
+
+function bubble({ id, type, text, count, group }, radius) {
+  const attributes = { href: href("graph", { focus: id }), title: `${text}: ${memories(count)}`, "data-group": group % 8 };
+  const disc = h("i", { style: { width: `${2 * radius}px` } }, radius > 13 && number(count));
+  return h("a.node.bubble", attributes, disc, thingName(type, short(type, text)));
+}
+
+const short = (type, text) => (type === "file" ? text.split("/").slice(-2).join("/") : text);
+
+function arrowheads() {
+  const size = { viewBox: "0 0 10 10", refX: 9, refY: 5, markerWidth: 6, markerHeight: 6, orient: "auto" };
+  const head = (type) => svg("marker", { id: `to-${type}`, "data-type": type, ...size }, svg("path", { d: "M0 0 10 5 0 10z" }));
+  return svg("defs", Object.keys(STATED).map(head));
+}
+
+function legend(shape) {
+  const key = (name, text) => h("span", h("i", { "data-key": name }), text);
+  if (shape === "topics") {
+    return h("div.legend", key("entity", "Name"), key("file", "File"), key("about", "Often mentioned together"));
+  }
+  const hint = h("span.hint", "Click a memory to read it, or twice to centre on it");
+  return h("div.legend", key("supersedes", "Replaces"), key("depends_on", "Stated link"), key("about", "Concerns"), hint);
+}

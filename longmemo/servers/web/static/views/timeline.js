@@ -1,0 +1,88 @@
+// The timeline: what held at any moment.
+
+import { get, latest } from "../api.js";
+import { fill, h, settled } from "../dom.js";
+import { day, memories, moment, sum } from "../format.js";
+import { pagedList, row } from "../memory.js";
+import { empty, failed, filters, heading, searchBox } from "../parts.js";
+import { note } from "../route.js";
+
+const DAY = 86_400_000;
+const MOST_BARS = 90;
+
+export default async function timeline(root, { at, kind, q }) {
+  const [{ default: d3 }, { beginnings }] = await Promise.all([import("../d3.js"), get("/viewer/timeline")]);
+  const title = heading("Timeline", "Move the slider to see what your agent believed at the time.");
+  if (!beginnings.length) {
+    fill(root, title, empty("timeline", "No history yet", "Once there are memories, you can go back to any day here."));
+    return null;
+  }
+  const { steps, label } = stepsFrom(d3, new Date(beginnings[0][0]));
+  const last = steps.length - 1;
+  const stepAt = (time) => Math.min(last, Math.max(0, d3.bisectRight(steps, new Date(time)) - 1));
+  // A step stands for its last moment, and the last step for now.
+  const asOf = () => (slider.valueAsNumber < last ? new Date(steps[slider.valueAsNumber + 1] - 1).toISOString() : null);
+
+  const [date, total, kinds, results] = [h("h2"), h("p"), h("div"), h("div.results")];
+  const refresh = latest(load, show, (failure) => fill(results, failed(failure, refresh)));
+  const soon = settled(refresh, 120);
+  const slider = h("input", { type: "range", max: last, value: at ? stepAt(at) : last, "aria-label": "As of" });
+  const now = h("button", { onclick: () => ((slider.value = last), slide()) }, "Back to now");
+  const [box, input] = searchBox("Search what held then", q, soon);
+  const chart = h("div.chart", { "aria-hidden": "true" }, bars(beginnings, stepAt, steps.length));
+  const ticks = [...new Set([0, 1, 2, 3, 4].map((quarter) => Math.round((last * quarter) / 4)))];
+  const axis = h("div.axis", ticks.map((step) => h("span", { style: { left: `${(100 * step) / last}%` } }, label(steps[step]))));
+  const scrubber = h("div.scrubber", chart, slider, axis);
+  slider.addEventListener("input", slide);
+  fill(root, title, h("section.card.period", h("div.bar", h("div", date, total), now), scrubber), box, kinds, results);
+  slide();
+  slider.focus();
+  return refresh;
+
+  function slide() {
+    const step = slider.valueAsNumber;
+    date.textContent = slider.ariaValueText = step === last ? "Now" : label(steps[step]);
+    now.hidden = step === last;
+    scrubber.style.setProperty("--share", `${(100 * step) / last}%`);
+    for (const bar of chart.children) bar.classList.toggle("later", bar.dataset.step > step);
+    soon();
+  }
+
+  async function load() {
+    const [as_of, query] = [asOf(), input.value.trim()];
+    const params = { as_of, kind, limit: 30 };
+    note("timeline", { at: as_of, kind, q: query });
+    const found = query ? get("/v1/recall", { ...params, query, sources: "memory" }) : get("/v1/memories", params);
+    return { params, query, ...Object.assign(...(await Promise.all([get("/viewer/counts", { as_of }), found]))) };
+  }
+
+  function show({ params, query, kinds: counts, ...page }) {
+    total.textContent = `${memories(sum(Object.values(counts)))} ${params.as_of ? "held" : "in force"}`;
+    if (!kinds.contains(document.activeElement)) {
+      fill(kinds, filters(kind ? { [kind]: 0, ...counts } : counts, kind, (chosen) => ((kind = chosen), refresh())));
+    }
+    if (!page.results.length) return fill(results, empty("timeline", "Nothing at that time", "Try a later one, or other words."));
+    return fill(results, query ? h("ul.list", page.results.map((hit) => row(hit))) : pagedList(page, params));
+  }
+}
+
+/** The slider moves by days, or by less in a young store. It starts one step before the first memory. */
+function stepsFrom(d3, first) {
+  const now = new Date();
+  const span = now - first;
+  const unit = span > 5 * DAY ? d3.timeDay : span > DAY / 6 ? d3.timeHour : d3.timeMinute;
+  const start = unit.offset(unit.floor(new Date(Math.min(first, now))), -1);
+  const label = unit === d3.timeDay ? day : (step) => moment(unit.offset(step, 1));
+  return { steps: unit.range(start, new Date(+now + 1)), label };
+}
+
+/** How many memories began in each stretch of steps. */
+function bars(beginnings, stepAt, stepCount) {
+  const stride = Math.ceil(stepCount / MOST_BARS);
+  const sizes = Array(Math.ceil(stepCount / stride)).fill(0);
+  for (const [time, size] of beginnings) sizes[Math.floor(stepAt(time) / stride)] += size;
+  const most = Math.max(...sizes);
+  // The square root keeps one large import from flattening every other day.
+  const height = (size) => `${100 * Math.sqrt(size / most)}%`;
+  return sizes.map((size, index) => h("i", { "data-step": index * stride, style: { height: height(size) } }));
+}
