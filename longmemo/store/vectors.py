@@ -167,12 +167,12 @@ class VectorTable:
     def lacking(self, memory_ids: Iterable[str]) -> set[str]:
         """Those of these memories that have no row."""
         ids = set(memory_ids)
-        if ids and (now := self._stamp()):
-            with self._errors("read"):
-                table = self._open(now).table
-                for among in _id_filters(sorted(ids)):
-                    ids -= set(table.search().where(among).select(["memory"]).limit(None).to_arrow()[0].to_pylist())
-        return ids
+        return ids - {row["memory"] for row in self._rows(sorted(ids), "memory")}
+
+    def vectors_of(self, memory_ids: Iterable[str]) -> dict[tuple[str, int], Any]:
+        """By memory and piece."""
+        rows = self._rows(list(memory_ids), "memory", "piece", "vector")
+        return {(row["memory"], row["piece"]): row["vector"] for row in rows}
 
     def reset(self) -> None:
         """Start again with an empty table for this model, at position (0, 0)."""
@@ -202,6 +202,12 @@ class VectorTable:
                 now = now._replace(trained_rows=now.rows)
             self._commit(now._replace(optimized=table.version, optimized_rows=now.rows), table)
             self._delete_tables(keep=now.table)
+
+    def _rows(self, memory_ids: list[str], *columns: str) -> Iterator[dict[str, Any]]:
+        if memory_ids and (now := self._stamp()):
+            with self._errors("read"):
+                for among in _id_filters(memory_ids):
+                    yield from self._open(now).table.search().where(among).select([*columns]).limit(None).to_list()
 
     def _search(self, vector: Any, scope: str, limit: int) -> list[tuple[str, int, float]]:
         now = self._stamp()
