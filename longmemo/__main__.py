@@ -1,4 +1,4 @@
-"""The entry point. Hooks are dispatched before typer is imported: it is slow, and its usage errors block agents."""
+"""The entry point. Hooks and the chat queue go before typer: it is slow, and its usage errors block agents."""
 
 import gc
 import sys
@@ -9,6 +9,11 @@ def main() -> None:
     sys.dont_write_bytecode = False
     if sys.argv[1:2] == ["hook"]:
         gc.disable()  # It lives for a tenth of a second, and collecting would take a twentieth of that.
+    if sys.argv[1:3] == ["session", "queue"]:
+        gc.disable()
+        from longmemo.agents.queue import run as run_queue
+
+        run_queue(sys.argv[3:])
     if sys.argv[1:3] == ["hook", "git"]:
         from longmemo.agents.git_hook import run as run_git_hook
 

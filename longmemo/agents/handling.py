@@ -1,19 +1,18 @@
 """What each moment does: save first, then say what is relevant. A step that fails never stops the next."""
 
-import sqlite3
 from collections.abc import Callable
 from typing import TypeVar
 
 from longmemo.agents.moment import Moment
 from longmemo.agents.recording import Recorder
-from longmemo.agents.silence import restore_silence
 from longmemo.agents.telling import Teller
 from longmemo.capture.commit import catch_up
 from longmemo.capture.drafts import safe_text
+from longmemo.capture.hearing import open_session, restore_silence
 from longmemo.core.errors import ReadOnlyError
 from longmemo.core.memory import REPO_SCOPE, checked_scope
 from longmemo.recall.block import Line
-from longmemo.store import daemon_link, sqlite, troubles
+from longmemo.store import daemon_link, troubles
 from longmemo.store.place import Place
 from longmemo.store.sessions import Session
 from longmemo.store.store import Store
@@ -39,22 +38,14 @@ def handle(place: Place, agent: str, moment: Moment, host_scope: str | None) -> 
             troubles.log(place.home, f"hook {agent} {moment.name}", error)
             return None
 
-    def open_session() -> Session:
-        session = Session(store.local.db, session_id, scope)
-        try:
-            session.heard_from(agent, place.worktree)
-        except sqlite3.OperationalError as error:
-            if sqlite.is_damage(error):
-                raise
-            store.use_scratch_local()  # It is locked, full or read-only: memory goes on without its bookkeeping.
-            return open_session()
-        return session
+    def join() -> Session:
+        return open_session(store, session_id, scope, agent, turn=moment.name == "prompt")
 
     step(lambda: catch_up(store))
-    opened = step(open_session)
+    opened = step(join)
     if opened is None:
         store.use_scratch_local()
-    session = opened or open_session()
+    session = opened or join()
     step(lambda: restore_silence(store, session))
     recorder, teller = Recorder(store, session, moment), Teller(store, session, moment)
 
@@ -63,9 +54,19 @@ def handle(place: Place, agent: str, moment: Moment, host_scope: str | None) -> 
     if scope == REPO_SCOPE and moment.name in ("prompt", "session_start", "subagent_start"):
         step(lambda: follow_before_telling(store, at_session_start=moment.name == "session_start"))
     lines: list[Line] = step(lambda: teller.lines(recorder.outcome)) or []
+    if recorder.outcome.asks:
+        lines = (step(lambda: teller.asked_for(recorder.outcome)) or []) + lines
+    if lines and (news := step(lambda: _not_yet_loaded(store, agent, lines, moment))) is not None:
+        lines = news
     notice = step(lambda: teller.notice(recorder.outcome)) or ""
     context = step(lambda: teller.block(lines, notice)) or ""
     if recorder.outcome.needs_upkeep or moment.name == "session_start":
         request = {"do": "upkeep", "fetch": moment.name == "session_start"}
         step(lambda: daemon_link.ask_or_start(place, request, timeout=0.1))
     return context, notice
+
+
+def _not_yet_loaded(store: Store, agent: str, lines: list[Line], moment: Moment) -> list[Line]:
+    from longmemo.recall.already_loaded import not_yet_loaded
+
+    return not_yet_loaded(store, agent, lines, subagent=bool(moment.subagent))

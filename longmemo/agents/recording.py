@@ -3,11 +3,10 @@
 import re
 import time
 from collections.abc import Callable
-from datetime import date
 
 from longmemo.agents.moment import Moment
-from longmemo.agents.silence import keep_silence
-from longmemo.capture.drafts import safe_excerpt, whereabouts
+from longmemo.capture.drafts import safe_excerpt
+from longmemo.capture.hearing import Outcome, hear, is_recording, keepable
 from longmemo.core.describe import one_line
 from longmemo.core.events import digest
 from longmemo.store import sessions
@@ -15,21 +14,9 @@ from longmemo.store.sessions import Session
 from longmemo.store.state_file import write_state_file
 from longmemo.store.store import Store
 
-_PROMPT_KEPT = 100_000
 _REPLY_KEPT = 6000
 _OUTPUT_READ = 20_000
 _SAME_FIRING_SECONDS = 5
-
-
-class Outcome:
-    """What recording learned, for what is said next."""
-
-    def __init__(self) -> None:
-        self.words = ""  # The user's own words, or the error that a command printed; redacted.
-        self.saved: set[str] = set()
-        self.disputed = False
-        self.paused = False
-        self.needs_upkeep = False
 
 
 class Recorder:
@@ -42,13 +29,13 @@ class Recorder:
 
     def steps(self) -> list[Callable[[], None]]:
         by_moment: dict[str, list[Callable[[], None]]] = {
-            "session_start": [self._session.forget_what_was_told, self._expire, self._write_state],
+            "session_start": [self._session.forget_what_was_told, self._expire, self._write_state, self._make_up],
             # A chat bot leaves injected text out of its history, so each turn starts out told nothing.
-            "prompt": [self._prompt, *[self._session.forget_what_was_told] * bool(self._moment.scope)],
+            "prompt": [self._prompt, self._follow_up, *[self._session.forget_what_was_told] * bool(self._moment.scope)],
             "after_tool": [self._tool],
             "delegate": [self._delegation],
             "subagent_stop": [self._conclusion],
-            "reply_end": [self._conclusion],
+            "reply_end": [self._conclusion, self._summarize_if_due],
             "before_compaction": [self._session.forget_what_was_told, self._write_state, self._write_logs],
             "session_end": [self._write_state, self._write_logs, self._leave_no_log],
         }
@@ -58,7 +45,7 @@ class Recorder:
         return safe_excerpt(text, self._store.config.secret_patterns, most)
 
     def _is_recording(self) -> bool:
-        return not (any(self._session.silence()) or self._store.local.get("paused"))
+        return is_recording(self._store, self._session)
 
     def _is_first_firing(self) -> bool:
         if self._first is None:
@@ -70,45 +57,31 @@ class Recorder:
         return self._first
 
     def _prompt(self) -> None:
-        from longmemo.capture.language.prompt import own_words, read_prompt
+        hear(self._store, self._session, self._moment.text, self.outcome, self._is_first_firing)
 
+    def _follow_up(self) -> None:
         store, session, outcome = self._store, self._session, self.outcome
-        text = outcome.words = self._safe(own_words(self._moment.text), _PROMPT_KEPT)
-        if not text:
-            if _has_private_part(self._moment.text):
-                keep_silence(store, session, session.silence()[0], muted=True)
-            return
-        replies = session.operations(1, "reply")
-        reading = read_prompt(text, replies[0].text if replies else None, date.today())
-        outcome.disputed = reading.control == "dispute"
-        outcome.paused = reading.control == "pause"
-        paused = outcome.paused or (session.silence()[0] and reading.control != "resume")
-        recording = not (paused or reading.control == "skip" or store.local.get("paused"))
-        # The reply would repeat what was marked private, without the mark.
-        keep_silence(store, session, paused, muted=reading.control == "skip" or _has_private_part(self._moment.text))
-        if not self._is_first_firing():
-            return
-        if reading.control == "skip":
-            from longmemo.capture.turns import disowns_last_turn, take_back_last_turn
+        if "summarize" in outcome.asks and outcome.recorded:
+            from longmemo.upkeep.summaries import keep_as_episode, note_summary
 
-            if disowns_last_turn(text):
-                take_back_last_turn(store, session)
-                outcome.needs_upkeep = True
-        session.log("turn", "")
-        # "Remember ..." always stores, even during a pause.
-        statements = [statement for statement in reading.statements if recording or statement.explicit]
-        if not (recording or statements):
-            return
-        where = whereabouts(store)
-        outcome.needs_upkeep = True
-        try:
-            if statements:
-                from longmemo.capture.statements import store_statements
+            if (noted := note_summary(store, session)) and noted.summary:
+                keep_as_episode(store, session, noted.summary)
+                outcome.summarized = True
+        if outcome.milestone:
+            from longmemo.upkeep.hygiene import due
 
-                outcome.saved = {m.id for m in store_statements(store, statements, session.scope, session.id, where)}
-        finally:
-            if recording and store.config.prompt_days:
-                session.log_prompt(text, where._asdict() if store.config.auto_capture else None)
+            due.after_milestone(store, session.scope)
+
+    def _make_up(self) -> None:
+        from longmemo.upkeep.hygiene import due
+
+        due.at_session_start(self._store)
+
+    def _summarize_if_due(self) -> None:
+        if self._session.turns >= sessions.SUMMARY_TURNS and self._is_recording():
+            from longmemo.upkeep.summaries import note_summary
+
+            note_summary(self._store, self._session)
 
     def _tool(self) -> None:
         store, session, tool = self._store, self._session, self._moment.tool
@@ -162,23 +135,13 @@ class Recorder:
         text = self._safe(moment.text, _REPLY_KEPT)
         if not text or not self._is_recording() or not self._is_first_firing():
             return
-        asked = self._asked() if moment.asked else ""
+        asked = keepable(store, moment.asked, _REPLY_KEPT) if moment.asked else ""
         if moment.asked and not asked:
             return
         if moment.name == "reply_end":
             self._session.log("reply", text)
-        self.outcome.needs_upkeep = keep_conclusion(store, self._session, text, asked, moment.name == "subagent_stop")
-
-    def _asked(self) -> str:
-        """A chat user's own words. Empty if the exchange is not to be kept, even where no prompt hook said so."""
-        from longmemo.capture.language.prompt import own_words, read_prompt
-
-        text = self._safe(own_words(self._moment.asked), _REPLY_KEPT)
-        silenced = _has_private_part(self._moment.asked) or read_prompt(text, None, date.today()).control in (
-            "skip",
-            "pause",
-        )
-        return "" if silenced else text
+        kept = keep_conclusion(store, self._session, text, asked, moment.name == "subagent_stop")
+        self.outcome.needs_upkeep = kept is not None
 
     def _leave_no_log(self) -> None:
         if not self._store.config.prompt_days:
@@ -195,7 +158,3 @@ class Recorder:
 
         write_curated(self._store)
         self.outcome.needs_upkeep = self._moment.name != "session_end"
-
-
-def _has_private_part(text: str) -> bool:
-    return any(tag in text for tag in ("<private>", "<Private>", "<PRIVATE>"))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
 from longmemo.agents.moment import Moment
-from longmemo.agents.recording import Outcome
+from longmemo.capture.hearing import Outcome, is_recording
 from longmemo.core import times
 from longmemo.core.estimate import estimate
 from longmemo.core.memory import SHORT_ID
@@ -48,6 +48,14 @@ class Teller:
         lines = by_moment.get(moment.name, list)()
         return [line for line in lines if line.memory not in told and line.memory not in outcome.saved]
 
+    def asked_for(self, outcome: Outcome) -> list[Line]:
+        """What the prompt asked about the session."""
+        from longmemo.agents.asked import answer as answer_asks
+
+        lines, language = answer_asks(self._store, self._session, outcome)
+        self._language = language if lines else self._language
+        return lines if self._store.config.enabled and self._moment.can_inject else []
+
     def notice(self, outcome: Outcome) -> str:
         """A hook cannot fail loudly, so once a session it says what is wrong. A chat's users are not told."""
         store, moment = self._store, self._moment
@@ -81,14 +89,19 @@ class Teller:
         if ids:
             session.tell(ids, moment.subagent)
         if ids and moment.name != "session_start":
+            from longmemo.capture.use import note_use
+
             store.local.note_uses(ids)
-        if moment.name == "prompt" and moment.can_inject:
-            store.local.put(f"injected {session.scope}", {"session": session.id, "time": times.now(), "ids": ids})
+            note_use(store, ids)
+        if block or (moment.name in ("prompt", "session_start") and moment.can_inject):
+            session.log_injection(moment.name, ids, estimate(block.text) if block else 0)
         return block.text if block else ""
 
     def _find(self, text: str, kinds: tuple[str, ...] | None = None) -> list[Hit]:
         store = self._store
         query = configured_query(store, text, store.applying(self._session.scope)._replace(kinds=kinds))
+        if store.config.provider != "local" and not is_recording(store, self._session):  # No vendor may hear it.
+            query = query._replace(channels=tuple(channel for channel in query.channels if channel != "vector"))
         hits = answer_by_daemon(store, query, _DAEMON_SECONDS, wait=False) if "vector" in query.channels else None
         return answer(store, query) if hits is None else hits
 
@@ -117,7 +130,10 @@ class Teller:
         if self._moment.scope:  # A chat has no session start at which its sender is known.
             lines += [line for line in self._opening() if line.section in ("preference", "profile", "constraint")]
         if outcome.disputed and told:
-            last = self._store.local.get(f"injected {self._session.scope}", {}).get("ids") or sorted(told)
+            from longmemo.store.session_log import injections
+
+            given = injections(self._store.local.db, self._session.scope, session=self._session.id, moment="prompt")
+            last = (given[0].ids if given else ()) or sorted(told)
             ids = ", ".join(memory_id[:SHORT_ID] for memory_id in last[:10] if memory_id in told)
             advice = (
                 f"If a memory ({ids}) misled you, ask what is right and store that as superseding it, or forget it."
@@ -141,8 +157,21 @@ class Teller:
             lines += self._for_files()
         for time, prompt in session.prompts(1) if "prompt" in self._moment.makes_up else ():
             if self._store.local.first_time(f"late {session.id} {time}"):
+                lines += self._asked_late(prompt)
                 lines += self._as_lines([hit for hit in self._find(prompt) if hit.memory.session != session.id])
         return lines
+
+    def _asked_late(self, prompt: str) -> list[Line]:
+        from longmemo.capture.language.controls import may_be_about_the_session
+
+        if not may_be_about_the_session(prompt):
+            return []
+        from longmemo.capture.language.requests import requests_in
+
+        outcome = Outcome()
+        outcome.words, outcome.asks = prompt, requests_in(prompt)
+        outcome.asks.pop("reflect", None)  # That was done when the prompt came.
+        return self.asked_for(outcome)
 
     def _handoff(self, told: set[str]) -> list[Line]:
         from longmemo.capture.drafts import safe_excerpt

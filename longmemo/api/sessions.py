@@ -2,8 +2,163 @@
 
 from __future__ import annotations
 
-from longmemo.api.base import Verbs
+import builtins
+from typing import Any
+
+from longmemo.api.base import Verbs, verb
+from longmemo.core.arguments import Several, When, several, stamp_of
+from longmemo.core.decoding import clean
+from longmemo.core.levels import LEVELS
+from longmemo.core.memory import Memory, one_of
+from longmemo.recall import recaller
+from longmemo.store import session_log
+from longmemo.upkeep import rounds
 
 
 class SessionVerbs(Verbs):
-    pass
+    @verb
+    def start_session(
+        self,
+        task: str | None = None,
+        *,
+        project: str | None = None,
+        session: str | None = None,
+        new: bool = False,
+        scope: str | None = None,
+    ) -> dict[str, Any]:
+        """Resume the unfinished session, or start one. Returns its recap, and `resumed`."""
+        from longmemo.upkeep import summaries
+        from longmemo.upkeep.hygiene import due
+
+        store = self._home_of(scope)
+        started = summaries.start(store, self._scope(scope), task, project, session, new)
+        due.at_session_start(store, may_wait=True)
+        return started
+
+    @verb
+    def log_operation(
+        self, type: str, text: str, *, next: str | None = None, session: str | None = None, scope: str | None = None
+    ) -> dict[str, Any]:
+        """Add to a session's log, by default the latest one's. The result says whether a summary is due."""
+        from longmemo.capture import logbook
+        from longmemo.upkeep.hygiene import due
+
+        store, scope = self._home_of(scope), self._scope(scope)
+        end = store.journal.end()
+        logged, reached_milestone = logbook.log(store, scope, session, type, text, next)
+        if reached_milestone:
+            due.after_milestone(store, scope)
+        if store.journal.end() != end:
+            rounds.after_write(store)
+        return logged
+
+    @verb
+    def summarize_session(
+        self, text: str | None = None, *, next: str | None = None, session: str | None = None, scope: str | None = None
+    ) -> dict[str, Any]:
+        """Save a summary: `text`, or one made from the log. Returns the session's recap."""
+        from longmemo.upkeep import summaries
+
+        store = self._home_of(scope)
+        found = summaries.summarize(store, self._scope(scope), session, text, next)
+        rounds.after_write(store)
+        return found.to_json()
+
+    @verb
+    def restore_session(
+        self, what: str | None = None, *, project: str | None = None, scope: str | None = None
+    ) -> dict[str, Any]:
+        """Where the last session stopped; or, for an id, a date or a question with a date in it, what was done."""
+        from longmemo.recall.sessions.restoring import restore
+
+        return restore(self._home_of(scope), self._scope(scope), _clean(what), _clean(project)).to_json()
+
+    @verb
+    def sessions(
+        self,
+        *,
+        project: str | None = None,
+        since: When | None = None,
+        until: When | None = None,
+        limit: int = 20,
+        scope: str | None = None,
+    ) -> builtins.list[dict[str, Any]]:
+        """The recaps of sessions, newest first."""
+        from longmemo.recall.sessions.recap import recap
+
+        store, first, last = self._home_of(scope), stamp_of(since), stamp_of(until, end=True)
+        recaller.checked_limit(limit)
+        entries = session_log.entries(
+            store.local.db, self._scope(scope), project=_clean(project), since=first, until=last, limit=limit
+        )
+        return [recap(store, entry).to_json() for entry in entries]
+
+    @verb
+    def search_sessions(
+        self,
+        query: str,
+        *,
+        type: str | None = None,
+        project: str | None = None,
+        limit: int = 20,
+        scope: str | None = None,
+    ) -> builtins.list[dict[str, Any]]:
+        """The operations, prompts, replies and summaries that have these words, best first."""
+        from longmemo.recall.sessions.search import search
+
+        recaller.checked_limit(limit)
+        return search(self._home_of(scope), self._scope(scope), clean(query), type, _clean(project), limit)
+
+    @verb
+    def queue_exchange(
+        self, message: str, reply: str = "", *, scope: str, session: str | None = None
+    ) -> dict[str, Any]:
+        """Save a chat user's message and its reply, with what the message states for good."""
+        from longmemo.capture.exchanges import queue
+
+        return queue(self._store, scope, message, reply, session)
+
+    @verb
+    def list_level(
+        self, level: str | None = None, *, limit: int | None = None, scope: str | None = None
+    ) -> builtins.list[Memory]:
+        """Current memories, newest first: l0 episodes and facts, l1 the profile, l2 preferences; or all."""
+        kinds = None if level is None else LEVELS[one_of("level", level.lower(), tuple(LEVELS))]
+        selection = self._selection(scope, None, None, None, None, None)._replace(kinds=kinds)
+        return recaller.current(self._store, selection, limit)
+
+    @verb
+    def profile(self, *, scope: str | None = None) -> dict[str, Any]:
+        """The user's `fields`, what capture has `learned` of them, and the `patterns` in the log."""
+        from longmemo.recall.profile import profile
+
+        return profile(self._home_of(scope), self._scope(scope))
+
+    @verb
+    def set_profile(
+        self,
+        field: str,
+        value: str,
+        *,
+        supersedes: Several | None = None,
+        proposed: bool = False,
+        scope: str | None = None,
+    ) -> Memory:
+        """Set or correct a field. The old value stays in its history. `proposed` is for a model, as `propose` is."""
+        from longmemo.capture.profile import set_field
+
+        store = self._home_of(scope)
+        saved = set_field(store, self._scope(scope), field, value, several(supersedes), by_model=proposed)
+        rounds.after_write(store, spooled=saved.spooled)
+        return saved.memory
+
+    @verb
+    def profile_history(self, field: str | None = None, *, scope: str | None = None) -> builtins.list[dict[str, Any]]:
+        """Every value that a field, or any field, has had, oldest first."""
+        from longmemo.recall.profile import history
+
+        return history(self._home_of(scope), self._scope(scope), field)
+
+
+def _clean(text: str | None) -> str | None:
+    return clean(text).strip() or None if text else None

@@ -2,7 +2,6 @@
 
 import re
 
-from longmemo.capture.remember import remember
 from longmemo.core.describe import one_line
 from longmemo.core.memory import Draft
 from longmemo.core.phrases import is_chinese
@@ -13,20 +12,20 @@ _IMPORTANCE = 0.3
 _LONGEST = 500
 
 
-def keep_conclusion(store: Store, session: Session, reply: str, asked: str, by_subagent: bool) -> bool:
-    """`asked` is a chat user's message, which is kept with its answer. True if something was stored."""
+def keep_conclusion(store: Store, session: Session, reply: str, asked: str, by_subagent: bool) -> str | None:
+    """`asked` is a chat user's message, which is kept with its answer. Returns the id of what was stored."""
     text = conclusion_of(reply)
     if asked:
         said, answered = (" ".join(side.split("```")[::2]) for side in (asked, reply))
         text = f"User: {one_line(said, 2 * _LONGEST)}\nAssistant: {text or one_line(answered, _LONGEST)}"
+        text = text.removesuffix("\nAssistant: ")
     if not text or not store.config.auto_capture or store.config.min_importance > _IMPORTANCE:
-        return False
+        return None
+    from longmemo.capture.remember import remember
+
     source = "subagent" if by_subagent else "reply"
-    remember(
-        store,
-        Draft(text, "episode", _IMPORTANCE, scope=session.scope, session=session.id, source=source, captured=True),
-    )
-    return True
+    draft = Draft(text, "episode", _IMPORTANCE, scope=session.scope, session=session.id, source=source, captured=True)
+    return remember(store, draft).memory.id
 
 
 def conclusion_of(reply: str) -> str:

@@ -37,7 +37,7 @@ _SETTINGS = r"(?:^|[/._-])(?:config|conftest|settings|setup|requirements[\w-]*)\
 
 def learn_from_success(store: Store, session: Session, command: str) -> bool:
     """If `command` does what a recent one failed to, store how. True if that made a lesson."""
-    if _only_looks(command):
+    if only_looks(command):
         return False
     since = times.stamp(datetime.now(UTC) - timedelta(minutes=_MINUTES))
     recent = [done for done in session.operations(_LOOK_BACK, "error", "bash_exec", "file_write") if done.time >= since]
@@ -57,7 +57,7 @@ def is_quotable(paths: tuple[str, ...], change: tuple[str, str]) -> bool:
 
 def _store(store: Store, session: Session, failure: Operation, between: list[Operation], command: str) -> bool:
     error = failure.detail or ""
-    commands = [done.text for done in between if done.type == "bash_exec" and not _only_looks(done.text)]
+    commands = [done.text for done in between if done.type == "bash_exec" and not only_looks(done.text)]
     commands = [text for text in commands if not re.search(_CHECKING, text) or "install" in text]
     edits = {done.text: done.detail for done in between if done.type == "file_write"}
     settings = {
@@ -90,7 +90,7 @@ def _store(store: Store, session: Session, failure: Operation, between: list[Ope
     return True
 
 
-def _only_looks(command: str) -> bool:
+def only_looks(command: str) -> bool:
     parts = [part.strip() for part in re.split(r"&&|\|\||[;|\n]", command) if part.strip()]
     return all(re.match(_LOOKING, part) for part in parts) and not re.search(
         r"(?<!\d)>\s*(?!/dev/null)[\w./~]", command
@@ -104,7 +104,7 @@ def _words(command: str) -> list[str]:
 
 def _same_job(failure: Operation, command: str) -> bool:
     before, after = _words(failure.text), _words(command)
-    if _only_looks(failure.text) or _only_looks(command) or not before or not after:
+    if only_looks(failure.text) or only_looks(command) or not before or not after:
         return False
     if set(before) <= set(after):  # The same, or with a flag, a variable or a wrapper added.
         return len(before) > 1 or next((word for word in after if not re.match(_WRAPPER, word)), None) == before[0]

@@ -1,5 +1,71 @@
-"""The profile command."""
+"""`longmemo profile`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from longmemo.cli.opening import open_scope
+from longmemo.cli.output import Json, Scope, memory_row, out, print_json, print_memory, say
+from longmemo.core import times
+from longmemo.core.describe import one_line
+from longmemo.core.errors import UsageError
+from longmemo.core.memory import SHORT_ID, Memory
+from longmemo.core.profile_fields import field_name
 
 
-def profile() -> None:
-    """To come."""
+def profile(
+    field: Annotated[str | None, typer.Argument(help="stack, language, style, a pattern, or a name of yours.")] = None,
+    value: Annotated[str | None, typer.Argument(help="Its new value.")] = None,
+    supersedes: Annotated[list[str] | None, typer.Option(help="The id of a learned memory that it corrects.")] = None,
+    history: Annotated[bool, typer.Option("--history", help="Show the earlier values too.")] = False,
+    scope: Scope = None,
+    as_json: Json = False,
+) -> None:
+    """Show or correct your stack, language, working style and observed patterns.
+
+    Example: longmemo profile stack "Python, FastAPI, PostgreSQL"
+    """
+    if (history and value is not None) or (supersedes and value is None):
+        raise UsageError("Give FIELD VALUE to correct the profile, with any --supersedes; or --history to look back.")
+    if field in ("set", "show", "get"):
+        raise UsageError(
+            "There is no subcommand: `longmemo profile` shows it, and `longmemo profile FIELD VALUE` sets."
+        )
+    memory = open_scope(scope)
+    if field is not None and value is not None:
+        return print_memory(memory.set_profile(field, value, supersedes=supersedes, scope=scope), as_json, "Saved")
+    if history:
+        return _print_history(memory.profile_history(field, scope=scope), as_json)
+    found = memory.profile(scope=scope)
+    if field is not None:
+        name = field_name(field)
+        found = {
+            "fields": {key: each for key, each in found["fields"].items() if key == name},
+            "learned": [],
+            "patterns": [pattern for pattern in found["patterns"] if pattern["name"] == name],
+        }
+    return print_json(found) if as_json else _print_profile(found)
+
+
+def _print_profile(found: dict[str, Any]) -> None:
+    sections = {
+        "Profile": [
+            f"{name:<10}  {one_line(each['value'], 2000)} [{(each['id'] or 'observed')[:SHORT_ID]}]"
+            for name, each in found["fields"].items()
+        ],
+        "Learned from what you said": [memory_row(Memory.from_json(memory)) for memory in found["learned"]],
+        "Observed": [f"{pattern['name']:<10}  {pattern['text']}" for pattern in found["patterns"]],
+    }
+    if shown := "\n\n".join("\n  ".join([title, *rows]) for title, rows in sections.items() if rows):
+        out(shown)
+    else:
+        say('Nothing is known yet. Set a field, as in `longmemo profile stack "Python, FastAPI"`.')
+
+
+def _print_history(versions: list[dict[str, Any]], as_json: bool) -> None:
+    if as_json:
+        return print_json({"results": versions})
+    for each in versions:
+        held = f"{times.local_day(each['at'])} to {times.local_day(each['until']) if each['until'] else 'now'}"
+        out(f"{each['id'][:SHORT_ID]}  {each['field']:<10}  {held:<24}  {one_line(each['value'], 2000)}")
+    return None if versions else say("No value has been set.")

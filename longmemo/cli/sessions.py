@@ -1,5 +1,222 @@
-"""The session commands."""
+"""`longmemo session`."""
+
+import sys
+from typing import Annotated, Any
 
 import typer
 
+from longmemo.cli.opening import open_scope
+from longmemo.cli.output import Json, Scope, memory_row, out, print_json, print_memories, say
+from longmemo.core import times
+from longmemo.core.describe import one_line
+from longmemo.core.levels import level_of
+from longmemo.core.memory import Memory
+from longmemo.core.phrases import language_of, phrase
+from longmemo.store.session_log import TIER_OF
+
 app = typer.Typer()
+
+Project = Annotated[str | None, typer.Option(help="A name for one line of work, which has sessions of its own.")]
+SessionId = Annotated[str | None, typer.Option(help="A session's id. The default is the latest in this worktree.")]
+Next = Annotated[str | None, typer.Option(help="The step that comes next.")]
+Limit = Annotated[int, typer.Option(help="The most to show.")]
+
+_SECTIONS = {
+    "task": "worked on",
+    "request": "request",
+    "summary": "session summary",
+    "done": "done",
+    "decisions": "decision",
+    "problems": "problems",
+    "files": "edited",
+    "next": "next",
+}
+
+
+@app.callback(invoke_without_command=True)
+def session(context: typer.Context, project: Project = None, scope: Scope = None, as_json: Json = False) -> None:
+    """Start, log, summarize, restore and search sessions.
+
+    Example: longmemo session restore "what did we do last Tuesday"
+    """
+    if context.invoked_subcommand is None:
+        return start(project=project, scope=scope, as_json=as_json)
+    given = {"project": project, "scope": scope, "as_json": as_json}
+    context.default_map = {context.invoked_subcommand: {name: value for name, value in given.items() if value}}
+    return None
+
+
+@app.command()
+def start(
+    task: Annotated[str | None, typer.Argument(help="What the session is for.")] = None,
+    project: Project = None,
+    session: Annotated[str | None, typer.Option(help="The id to resume, or to give to a new session.")] = None,
+    new: Annotated[bool, typer.Option("--new", help="Start one even if the last is unfinished.")] = False,
+    scope: Scope = None,
+    as_json: Json = False,
+) -> None:
+    """Resume the unfinished session, or start one.
+
+    Example: longmemo session start "Add refunds" --project billing
+    """
+    found = open_scope(scope).start_session(task, project=project, session=session, new=new, scope=scope)
+    if as_json:
+        return print_json(found)
+    return out(f"Resumed {_shown(found)}" if found["resumed"] else f"Started {found['id']}")
+
+
+@app.command()
+def log(
+    type: Annotated[str, typer.Argument(help=f"One of: {', '.join(TIER_OF)}.")],
+    text: Annotated[str, typer.Argument(help="What happened; or the path, or the command.")],
+    next: Next = None,
+    session: SessionId = None,
+    scope: Scope = None,
+    as_json: Json = False,
+) -> None:
+    """Log an operation, and learn whether a summary is due.
+
+    Example: longmemo session log milestone "Refunds work" --next "Write the migration"
+    """
+    found = open_scope(scope).log_operation(type, text, next=next, session=session, scope=scope)
+    if as_json:
+        return print_json(found)
+    if not found["logged"]:
+        return say("Nothing was logged: recording is paused, or this turn is off the record.")
+    due = " A summary is due: run `longmemo session summarize`." * found["summary_due"]
+    return out(f"Logged {found['type']} ({found['tier']}) in {found['session']}.{due}")
+
+
+@app.command()
+def summarize(
+    text: Annotated[str | None, typer.Argument(help="Your own summary. The default is made from the log.")] = None,
+    next: Next = None,
+    session: SessionId = None,
+    scope: Scope = None,
+    as_json: Json = False,
+) -> None:
+    """Save a summary of the session.
+
+    Example: longmemo session summarize --next "Write the migration"
+    """
+    found = open_scope(scope).summarize_session(text, next=next, session=session, scope=scope)
+    return print_json(found) if as_json else out(found["summary"])
+
+
+@app.command()
+def restore(
+    what: Annotated[list[str] | None, typer.Argument(help="A session's id, a date, or a question.")] = None,
+    project: Project = None,
+    scope: Scope = None,
+    as_json: Json = False,
+) -> None:
+    """Show where the last session stopped, or what was done on a day.
+
+    Example: longmemo session restore "last Tuesday"
+    """
+    found = open_scope(scope).restore_session(" ".join(what or ()), project=project, scope=scope)
+    if as_json:
+        return print_json(found)
+    memories = "\n".join(memory_row(Memory.from_json(memory)) for memory in found["memories"])
+    if shown := "\n\n".join(filter(None, (*map(_shown, found["sessions"]), memories))):
+        return out(shown)
+    days = dict.fromkeys(str(times.local_day(found[end])) for end in ("since", "until") if found[end])
+    return say(f"No work is on record{' for ' * bool(days)}{' to '.join(days)}.")
+
+
+@app.command("list")
+def list_(
+    project: Project = None,
+    since: Annotated[str | None, typer.Option(help="Only those at work from this date on.")] = None,
+    until: Annotated[str | None, typer.Option(help="Only those at work up to this date.")] = None,
+    limit: Limit = 20,
+    scope: Scope = None,
+    as_json: Json = False,
+) -> None:
+    """List sessions, newest first.
+
+    Example: longmemo session list --since "last week"
+    """
+    found = open_scope(scope).sessions(project=project, since=since, until=until, limit=limit, scope=scope)
+    if as_json:
+        return print_json({"results": found})
+    for each in found:
+        subject = each["task"] or each["request"] or "".join(each["done"][-1:])
+        out(f"{_heading(each, 'en')}  {one_line(subject, 100)}".rstrip())
+    return None if found else say("There are no such sessions.")
+
+
+@app.command()
+def search(
+    query: Annotated[str, typer.Argument(help="Words to look for, with a date if you know it.")],
+    type: Annotated[str | None, typer.Option(help="An operation's type, or prompt, reply, next or summary.")] = None,
+    project: Project = None,
+    limit: Limit = 20,
+    scope: Scope = None,
+    as_json: Json = False,
+) -> None:
+    """Search the logs of sessions.
+
+    Example: longmemo session search "connection refused" --type error
+    """
+    found = open_scope(scope).search_sessions(query, type=type, project=project, limit=limit, scope=scope)
+    if as_json:
+        return print_json({"results": found})
+    for hit in found:
+        out(f"{hit['session']}  {_minute(hit['time'])}  {hit['type']:<10}  {hit['text']}")
+    return None if found else say("Nothing in the logs has those words.")
+
+
+@app.command()
+def queue(
+    message: Annotated[str, typer.Argument(help='What the user said; or "-" to read {"message", "reply"} on stdin.')],
+    scope: Annotated[str, typer.Option(help="Whose memory it is: user:ID.")],
+    reply: Annotated[str, typer.Argument(help="What the bot answered.")] = "",
+    session: Annotated[str | None, typer.Option(help="The conversation, if a user has several.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Save a chat user's message and its reply, at the speed of a hook.
+
+    Example: longmemo session queue --scope user:42 "I prefer short answers" "Noted."
+    """
+    from longmemo.agents.queue import Call, answer
+
+    sys.exit(answer(Call(message, reply, scope, session, as_json)))
+
+
+@app.command()
+def memories(
+    level: Annotated[str | None, typer.Option(help="l0 episodes and facts, l1 profile, l2 preferences.")] = None,
+    limit: Annotated[int | None, typer.Option(help="The most to show.")] = None,
+    scope: Scope = None,
+    as_json: Json = False,
+) -> None:
+    """List a user's memories by level.
+
+    Example: longmemo session memories --scope user:42 --level l2
+    """
+    found = open_scope(scope).list_level(level, limit=limit, scope=scope)
+    if as_json:
+        return print_json({"results": [memory.to_json() | {"level": level_of(memory.kind)} for memory in found]})
+    return print_memories(found, False, "There are no such memories.")
+
+
+def _shown(recap: dict[str, Any]) -> str:
+    language = language_of(filter(None, (recap["task"], recap["request"], *recap["done"], *recap["next"])), "auto")
+    rows = [_heading(recap, language)]
+    for key, section in _SECTIONS.items():
+        value = ", ".join(recap[key]) if key == "files" else recap[key]
+        if value and isinstance(value, str):
+            rows.append(f"{phrase(section, language)}: {one_line(value, 2000)}")
+        elif value:
+            rows += [f"{phrase(section, language)}:", *(f"- {text}" for text in value)]
+    return "\n".join(rows)
+
+
+def _heading(recap: dict[str, Any], language: str) -> str:
+    parts = (recap["id"], _minute(recap["last"]), phrase(recap["status"], language), recap["project"], recap["agent"])
+    return "  ".join(filter(None, parts))
+
+
+def _minute(stamp: str) -> str:
+    return f"{times.local(stamp):%Y-%m-%d %H:%M}"

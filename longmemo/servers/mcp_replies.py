@@ -98,6 +98,35 @@ def state(now: dict[str, Any]) -> str:
     return _fitted(lines)
 
 
+def restored(found: dict[str, Any]) -> str:
+    from longmemo.recall.sessions import wording
+    from longmemo.recall.sessions.restoring import Restored
+
+    return _fitted(wording.lines(Restored.from_json(found), "en"))
+
+
+def logged(result: dict[str, Any]) -> str:
+    if not result["logged"]:
+        return "Nothing was logged: the user asked not to record this."
+    return "Logged." + " A summary is due: call summarize." * result["summary_due"]
+
+
+def logged_rows(found: Sequence[dict[str, Any]]) -> str:
+    """Raw prompts stay out of a model's context."""
+    rows = [f"{times.local_day(row['time'])} {row['type']}: {row['text']}" for row in found if row["type"] != "prompt"]
+    return _fitted([block.Line("session", row) for row in rows]) if rows else "Nothing in the logs. Try other words."
+
+
+def profile(found: dict[str, Any]) -> str:
+    lines = [
+        block.Line("profile", f"{name}: {one_line(field['value'], 500)} [{(field['id'] or 'observed')[:SHORT_ID]}]")
+        for name, field in found["fields"].items()
+    ]
+    lines += [block.Line("profile", f"{each['name']}: {each['text']} [observed]") for each in found["patterns"]]
+    lines += [block.memory_line(Memory.from_json(memory), "en") for memory in found["learned"]]
+    return _fitted(lines) if lines else "Nothing is known of the user yet."
+
+
 def _fitted(lines: list[block.Line], unlisted: int = 0) -> str:
     cleaned = [line._replace(text=clean(line.text)) for line in lines]
     return block.fit(cleaned, "en", _MOST_TOKENS, tokens.counter(), unlisted=unlisted).text

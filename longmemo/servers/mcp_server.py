@@ -15,6 +15,7 @@ from longmemo.api import LongMemo
 from longmemo.core.errors import LongMemoError, UsageError
 from longmemo.core.memory import GLOBAL_SCOPE, KINDS, REPO_SCOPE, checked_scope
 from longmemo.servers import mcp_replies as replies
+from longmemo.store.session_log import TIER_OF
 
 _INSTRUCTIONS = (
     "LongMemo is this project's long-term memory. Recall before you decide, or when the user refers to earlier work. "
@@ -32,6 +33,7 @@ class Tools:
     def __init__(self, path: str, scope: str) -> None:
         self._path = path
         self._scope = scope
+        self._session: str | None = None  # The one that this client started.
         self._opened: LongMemo | None = None
         self._opening = threading.Lock()
 
@@ -99,6 +101,37 @@ class Tools:
         """Get the context that a subagent needs for a task, to put in its prompt."""
         return self._memory.handoff(task or None, max_tokens, scope=self._scope)
 
+    def memory_session(
+        self,
+        action: Annotated[
+            str, Field(json_schema_extra={"enum": ["restore", "search", "start", "summarize", *TIER_OF]})
+        ],
+        text: str = "",
+        next: Annotated[str | None, Field(description="The next step.")] = None,
+    ) -> str:
+        """Restore the last session's work, or a date's (in text). Without hooks: start one, and log by type."""
+        memory, scope = self._memory, self._scope
+        if action == "restore":
+            return replies.restored(memory.restore_session(text, scope=scope))
+        if action == "search":
+            return replies.logged_rows(memory.search_sessions(text, limit=_MOST_RESULTS, scope=scope))
+        if action == "start":
+            started = memory.start_session(text or None, scope=scope)
+            self._session = started["id"]
+            return replies.restored({"sessions": [started], "memories": []}) if started["resumed"] else "Started."
+        if action == "summarize":
+            summarized = memory.summarize_session(text or None, next=next, session=self._session, scope=scope)
+            return replies.restored({"sessions": [summarized], "memories": []})
+        return replies.logged(memory.log_operation(action, text, next=next, session=self._session, scope=scope))
+
+    def memory_profile(
+        self, field: Annotated[str | None, Field(description="stack, language, style...")] = None, value: str = ""
+    ) -> str:
+        """Show the user's profile, after correcting a field if a value is given."""
+        if value:
+            self._memory.set_profile(field or "", value, proposed=True, scope=self._scope)
+        return replies.profile(self._memory.profile(scope=self._scope))
+
     def memory_why(self, path: Annotated[str, Field(description="PATH or PATH:LINE")]) -> str:
         """Find the decisions and lessons behind a file or a line, before you change it."""
         return replies.reasons(self._memory.why(path))
@@ -114,6 +147,8 @@ def build(path: str = ".", scope: str | None = None) -> MCPServer[Any]:
         (tools.memory_forget, _REMOVES),
         (tools.memory_state, _ADDS),
         (tools.memory_handoff, _READS),
+        (tools.memory_session, _ADDS),
+        (tools.memory_profile, _ADDS),
     ]
     if scope == REPO_SCOPE:  # The memories behind code belong to the repository.
         offered.append((tools.memory_why, _READS))
@@ -133,7 +168,7 @@ def _plain(schema: dict[str, Any]) -> dict[str, Any]:
     """An optional argument is one that is not required. Saying "or null" as well costs tokens and tells nothing."""
 
     def plain(argument: dict[str, Any]) -> dict[str, Any]:
-        kept = {key: value for key, value in argument.items() if key != "anyOf" and value is not None}
+        kept = {key: value for key, value in argument.items() if key != "anyOf" and value not in (None, "")}
         return {**argument.get("anyOf", [{}])[0], **kept}
 
     return schema | {"properties": {name: plain(argument) for name, argument in schema["properties"].items()}}

@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 
 from longmemo.core import times
 
-_BOOKKEEPING_DAYS = 90
+SUMMARY_TURNS = 30
+
+_INJECTIONS_KEPT, _TRIMMED_EVERY = 1000, 100
 
 
 class Operation(NamedTuple):
@@ -26,13 +28,21 @@ class Session:
         self._db = db
         self.id = id
         self.scope = scope
+        self.turns = 0  # Since its last summary, as of `heard_from`.
+        self.prompt_time: str | None = None  # Of the prompt that this object logged.
 
-    def heard_from(self, agent: str, worktree: str) -> None:
-        self._db.execute(
-            """INSERT INTO sessions (id, agent, scope, worktree, time) VALUES (?1, ?2, ?3, ?4, ?5)
-               ON CONFLICT DO UPDATE SET agent = ?2, time = ?5""",
-            (self.id, agent, self.scope, worktree, times.now()),
-        )
+    def heard_from(self, agent: str | None, worktree: str, *, turn: bool = False) -> None:
+        """With no agent it keeps the one that it had."""
+        [(self.turns,)] = self._db.execute(
+            """INSERT INTO sessions (id, agent, scope, worktree, time, turns)
+               VALUES (?1, coalesce(?2, 'manual'), ?3, ?4, ?5, ?6)
+               ON CONFLICT DO UPDATE SET agent = coalesce(?2, agent), time = ?5, turns = turns + ?6 RETURNING turns""",
+            (self.id, agent, self.scope, worktree, times.now(), turn),
+        ).fetchall()
+
+    def summarized(self) -> None:
+        self.turns = 0
+        self._db.execute("UPDATE sessions SET turns = 0 WHERE id = ?", (self.id,))
 
     def silence(self) -> tuple[bool, bool]:
         """Whether it is paused, and whether the turn in progress is off the record."""
@@ -44,7 +54,8 @@ class Session:
 
     def log_prompt(self, text: str, context: dict[str, Any] | None) -> None:
         """With a context, the second pass of capture will read it."""
-        row = (self.id, self.scope, times.now(), text, context and json.dumps(context))
+        self.prompt_time = times.now()
+        row = (self.id, self.scope, self.prompt_time, text, context and json.dumps(context))
         self._db.execute("INSERT INTO prompts VALUES (NULL, ?, ?, ?, ?, ?)", row)
 
     def prompts(self, limit: int) -> list[tuple[str, str]]:
@@ -88,6 +99,12 @@ class Session:
         rows = [(self._context(subagent), memory) for memory in ids]
         self._db.executemany("INSERT OR IGNORE INTO injected VALUES (?, ?)", rows)
 
+    def log_injection(self, moment: str, ids: Iterable[str], tokens: int) -> None:
+        row = (self.id, self.scope, times.now(), moment, self.prompt_time, " ".join(ids), tokens)
+        number = self._db.execute("INSERT INTO injections VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid or 0
+        if number % _TRIMMED_EVERY == 0:
+            self._db.execute("DELETE FROM injections WHERE id <= ?", (number - _INJECTIONS_KEPT,))
+
     def forget_what_was_told(self) -> None:
         self._db.execute("DELETE FROM injected WHERE context = ?", (self._context(None),))
 
@@ -102,7 +119,7 @@ def resume_all(db: sqlite3.Connection) -> None:
 def count_paused(db: sqlite3.Connection, scope: str) -> int:
     """Sessions that were paused in plain words, and heard from in the last day."""
     query = "SELECT count(*) FROM sessions WHERE paused AND scope = ? AND time > ?"
-    return int(db.execute(query, (scope, times.stamp(datetime.now(UTC) - timedelta(1)))).fetchone()[0])
+    return int(db.execute(query, (scope, ago(1))).fetchone()[0])
 
 
 def last_heard(db: sqlite3.Connection) -> dict[str, str]:
@@ -110,13 +127,18 @@ def last_heard(db: sqlite3.Connection) -> dict[str, str]:
     return dict(db.execute("SELECT agent, max(time) FROM sessions GROUP BY agent"))
 
 
-def expire(db: sqlite3.Connection, prompt_days: int) -> None:
-    def ago(days: int) -> tuple[str]:
-        return (times.stamp(datetime.now(UTC) - timedelta(days)),)
+def ago(days: int) -> str:
+    return times.stamp(datetime.now(UTC) - timedelta(days))
 
-    db.execute("DELETE FROM prompts WHERE time <= ?", ago(prompt_days))
-    db.execute("DELETE FROM operations WHERE time <= ?", ago(max(prompt_days, 1)))
-    db.execute("DELETE FROM notices WHERE time <= ?", ago(2))
-    for (id,) in db.execute("SELECT id FROM sessions WHERE time <= ?", ago(_BOOKKEEPING_DAYS)).fetchall():
-        db.execute("DELETE FROM injected WHERE context >= ?1 || char(10) AND context < ?1 || char(11)", (id,))
-        db.execute("DELETE FROM sessions WHERE id = ?", (id,))
+
+def expiring(prompt_days: int) -> tuple[str, str]:
+    """A condition on operations that go when prompts do, and its parameter. With no retention, all of them."""
+    return "time <= ?" + " AND type IN ('reply', 'delegation')" * bool(prompt_days), ago(max(prompt_days, 1))
+
+
+def expire(db: sqlite3.Connection, prompt_days: int) -> None:
+    """Delete the conversation's own words once they are too old. The rest of the log waits for hygiene."""
+    condition, before = expiring(prompt_days)
+    db.execute("DELETE FROM prompts WHERE time <= ?", (ago(prompt_days),))
+    db.execute(f"DELETE FROM operations WHERE {condition}", (before,))
+    db.execute("DELETE FROM notices WHERE time <= ?", (ago(2),))

@@ -46,7 +46,7 @@ _CONTROLS = (
         r"(.* (but|and|so|please) |you |theres )?(dont|no need to|dont need to) "
         rf"((record|remember|memori[sz]e) ({_THIS}( {_TALK})?|{_LAST}|it)"
         rf"|(save|store|log|keep|note) ({_THIS} {_TALK}|my (last|previous) {_TALK})"
-        rf"|(save|store|put|keep|add|write) ({_THIS}|it) "
+        rf"|(save|store|log|put|keep|add|write) ({_THIS}( {_TALK})?|it) "
         r"(down|(in|to|into) (your |the )?(memory|memories|notes|longmemo)))( anywhere| please| though| ok)*( but .*)?"
         rf"|(dont|no need to) (save|store|log) {_THIS}( anywhere| please)*( but .*)?|dont record"
         r"|((this|that) is |thats |its |keep (this|it) |strictly )?off.the.record( (but|here|i|im|my|we|please)\b.*)?"
@@ -78,6 +78,20 @@ _PROGRAM = (
     r"|按钮|按键|点击|录音|录像|录屏|轨迹|上传|计时|状态|菜单|选项|用户"
 )
 _SEQUEL = r"(?i)[,;] *(and )?then\b|, and (save|send|close|show|return|flush)|然后|接着|，并|，再"
+
+# Only a prompt with one of these is worth loading requests.py for.
+_ABOUT_THE_SESSION = (
+    *("done", "finished", "complete", "summar", "sum up", "recap", "reflect", "retro", "continue", "resume", "pick"),
+    *("carry on", "keep going", "leave off", "left off", "did we", "did i", "were we", "was i", "have we", "we did"),
+    *("搞定", "完", "好了", "好啦", "总结", "總結", "小结", "回顾", "回顧", "反思", "复盘", "復盤", "继续", "繼續"),
+    *("接着", "接著", "了什", "些什", "做什", "忙什", "干什", "啥", "到哪", "了哪"),
+)
+_LONGEST_REQUEST = 300
+
+
+def may_be_about_the_session(prompt: str) -> bool:
+    line = prompt[: _LONGEST_REQUEST + 1].partition("\n")[0].lower()
+    return len(line) <= _LONGEST_REQUEST and any(words in line for words in _ABOUT_THE_SESSION)
 
 
 def controls_in(typed: list[Sentence]) -> set[str]:

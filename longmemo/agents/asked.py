@@ -1,0 +1,47 @@
+"""Doing what a prompt asks about the session: continue, look back, summarize or reflect."""
+
+import re
+
+from longmemo.capture.hearing import Outcome
+from longmemo.core.phrases import language_of, phrase
+from longmemo.recall.block import Line
+from longmemo.recall.sessions import restoring, wording
+from longmemo.recall.sessions.recap import recap
+from longmemo.store import session_log
+from longmemo.store.sessions import Session
+from longmemo.store.store import Store
+
+_AN_EARLIER_ONE = r"(?i)last (?:time|session)|previous|上次|上回|上一"
+
+
+def answer(store: Store, session: Session, outcome: Outcome) -> tuple[list[Line], str]:
+    """The lines for the agent, and their language, which is the prompt's."""
+    asks, language = outcome.asks, language_of([outcome.words], store.config.language)
+    lines = [Line("notice", phrase("milestone", language, outcome.milestone))] * bool(outcome.milestone)
+    if "reflect" in asks:
+        from longmemo.upkeep.hygiene import due
+
+        lines.append(Line("notice", due.reflect_now(store, session.scope)))
+    if outcome.summarized:
+        lines.append(Line("notice", phrase("summarized", language)))
+    if restored := _restored(store, session, asks):
+        lines += wording.lines(restored, language)
+    return lines, language
+
+
+def _restored(store: Store, session: Session, asks: dict[str, str]) -> restoring.Restored | None:
+    if not asks.keys() - {"done", "more"}:
+        return None
+    words = asks.get("recap") or asks.get("continue") or asks.get("summarize") or ""
+    if "continue" not in asks and words and (period := restoring.period_in(words)):
+        return restoring.during(store, session.scope, *period)
+    entry = session_log.find(store.local.db, session.scope, session.id)
+    own = recap(store, entry) if entry else None
+    if "go on" in asks:  # In a conversation that is under way, a bare "continue" means only that.
+        under_way = own and (own.began or session.operations(1, "reply"))
+        earlier = None if under_way else restoring.latest(store, session.scope, but=session.id)
+        return earlier if earlier and earlier.sessions else None
+    if own and own.began and not re.search(_AN_EARLIER_ONE, words) and not restoring.period_in(words):
+        return restoring.Restored([own])
+    earlier = restoring.latest(store, session.scope, but=session.id) if words else None
+    return restoring.Restored([own]) if earlier and not earlier.sessions and own and own.began else earlier

@@ -1,0 +1,164 @@
+"""Taking in what a user said: opt-outs, lasting statements, and words about the session itself."""
+
+import sqlite3
+from collections.abc import Callable
+from datetime import date
+
+from longmemo.capture.drafts import safe_excerpt, whereabouts
+from longmemo.core.describe import one_line
+from longmemo.core.events import digest
+from longmemo.core.memory import Memory
+from longmemo.core.phrases import is_chinese
+from longmemo.store import files, sqlite
+from longmemo.store.sessions import Session
+from longmemo.store.store import Store
+
+ASIDE = "aside"  # Marks a turn that was about the session, or off the record: its reply is no work.
+BRIEF = "brief"  # Marks one too short to name a task, such as "thanks" or "go on".
+MORE = "more"  # Marks a milestone whose prompt went on to ask for something else.
+
+_PROMPT_KEPT = 100_000
+_LOGGED_AS = {"decision": "decision", "constraint": "user_instruction", "preference": "user_instruction"}
+
+
+class Outcome:
+    """What recording learned, for what is said next."""
+
+    def __init__(self) -> None:
+        self.words = ""  # The user's own words, or the error that a command printed; redacted.
+        self.saved: set[str] = set()
+        self.asks: dict[str, str] = {}  # What language.requests found.
+        self.milestone: str | None = None
+        self.summarized = False
+        self.recorded = False
+        self.disputed = False
+        self.paused = False
+        self.needs_upkeep = False
+
+
+def open_session(store: Store, id: str, scope: str, agent: str, *, turn: bool) -> Session:
+    session = Session(store.local.db, id, scope)
+    try:
+        session.heard_from(agent, store.place.worktree, turn=turn)
+    except sqlite3.OperationalError as error:
+        if sqlite.is_damage(error):
+            raise
+        store.use_scratch_local()  # It is locked, full or read-only: memory goes on without its bookkeeping.
+        return open_session(store, id, scope, agent, turn=turn)
+    return session
+
+
+def hear(
+    store: Store,
+    session: Session,
+    said: str,
+    outcome: Outcome,
+    is_new: Callable[[], bool],
+    *,
+    log_statements: bool = True,
+) -> None:
+    """`outcome` is filled as it goes, so that a write which fails leaves the rest known."""
+    from longmemo.capture.language.controls import may_be_about_the_session
+    from longmemo.capture.language.prompt import own_words, read_prompt
+
+    text = outcome.words = safe_excerpt(own_words(said), store.config.secret_patterns, _PROMPT_KEPT)
+    if not text:
+        if _has_private_part(said):
+            _keep_silence(store, session, session.silence()[0], muted=True)
+        return
+    replies = session.operations(1, "reply")
+    reading = read_prompt(text, replies[0].text if replies else None, date.today())
+    outcome.disputed = reading.control == "dispute"
+    outcome.paused = reading.control == "pause"
+    paused = outcome.paused or (session.silence()[0] and reading.control != "resume")
+    recording = outcome.recorded = not (paused or reading.control == "skip" or store.local.get("paused"))
+    # The reply would repeat what was marked private, without the mark.
+    _keep_silence(store, session, paused, muted=reading.control == "skip" or _has_private_part(said))
+    if may_be_about_the_session(text):
+        from longmemo.capture.language.requests import requests_in
+
+        outcome.asks = requests_in(text)
+    if not is_new():
+        return
+    if reading.control == "skip":
+        from longmemo.capture.turns import disowns_last_turn, take_back_last_turn
+
+        if disowns_last_turn(text):
+            take_back_last_turn(store, session)
+            outcome.needs_upkeep = True
+    session.log("turn", "", _mark(text, outcome))
+    # "Remember ..." always stores, even during a pause.
+    statements = [statement for statement in reading.statements if recording or statement.explicit]
+    if not (recording or statements):
+        return
+    where = whereabouts(store)
+    outcome.needs_upkeep = True
+    stored: list[Memory] = []
+    try:
+        if statements:
+            from longmemo.capture.statements import store_statements
+
+            stored = store_statements(store, statements, session.scope, session.id, where)
+            outcome.saved = {memory.id for memory in stored}
+    finally:
+        if recording and store.config.prompt_days:
+            session.log_prompt(text, where._asdict() if store.config.auto_capture else None)
+        if recording:
+            _log_core(store, session, [m for m in stored if log_statements or m.kind == "decision"], outcome)
+
+
+def keepable(store: Store, said: str, most: int) -> str:
+    """A chat user's own words. Empty if the exchange is not to be kept, even where no prompt hook said so."""
+    from longmemo.capture.language.prompt import own_words, read_prompt
+
+    text = safe_excerpt(own_words(said), store.config.secret_patterns, most)
+    silenced = _has_private_part(said) or read_prompt(text, None, date.today()).control in ("skip", "pause")
+    return "" if silenced else text
+
+
+def names_a_task(line: str) -> bool:
+    return len(line) >= (6 if is_chinese(line) else 16)
+
+
+def is_recording(store: Store, session: Session) -> bool:
+    return not (any(session.silence()) or store.local.get("paused"))
+
+
+def restore_silence(store: Store, session: Session) -> None:
+    if saved := files.read_text(_silence_file(store, session)):
+        session.set_silence(saved.startswith("1"), saved.endswith("1"))
+        if not store.has_scratch_local:
+            files.remove(_silence_file(store, session))
+
+
+def _mark(text: str, outcome: Outcome) -> str | None:
+    if not outcome.recorded or outcome.asks.keys() & {"summarize", "reflect", "recap"}:
+        return ASIDE
+    return None if names_a_task(text) and (not outcome.asks or MORE in outcome.asks) else BRIEF
+
+
+def _log_core(store: Store, session: Session, stored: list[Memory], outcome: Outcome) -> None:
+    for memory in stored:
+        if memory.kind in _LOGGED_AS:
+            session.log(_LOGGED_AS[memory.kind], one_line(memory.text, 500), memory.id)
+    if "done" in outcome.asks:
+        from longmemo.capture.logbook import log_done
+
+        outcome.milestone = log_done(store, session, outcome)
+
+
+def _keep_silence(store: Store, session: Session, paused: bool, muted: bool) -> None:
+    """A pause is kept in a file for as long as local.db cannot take it."""
+    if session.silence() == (paused, muted):
+        return
+    session.set_silence(paused, muted)
+    if store.has_scratch_local and store.writable:
+        files.replace(_silence_file(store, session), b"%d%d" % (paused, muted), durable=True)
+
+
+def _silence_file(store: Store, session: Session) -> str:
+    return store.path(f"silence-{digest(session.id)}")
+
+
+def _has_private_part(text: str) -> bool:
+    return any(tag in text for tag in ("<private>", "<Private>", "<PRIVATE>"))

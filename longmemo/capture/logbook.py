@@ -1,0 +1,110 @@
+"""Writing a session's log, for an agent that has no hooks to do it."""
+
+import os
+from datetime import date
+from typing import Any
+
+from longmemo.capture.conclusions import conclusion_of
+from longmemo.capture.drafts import safe_excerpt, safe_text
+from longmemo.capture.hearing import MORE, Outcome, hear, is_recording
+from longmemo.core.describe import one_line
+from longmemo.core.errors import UsageError
+from longmemo.core.memory import Draft, one_of
+from longmemo.store import session_log
+from longmemo.store.session_log import TIER_OF, Entry
+from longmemo.store.sessions import SUMMARY_TURNS, Session
+from longmemo.store.state import read_state
+from longmemo.store.store import Store
+
+_KEPT = 4000
+_TURNS_BEFORE_A_MILESTONE = 10
+
+
+def label(store: Store, text: str | None, what: str) -> str | None:
+    """A session's id or a project's name, as it is stored."""
+    if text is None:
+        return None
+    kept = " ".join(safe_text(text[:300], store.config.secret_patterns).split())
+    if not kept:
+        raise UsageError(f"The {what} is empty. Name one, or leave the option out.")
+    return kept
+
+
+def begin(store: Store, scope: str, id: str | None = None, project: str | None = None) -> Entry:
+    """Start a session, or make a known one the latest."""
+    db, id = store.local.db, id or f"{date.today():%Y%m%d}-{os.urandom(3).hex()}"
+    if db.execute("SELECT 1 FROM sessions WHERE id = ? AND scope != ?", (id, scope)).fetchone():
+        raise UsageError(f"The session id {id!r} cannot be used in this scope. Choose another, or leave it out.")
+    Session(db, id, scope).heard_from(None, store.place.worktree)
+    query = "UPDATE sessions SET project = coalesce(?, project), worktree = ? WHERE id = ?"
+    db.execute(query, (project, store.place.worktree, id))
+    return session_log.require(db, scope, id)
+
+
+def in_hand(store: Store, scope: str, id: str | None) -> Entry | None:
+    """The session that is named, or else the one last heard from in this worktree."""
+    if id := label(store, id, "session"):
+        return session_log.require(store.local.db, scope, id)
+    return next(iter(session_log.entries(store.local.db, scope, worktree=store.place.worktree, limit=1)), None)
+
+
+def log(
+    store: Store, scope: str, id: str | None, type: str, text: str, next: str | None
+) -> tuple[dict[str, Any], bool]:
+    """Returns what to tell the caller, and whether a milestone was reached."""
+    type = one_of("operation type", type.strip().lower().replace("-", "_"), tuple(TIER_OF))
+    if not text.strip():
+        raise UsageError("There is nothing to log: the text is empty. Say what happened.")
+    session = Session(store.local.db, (in_hand(store, scope, id) or begin(store, scope)).id, scope)
+    session.heard_from(None, store.place.worktree, turn=True)
+    kept, outcome = safe_excerpt(text, store.config.secret_patterns, _KEPT), Outcome()
+    if type == "user_instruction":  # It is heard as a hook hears a prompt.
+        hear(store, session, text, outcome, lambda: True, log_statements=False)
+    logged = bool(kept) and is_recording(store, session)
+    if logged and type == "decision":
+        _log_decision(store, session, kept)
+    elif logged and type in ("file_write", "file_read"):
+        session.log(type, store.place.relative(kept))
+    elif logged and not outcome.asks:
+        session.log(type, kept)
+    if logged:
+        log_next(store, session, next)
+    at_a_milestone = logged and (type == "milestone" or "done" in outcome.asks)
+    due = session.turns >= (_TURNS_BEFORE_A_MILESTONE if at_a_milestone else SUMMARY_TURNS)
+    return {
+        "session": session.id,
+        "type": type,
+        "tier": TIER_OF[type],
+        "logged": logged,
+        "turns": session.turns,
+        "summary_due": due or "summarize" in outcome.asks,
+    }, at_a_milestone
+
+
+def log_next(store: Store, session: Session, step: str | None) -> None:
+    if kept := safe_excerpt(step or "", store.config.secret_patterns, _KEPT):
+        session.log("next", kept)
+
+
+def log_done(store: Store, session: Session, outcome: Outcome) -> str:
+    """A bare "done" is about the task, or else about what the agent last reported. Returns the milestone."""
+    if not (subject := outcome.asks["done"]):
+        task = read_state(store.db, session.scope, store.place.worktree).task(session.id, inherit=False)
+        last = session.operations(1, "reply", "milestone")
+        reported = conclusion_of(last[0].text) if last and last[0].type == "reply" else ""
+        reached = {milestone.text for milestone in session.operations(20, "milestone")}
+        subject = (task if task not in reached else None) or reported or task or outcome.words.partition("\n")[0]
+    session.log("milestone", milestone := one_line(subject, 300), MORE if MORE in outcome.asks else None)
+    return milestone
+
+
+def _log_decision(store: Store, session: Session, text: str) -> None:
+    """It is a memory too, so that recall finds it. The log names that, and so learns when it no longer holds."""
+    from longmemo.capture.remember import remember
+
+    draft = Draft(text, "decision", scope=session.scope, session=session.id, source="session", captured=True)
+    memory_id = None
+    try:
+        memory_id = remember(store, draft).memory.id
+    finally:
+        session.log("decision", text, memory_id)

@@ -1,0 +1,1 @@
+"""What sessions did, read back from their logs."""

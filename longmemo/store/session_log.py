@@ -1,0 +1,114 @@
+"""Reading the logs of many sessions."""
+
+import sqlite3
+from typing import NamedTuple
+
+from longmemo.core.errors import LongMemoError
+
+TIERS = {
+    "core": ("milestone", "decision", "error", "user_instruction"),
+    "working": ("reasoning", "file_write", "bash_exec"),
+    "peripheral": ("file_read", "tool_call"),
+}
+TIER_OF = {type: tier for tier, types in TIERS.items() for type in types}
+# Other rows of the log: start, turn, reply, delegation, next, summary, and digest (a compacted day).
+
+_COLUMNS = "id, agent, scope, worktree, project, time"
+
+
+class UnknownSessionError(LongMemoError):
+    """No session has this id in this scope."""
+
+
+class Entry(NamedTuple):
+    id: str
+    agent: str
+    scope: str
+    worktree: str
+    project: str | None
+    last: str
+
+
+class Injection(NamedTuple):
+    session: str
+    scope: str
+    time: str
+    moment: str
+    prompt: str | None
+    ids: tuple[str, ...]
+    tokens: int
+
+
+def entries(
+    db: sqlite3.Connection,
+    scope: str,
+    *,
+    worktree: str | None = None,
+    project: str | None = None,
+    since: str | None = None,
+    until: str | None = None,
+    limit: int = 20,
+) -> list[Entry]:
+    """Newest first. With a period, those that logged something in it."""
+    during = "AND id IN (SELECT session FROM operations WHERE time BETWEEN :since AND :until AND scope = :scope)"
+    rows = db.execute(
+        f"""SELECT {_COLUMNS} FROM sessions WHERE scope = :scope AND coalesce(worktree = :worktree, 1)
+            AND (:project IS NULL OR project = :project) {during * bool(since or until)}
+            ORDER BY time DESC LIMIT :limit""",
+        {"scope": scope, "worktree": worktree, "project": project, "limit": min(limit, 2**31)}
+        | {"since": since or "", "until": until or "~"},
+    )
+    return list(map(Entry._make, rows))
+
+
+def find(db: sqlite3.Connection, scope: str, id: str) -> Entry | None:
+    """By its id, or by a beginning of at least six characters that no other has."""
+    query = f"SELECT {_COLUMNS} FROM sessions WHERE id >= ?1 AND substr(id, 1, length(?1)) = ?1 AND scope = ?2"
+    found = list(map(Entry._make, db.execute(f"{query} ORDER BY id LIMIT 2", (id, scope))))
+    return found[0] if found and (found[0].id == id or (len(found) == 1 and len(id) >= 6)) else None
+
+
+def require(db: sqlite3.Connection, scope: str, id: str) -> Entry:
+    entry = find(db, scope, id)
+    if entry is None:
+        raise UnknownSessionError(
+            f"There is no session {id[:80]!r} in this scope. `longmemo session list` has the ids."
+        )
+    return entry
+
+
+def milestones_since(db: sqlite3.Connection, since: str, scope: str | None = None) -> int:
+    query = "SELECT count(*) FROM operations WHERE type = 'milestone' AND time > ? AND coalesce(scope = ?, 1)"
+    return int(db.execute(query, (since, scope)).fetchone()[0])
+
+
+def injections(
+    db: sqlite3.Connection, scope: str, *, limit: int = 50, session: str | None = None, moment: str | None = None
+) -> list[Injection]:
+    """What agents were lately given, newest first."""
+    rows = db.execute(
+        """SELECT session, scope, time, moment,
+                  (SELECT text FROM prompts p WHERE p.time = i.prompt AND +p.session = i.session AND p.scope = i.scope),
+                  memories, tokens
+           FROM injections i WHERE scope = ? AND coalesce(session = ?, 1) AND coalesce(moment = ?, 1)
+           ORDER BY id DESC LIMIT ?""",
+        (scope, session, moment, limit),
+    )
+    return [Injection._make((*head, tuple(ids.split()), tokens)) for *head, ids, tokens in rows]
+
+
+def tokens_per_session(db: sqlite3.Connection, scope: str) -> dict[str, int]:
+    """Means over the injection log: of a session's start, of a prompt, and of all that one session was given."""
+    sessions, start, prompt, total = db.execute(
+        """SELECT count(DISTINCT session), avg(tokens) FILTER (WHERE moment = 'session_start'),
+                  avg(tokens) FILTER (WHERE moment = 'prompt'), total(tokens) FROM injections WHERE scope = ?""",
+        (scope,),
+    ).fetchone()
+    means = {"session_start": start, "prompt": prompt, "session": total / max(sessions, 1)}
+    return {"sessions": sessions} | {name: round(mean or 0) for name, mean in means.items()}
+
+
+def clear_summaries(db: sqlite3.Connection, session: str, since: str) -> None:
+    """For a purge: whatever was summarized after a turn may retell it in other words."""
+    query = "DELETE FROM operations WHERE session = ? AND time >= ? AND type IN ('summary', 'digest')"
+    db.execute(query, (session, since))
