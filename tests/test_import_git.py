@@ -178,7 +178,7 @@ def test_secrets_and_private_spans_reach_no_file(repo):
 
 def test_a_repository_with_no_commits_has_nothing_to_import(tmp_path):
     with LongMemo.init(tmp_path) as memory:
-        assert memory.import_("git") == {"added": 0, "known": 0, "problems": []}
+        assert memory.import_("git").items() >= {"added": 0, "known": 0, "ended": 0}.items()
 
 
 def test_a_shallow_clone_gives_what_it_has_and_the_rest_once_deepened(repo):

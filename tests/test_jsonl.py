@@ -1,18 +1,29 @@
 import json
 from datetime import datetime
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from longmemo.capture.jsonl import Problem, read_lines
-from longmemo.core.errors import LongMemoError
+from longmemo.capture import jsonl
+from longmemo.capture.import_files import read_bytes
+from longmemo.capture.jsonl import Problem
+from longmemo.core.errors import LongMemoError, UsageError
 from longmemo.core.memory import Draft
 
 NOW = datetime(2024, 6, 12).astimezone()
 ENTRIES = [{"text": "数据库用 PostgreSQL", "id": "a"}, {"text": "Deploy on Tuesdays", "id": 7}]
 DRAFTS = [Draft("数据库用 PostgreSQL", source="a"), Draft("Deploy on Tuesdays", source="7")]
 LINES = [json.dumps(entry, ensure_ascii=False) for entry in ENTRIES]
+
+
+def read_lines(path, now):
+    for entry in jsonl.entries(jsonl.text_of(read_bytes(Path(path), path, 500), path)):
+        try:
+            yield entry if isinstance(entry, Problem) else jsonl.row(entry[1], jsonl.time_reader(now))[0]
+        except UsageError as error:
+            yield Problem(entry[0], str(error))
 
 
 @pytest.fixture(scope="module")

@@ -37,14 +37,14 @@ class Record(NamedTuple):
     related: tuple[str, ...] = ()
 
 
-def read_folder(folder: str, now: datetime) -> tuple[list[Record], list[str]]:
+def read_folder(folder: str, now: datetime, among: list[str] | None = None) -> tuple[list[Record], list[str]]:
     """The records under `folder` in order of path, and a line for each problem. Other documents are passed over."""
     root = Path(folder)
     if not root.is_dir():
         raise LongMemoError(f"{folder} is not a folder. Name the folder that holds the decision records.")
     problems: list[str] = []
     headers = {}
-    for file in sorted(_candidates(root, problems)):
+    for file in sorted(_candidates(root, problems) if among is None else _eligible(root, among)):
         path = clean(file.relative_to(root).as_posix())
         header = _read(file, path, problems)
         if header and _is_record(path, header):
@@ -66,13 +66,34 @@ def _candidates(root: Path, problems: list[str]) -> Iterator[Path]:
 
     for parent, folders, names in os.walk(root, onerror=report):
         folders[:] = [name for name in folders if name[0] != "." and name.lower() not in ("node_modules", "templates")]
-        for file in (Path(parent, name) for name in names if name[0] != "."):
-            name = _name(file.relative_to(root).as_posix())
-            if file.suffix.lower() not in SUFFIXES or re.fullmatch(_NOT_A_RECORD, name):
-                continue
-            # A link to a file inside the folder would only be a second copy of it.
-            if not file.is_symlink() and file.is_file():
-                yield file
+        yield from _eligible(root, [os.path.join(parent, name) for name in names if name[0] != "."])
+
+
+def _eligible(root: Path, paths: list[str]) -> Iterator[Path]:
+    for file in map(Path, paths):
+        relative = file.relative_to(root)
+        if file.suffix.lower() not in SUFFIXES or re.fullmatch(_NOT_A_RECORD, _name(relative.as_posix())):
+            continue
+        # A link to a file inside the folder would only be a second copy of it.
+        if not file.is_symlink() and file.is_file() and "templates" not in map(str.lower, relative.parts):
+            yield file
+
+
+def is_record_folder(name: str) -> bool:
+    return re.search(r"(?:^|[\W_])(?:m?adrs?|decisions?)(?:$|[\W_])|[决決]策", name.lower()) is not None
+
+
+def is_numbered(path: str) -> bool:
+    return _number(path) is not None or re.match(_DATED + r"[ _-]\D", _name(path)) is not None
+
+
+def is_surely_record(path: str, text: str) -> bool:
+    """Records are shared with the team, so a dated diary entry or a numbered chapter must not pass for one."""
+    header = read_header(text)
+    in_series = _number(path) is not None
+    decided = header.status not in (None, "proposed")
+    named = re.match(r"m?adr[ _-]?\d|0\d{3}[ _-]", _name(path))
+    return bool(named or (header.has_decision and (header.status or in_series)) or (decided and in_series))
 
 
 def _name(path: str) -> str:
@@ -99,8 +120,7 @@ def _read(file: Path, path: str, problems: list[str]) -> Header | None:
 
 
 def _is_record(path: str, header: Header) -> bool:
-    named_as_one = _number(path) is not None or re.match(_DATED + r"[ _-]\D", _name(path))
-    return bool(named_as_one or header.status or header.has_decision)
+    return bool(is_numbered(path) or header.status or header.has_decision)
 
 
 def _records(headers: dict[str, Header], now: datetime, problems: list[str]) -> list[Record]:

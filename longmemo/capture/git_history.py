@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from longmemo.capture.commit import Plan, commit
 from longmemo.capture.commit_messages import Explanation, explanation, is_bot
 from longmemo.capture.drafts import Whereabouts, memory_fields, safe_excerpt
-from longmemo.capture.importing import Imported
+from longmemo.capture.importers.earlier import id_with, key_of, purged_here
+from longmemo.capture.importers.items import Imported
 from longmemo.capture.remember import mark, remember_event, supersede
 from longmemo.core import times
 from longmemo.core.errors import UsageError
@@ -37,8 +38,12 @@ class _Mined(NamedTuple):
     fields: dict[str, Any]
     reverts: tuple[str, ...]
 
+    @property
+    def key(self) -> str:
+        return key_of(self.fields, self.fields["origin"])
 
-def import_history(store: Store, progress: Progress = silent) -> Imported:
+
+def import_history(store: Store, progress: Progress = silent, *, dry_run: bool = False) -> Imported:
     """Reads only the commits that came since the last time."""
     root = store.place.root
     if root is None:
@@ -50,15 +55,20 @@ def import_history(store: Store, progress: Progress = silent) -> Imported:
     ids = commit_log.between(root, read_tips if read_edge == edge else [], tips) if tips else []
 
     known, added, spooled = _count(store.db), 0, False
+    purged, foreseen = purged_here(store), set[str]()
     for start in range(0, len(ids), _BATCH):
-        if mined := _mine(store, root, commit_log.read(root, ids[start : start + _BATCH]), edge):
+        mined = _mine(store, root, commit_log.read(root, ids[start : start + _BATCH]), edge)
+        mined = [each for each in mined if each.key not in purged]
+        if dry_run:
+            foreseen.update(each.key for each in mined if not id_with(store.db, each.key))
+        elif mined:
             done = commit(store, _plan(store, mined), with_state_file=False)
             added += sum(event.type == "remember" for event in done.events)
             spooled |= done.spooled
         progress("Reading commits", min(start + _BATCH, len(ids)), len(ids))
-    if tips and store.writable and not spooled:
+    if tips and store.writable and not (spooled or dry_run):
         store.local.put(_CURSOR, (tips, edge))
-    return Imported(added, known)
+    return Imported(added + len(foreseen), known, formats=("git",), scopes=(REPO_SCOPE,))
 
 
 def _default_tips(store: Store, root: str) -> list[str]:
@@ -118,7 +128,7 @@ def _plan(store: Store, mined: list[_Mined]) -> Plan:
         by_commit: dict[str, Memory] = {}
         for commit_id, fields, reverts in mined:
             origin = fields["origin"]
-            if origin not in by_origin and db and (known := _with_origin(db, origin)):
+            if origin not in by_origin and db and (known := id_with(db, key_of(fields, origin))):
                 by_origin[origin] = memories.get(db, known)
             elif origin not in by_origin:
                 batch.append(remember_event(store, fields))
@@ -136,11 +146,6 @@ def _plan(store: Store, mined: list[_Mined]) -> Plan:
         return batch
 
     return plan
-
-
-def _with_origin(db: sqlite3.Connection, origin: str) -> str | None:
-    row = db.execute("SELECT id FROM memories WHERE origin = ?", (index.origin_key(REPO_SCOPE, "personal", origin),))
-    return next((found for (found,) in row.fetchall()), None)
 
 
 def _mined_from(db: sqlite3.Connection, prefix: str) -> Memory | None:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from longmemo.core.decoding import decode
 from longmemo.core.errors import LongMemoError
 
 
@@ -10,8 +11,11 @@ def read_bytes(path: Path, name: str, max_megabytes: int) -> bytes:
     try:
         with path.open("rb") as file:
             # A pipe has no size, so the limit is also kept while reading.
-            chunks, size = [], path.stat().st_size
+            chunks: list[bytes] = []
+            size = path.stat().st_size
             while size <= limit and (chunk := file.read(1_000_000)):
+                if len(chunks) == 1:
+                    refuse_binary(chunks[0], name)
                 chunks.append(chunk)
                 size = max(size, (len(chunks) - 1) * 1_000_000 + len(chunk))
     except OSError as error:
@@ -19,3 +23,12 @@ def read_bytes(path: Path, name: str, max_megabytes: int) -> bytes:
     if size > limit:
         raise LongMemoError(f"{name} is larger than {max_megabytes} MB. Split it into smaller files.")
     return b"".join(chunks)
+
+
+def refuse_binary(head: bytes, name: str) -> None:
+    """Before the rest is read. Any other complaint may only mean that `head` ends inside a character."""
+    try:
+        decode(head[:65536], name)
+    except LongMemoError as error:
+        if "is a binary file" in str(error):
+            raise

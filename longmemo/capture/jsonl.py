@@ -1,21 +1,18 @@
-"""Read memories from JSON Lines, or from one JSON array of the same objects."""
+"""Read entries from JSON Lines or a JSON array, and memories from entries in our own format."""
 
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from functools import lru_cache, partial
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from longmemo.capture.import_files import read_bytes
 from longmemo.core.dates import parse_time
 from longmemo.core.decoding import clean, decode
 from longmemo.core.errors import LongMemoError, UsageError
 from longmemo.core.memory import KINDS, PRIVACIES, Draft, checked_scope, one_of
 from longmemo.core.times import stamp
 
-_MAX_MEGABYTES = 500
 _MAX_LINE = 2_000_000
 _EXAMPLE = 'Write one object a line, like {"text": "Deploys run on Tuesdays"}.'
 _NOT_ENTRIES = ("#", "//", "```")  # comments, and the fence around a model's answer
@@ -25,7 +22,7 @@ _TOO_DEEP = "The JSON is nested too deeply. Remove the nested values; only the t
 _JSON = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant={"Infinity": "inf"}.get, strict=False)
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
 
-_Times = Callable[[str], datetime]
+Times = Callable[[str], datetime]
 
 
 class Problem(NamedTuple):
@@ -33,30 +30,46 @@ class Problem(NamedTuple):
     message: str
 
 
-def read_lines(path: str, now: datetime) -> Iterator[Draft | Problem]:
-    """A draft or a problem for each entry, in order. A file that cannot be read at all raises LongMemoError."""
-    times = lru_cache(maxsize=1024)(partial(parse_time, now=now))
-    for entry in _entries(read_bytes(Path(path), path, _MAX_MEGABYTES), path):
-        if isinstance(entry, Problem):
-            yield entry
-            continue
-        line, value = entry
-        try:
-            yield _draft(value, times)
-        except UsageError as error:
-            yield Problem(line, str(error))
+def time_reader(now: datetime) -> Times:
+    return lru_cache(maxsize=1024)(partial(parse_time, now=now))
 
 
-def _entries(data: bytes, name: str) -> Iterator[tuple[int, Any]]:
+def text_of(data: bytes, name: str) -> str | bytes:
+    """JSON Lines that cannot be decoded stay bytes, since one damaged line must not cost the others."""
     try:
-        text = decode(data, name)
+        return decode(data, name)
     except LongMemoError:
         if not re.match(rb'(?:\xef\xbb\xbf)?\s*\{ *"[^\0]', data):
             raise
-        return _by_line(map(_decoded_line, data.splitlines()))  # one damaged line must not cost the others
+        return data
+
+
+def entries(text: str | bytes) -> Iterator[tuple[int, Any]]:
+    """Each value with the line that it starts on, or a Problem."""
+    if isinstance(text, bytes):
+        return _by_line(map(_decoded_line, text.splitlines()))
+    if wrapped := _wrapped(text):
+        return wrapped
     if re.match(r'\s*(?:\[\s*[{\]]|\{\s*\n\s*")', text):
         return _by_value(text)
-    return _by_line(text.split("\n"))
+    return _by_line(line[0].removesuffix("\n") for line in re.finditer(r"[^\n]*\n|[^\n]+", text))
+
+
+def _wrapped(text: str) -> Iterator[tuple[int, Any]] | None:
+    """The entries of a reply such as {"user_id": "ann", "results": [...]}. They inherit its user."""
+    opening = re.match(r'\s*+\{[^\[{]{0,2000}?"(?:results|memories)"\s*:\s*\[', text)
+    try:
+        outer = _JSON.decode(f"{opening[0]}]}}") if opening else {"text": ""}
+    except json.JSONDecodeError:
+        return None
+    if opening is None or "text" in outer:
+        return None
+    return _in_replies(text, opening.end() - 1, {"user_id": outer["user_id"]} if "user_id" in outer else {})
+
+
+def _in_replies(text: str, start: int, inherited: dict[str, Any]) -> Iterator[tuple[int, Any]]:
+    for entry in _by_value(text, start):
+        yield (entry[0], inherited | entry[1]) if isinstance(entry[1], dict) else entry
 
 
 def _decoded_line(data: bytes) -> str | None:
@@ -82,13 +95,17 @@ def _by_line(lines: Iterable[str | None]) -> Iterator[tuple[int, Any]]:
                 yield Problem(number, _TOO_DEEP)
 
 
-def _by_value(text: str) -> Iterator[tuple[int, Any]]:
-    """An array, or objects spread over several lines, each with the line it starts on."""
-    position, counted, line, in_array = 0, 0, 1, False
+def _by_value(text: str, start: int = 0) -> Iterator[tuple[int, Any]]:
+    """An array, or objects spread over several lines. From `start`, just the one array that opens there."""
+    position, counted, line, in_array = start, 0, 1, False
     while (position := _BETWEEN_VALUES.match(text, position).end()) < len(text):  # type: ignore[union-attr]
         line, counted = line + text.count("\n", counted, position), position
         if text[position] == ("]" if in_array else "["):
             position, in_array = position + 1, not in_array
+            if start and not in_array:
+                if re.compile(r'"(?:results|memories)"\s*:\s*\[').search(text, position):
+                    yield Problem(line, "A second list of memories follows, and was not read. Put it in its own file.")
+                return
             continue
         try:
             value, position = _JSON.raw_decode(text, position)
@@ -107,33 +124,44 @@ def _by_value(text: str) -> Iterator[tuple[int, Any]]:
         yield Problem(line, "The array has no closing ]. If the file was cut short, export it again.")
 
 
-def _draft(value: Any, times: _Times) -> Draft:
+def row(value: Any, times: Times) -> tuple[Draft, str | None]:
+    """An entry of our own format, and `when` it says."""
     if not isinstance(value, dict):
         raise UsageError(f"Not a JSON object. {_EXAMPLE}")
     fields = {key.strip().lower(): item for key, item in value.items() if item is not None} | value
-    text = _string(fields, "text")
+    text = string_at(fields, "text")
     if not text:
         raise UsageError(f'There is no "text". {_EXAMPLE}')
-    scope, privacy = _string(fields, "scope"), _string(fields, "privacy")
-    at, due = _time(fields, "at", times), _time(fields, "due", times)
-    return Draft(
+    scope, privacy = string_at(fields, "scope"), string_at(fields, "privacy")
+    at, due = time_at(fields, "at", times), time_at(fields, "due", times)
+    draft = Draft(
         text=text,
-        kind=one_of("kind", (_string(fields, "kind") or "fact").lower()[:80], KINDS),
-        importance=_importance(_string(fields, "importance")),
-        why=_string(fields, "why"),
-        tags=_strings(fields, "tags"),
-        files=_strings(fields, "files"),
+        kind=one_of("kind", (string_at(fields, "kind") or "fact").lower()[:80], KINDS),
+        importance=_importance(string_at(fields, "importance")),
+        why=string_at(fields, "why"),
+        tags=strings_at(fields, "tags"),
+        files=strings_at(fields, "files"),
         scope=checked_scope(scope) if scope else None,
         privacy=one_of("privacy", privacy.lower()[:80], PRIVACIES) if privacy else None,
         at=stamp(at) if at else None,
         due=due.date().isoformat() if due else None,
-        session=_string(fields, "session"),
-        source=_string(fields, "id") or _string(fields, "source"),
-        title=_string(fields, "title"),
+        session=string_at(fields, "session"),
+        source=string_at(fields, "id") or string_at(fields, "source"),
+        title=string_at(fields, "title"),
     )
+    return draft, when(fields, "at", times)
 
 
-def _string(fields: dict[str, Any], key: str) -> str | None:
+def when(fields: dict[str, Any], key: str, times: Times) -> str | None:
+    """A time in a form that is the same however it was spelt, and wherever and whenever it is read."""
+    written, moment = string_at(fields, key), time_at(fields, key, times)
+    if not (written and moment and re.search(r"\d{4}", written)):
+        return written
+    has_zone = re.search(r"(?i)^\d{9}|:\d\d[.,\d]*+ ?(?:z|[+-]\d)|utc|gmt", written)
+    return stamp(moment) if has_zone else moment.replace(tzinfo=None).isoformat()
+
+
+def string_at(fields: dict[str, Any], key: str) -> str | None:
     value = fields.get(key)
     if value is None:
         return None
@@ -143,7 +171,7 @@ def _string(fields: dict[str, Any], key: str) -> str | None:
     return clean(value).strip() or None
 
 
-def _strings(fields: dict[str, Any], key: str) -> tuple[str, ...]:
+def strings_at(fields: dict[str, Any], key: str) -> tuple[str, ...]:
     value = fields.get(key)
     if value is None:
         return ()
@@ -153,8 +181,8 @@ def _strings(fields: dict[str, Any], key: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, (clean(item or "").strip() for item in items))))
 
 
-def _time(fields: dict[str, Any], key: str, times: _Times) -> datetime | None:
-    value = _string(fields, key)
+def time_at(fields: dict[str, Any], key: str, times: Times) -> datetime | None:
+    value = string_at(fields, key)
     if value and key == "due" and not re.search(r"\d{4}", value):
         # An open date is read as the latest one past, which is wrong for a deadline.
         raise UsageError(f'"due": {value[:80]!r} has no year. Write it like 2024-03-05.')

@@ -1,31 +1,51 @@
 """The import command."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from longmemo.api import LongMemo
 from longmemo.cli.output import Json, Scope, out, print_json, progress_bars, say
+from longmemo.core.memory import GLOBAL_SCOPE, REPO_SCOPE
+
+_MOST_PROBLEMS = 100
+_MOST_SCOPES = 5
 
 
 def import_(
-    path: Annotated[
-        str, typer.Argument(help='A JSON Lines file, a folder of decision records, or "git" for the history.')
-    ],
+    path: Annotated[str, typer.Argument(help='A file, a folder, or "git" for the history.')],
     scope: Scope = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would be imported, and write nothing.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Import memories. Importing twice adds nothing.
+    """Import notes, instructions, transcripts or another tool's memory.
 
-    Example: longmemo import docs/adr
+    The format is told from the content. Importing twice adds nothing.
+
+    Example: longmemo import docs/adr --dry-run
     """
     with progress_bars() as progress:
-        result = LongMemo.open().import_(path, scope=scope, progress=progress)
-    for problem in result["problems"]:
+        result = LongMemo.open().import_(path, scope=scope, dry_run=dry_run, progress=progress)
+    problems = result["problems"]
+    for problem in problems[:_MOST_PROBLEMS]:
         say(problem)
+    if len(problems) > _MOST_PROBLEMS:
+        say(f"There are {len(problems) - _MOST_PROBLEMS:,} more problems. --json lists them all.")
     if as_json:
         print_json(result)
     else:
-        out(f"Imported {result['added']:,}; {result['known']:,} were there already.")
-    if result["problems"]:
+        out(_summary(result, dry_run))
+    if problems:
         raise typer.Exit(1)
+
+
+def _summary(result: dict[str, Any], dry_run: bool) -> str:
+    ended = f"; {result['ended']:,} replaced or removed" if result["ended"] else ""
+    verb = "Would import" if dry_run else "Imported"
+    lines = [f"{verb} {result['added']:,}; {result['known']:,} were there already{ended}."]
+    if result["formats"]:
+        lines.append(f"Format: {', '.join(result['formats'])}")
+    if apart := [scope for scope in result["scopes"] if scope not in (REPO_SCOPE, GLOBAL_SCOPE)]:
+        more = f" and {len(apart) - _MOST_SCOPES:,} more" * (len(apart) > _MOST_SCOPES)
+        lines.append(f"Kept apart in {', '.join(apart[:_MOST_SCOPES])}{more}: give --scope to list or recall them.")
+    return "\n".join(lines)

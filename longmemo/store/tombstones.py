@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import json
 import os
 import sqlite3
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from longmemo.core.events import digest
+from longmemo.core.instructions import PARTS
 from longmemo.store import files
 from longmemo.store.store import Store
 
@@ -30,10 +32,20 @@ def trailer_key(commit: str, number: int) -> str:
 
 
 def trailers_of(db: sqlite3.Connection, memory_id: str) -> tuple[str, ...]:
-    """The keys of the trailers that state a memory."""
+    """The keys of the trailers that state a memory, and of the document that it is."""
     query = "SELECT other, json_extract(body, '$.trailer') FROM marks WHERE target = ? AND rel = 'in'"
     links = db.execute(query, (memory_id,))
-    return tuple(sorted({trailer_key(node.removeprefix("commit:"), number) for node, number in links if number}))
+    keys = {trailer_key(node.removeprefix("commit:"), number) for node, number in links if number}
+    for (body,) in db.execute("SELECT body FROM memories WHERE id = ? AND document NOT NULL", (memory_id,)):
+        keys.update(places_of(json.loads(body)))
+    return tuple(sorted(keys))
+
+
+def places_of(body: dict[str, Any]) -> tuple[str, ...]:
+    """How a tombstone names a whole imported document: by its path alone."""
+    document = body.get("document")
+    is_whole = isinstance(document, str) and not document.endswith(PARTS)
+    return (digest("document", body["scope"], document),) if is_whole else ()
 
 
 def purged_trailers(db: sqlite3.Connection) -> set[str]:

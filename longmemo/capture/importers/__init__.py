@@ -1,0 +1,1 @@
+"""A reader for each format that `import` knows, and the intake that they all feed."""

@@ -1,0 +1,48 @@
+"""What a reader hands to the intake, and what an import reports."""
+
+from typing import NamedTuple
+
+from longmemo.core.memory import Draft
+
+
+class Item(NamedTuple):
+    """One memory to be. Its `identity`, with its redacted text, says when it has been imported before."""
+
+    place: str  # for messages: a file, and a line where there is one
+    draft: Draft
+    identity: tuple[str | None, ...] = ()
+    when: str | None = None  # A JSON Lines row's time, spelt the same in every time zone.
+    document: str | None = None  # The whole that it is a part of. Parts that have left it since the last import end.
+    slot: str | None = None  # Tells that it is the next version of a part, however unlike the words.
+    names: tuple[str, ...] = ()  # by which other items link to it
+    links: tuple[tuple[str, str, str], ...] = ()  # from a name (empty for itself), the relation, to a name
+
+
+class Whole(NamedTuple):
+    """Follows a document's items, and says that they were all of it."""
+
+    document: str
+    scope: str | None = None
+
+
+# A string is a problem, with its place.
+Found = Item | Whole | str
+
+
+class Imported(NamedTuple):
+    added: int = 0
+    known: int = 0
+    problems: tuple[str, ...] = ()
+    ended: int = 0
+    formats: tuple[str, ...] = ()
+    scopes: tuple[str, ...] = ()
+
+    def plus(self, other: "Imported") -> "Imported":
+        return Imported(
+            self.added + other.added,
+            self.known + other.known,
+            self.problems + other.problems,
+            self.ended + other.ended,
+            tuple(dict.fromkeys(self.formats + other.formats)),
+            tuple(dict.fromkeys(self.scopes + other.scopes)),
+        )

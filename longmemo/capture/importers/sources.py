@@ -1,0 +1,137 @@
+"""A path to import: telling from the content what each file is, and handing it to its reader."""
+
+import logging
+import os
+import re
+from collections import Counter
+from collections.abc import Generator, Iterator
+from datetime import datetime
+from itertools import chain, islice
+from pathlib import Path
+
+from longmemo.capture import decision_records, jsonl
+from longmemo.capture.import_files import read_bytes
+from longmemo.capture.importers import folders, stores
+from longmemo.capture.importers.conversations import Conversations, is_of_another_repository
+from longmemo.capture.importers.documents import import_documents
+from longmemo.capture.importers.intake import take_in
+from longmemo.capture.importers.items import Found, Imported
+from longmemo.capture.importers.notes import Notes
+from longmemo.capture.importers.writing import Writer
+from longmemo.capture.transcripts.reading import NotATranscriptError, parse_transcript
+from longmemo.core.decoding import clean
+from longmemo.core.errors import LongMemoError, ReadOnlyError, UsageError
+from longmemo.core.instructions import document_of
+from longmemo.core.progress import Progress
+
+_log = logging.getLogger("longmemo")
+_MAX_MEGABYTES = 500
+_SAMPLED = 1000
+_CLIENTS = ("claude-code", "codex", "gemini-cli")
+_LOOKS_LIKE_JSON = r'(?m)\A(?:\s*+(?:#|//|```)[^\n]*+\n){0,5}\s*+(?:\[\s*+)?\{\s*+"'
+_KNOWN = "Markdown, decision records, JSON Lines, an agent's transcripts, or what another memory tool keeps"
+
+
+class Source:
+    def __init__(self, writer: Writer, path: str, scope: str | None, progress: Progress) -> None:
+        self._writer, self._store, self._path = writer, writer.store, path
+        self._scope, self._progress = scope, progress
+        self._named = not os.path.isdir(path)
+        self._folder = (os.path.dirname(path) or ".") if self._named else path
+        self._now = datetime.now().astimezone()
+        self._formats: dict[str, None] = {}
+        self._notes = Notes(self._store, self._folder, self._formats, self._now)
+        self._conversations = Conversations(writer, scope)
+        self._restored = Imported()
+        self._of_others = 0
+
+    def take_in(self) -> Imported:
+        imported = take_in(self._writer, self._found(), self._scope, self._progress)
+        imported = imported.plus(self._records()).plus(self._conversations.store(self._progress)).plus(self._restored)
+        if self._of_others:
+            _log.warning("Passed over %d transcripts of other projects. To import one, name it.", self._of_others)
+        if not (self._formats or imported.problems or imported.ended or self._of_others):
+            raise LongMemoError(f"{self._path} holds nothing to import. Give {_KNOWN}.")
+        return imported._replace(formats=tuple(self._formats))
+
+    def _found(self) -> Iterator[Found]:
+        if self._named:
+            yield from self._one_file(self._path)
+            return
+        problems: list[str] = []
+        paths = list(folders.files_in(self._folder, problems))
+        yield from problems
+        yield from self._notes.read([path for path in paths if not path.lower().endswith(folders.JSON)])
+        yield from self._notes.vanished(self._scope or self._store.scope)
+        for number, path in enumerate(paths, 1):
+            if path.lower().endswith(folders.JSON):
+                try:
+                    yield from self._json(path, read_bytes(Path(path), path, _MAX_MEGABYTES))
+                except ReadOnlyError:
+                    raise
+                except LongMemoError as error:
+                    yield str(error)
+                self._progress("Reading files", number, len(paths))
+
+    def _one_file(self, path: str) -> Iterator[Found]:
+        data = read_bytes(Path(path), path, _MAX_MEGABYTES)
+        head = data[:20_000].replace(b"\0", b"").decode("ascii", "ignore")
+        is_prose = path.lower().endswith((*folders.MARKDOWN, *decision_records.SUFFIXES))
+        if is_prose:
+            is_json = re.match(r'\s*+(?:\[\s*+)?\{\s*+"', head) is not None
+        else:
+            is_json = path.lower().endswith(folders.JSON) or not re.match(r"\s*+(?:---\s|#+ )", head)
+            is_json = is_json or re.match(_LOOKS_LIKE_JSON, head) is not None
+        return self._json(path, data) if is_json else self._notes.read([path], named=True)
+
+    def _json(self, path: str, data: bytes) -> Iterator[Found]:
+        from longmemo.upkeep.backup import export
+
+        text = jsonl.text_of(data, path)
+        if isinstance(text, str) and export.is_export(text):
+            if self._scope:
+                raise UsageError(f"{path} is an export, which keeps its own scopes. Import it without --scope.")
+            self._formats["longmemo"] = None
+            restored = export.import_export(self._store, text, path, dry_run=self._writer.dry_run)
+            self._restored = self._restored.plus(restored)
+            return
+        entries = jsonl.entries(text)
+        sample = list(islice(entries, _SAMPLED))
+        votes = Counter(stores.format_of(value, path) for _, value in sample if isinstance(value, dict))
+        format = next((format for format, _ in votes.most_common() if format), None)
+        if format is None or votes[format] < votes[None]:
+            if (yield from self._conversation(path, data)) or not self._named:
+                return
+            if format is None and len(sample) == _SAMPLED:
+                raise LongMemoError(f"{path} is in no format that can be imported. Give {_KNOWN}.")
+        self._formats[format := format or stores.OURS] = None
+        document = document_of(clean(self._store.place.relative(os.path.realpath(path))))
+        source = stores.Source(path, clean(os.path.basename(path)), document, jsonl.time_reader(self._now))
+        yield from stores.read(format, source, chain(sample, entries))
+
+    def _conversation(self, path: str, data: bytes) -> Generator[str, None, bool]:
+        """Yields its problems, and returns whether it is one."""
+        try:
+            transcript = parse_transcript(data, path)
+        except NotATranscriptError:
+            return False
+        if not self._named and transcript.format not in _CLIENTS:
+            return False
+        if not self._named and is_of_another_repository(self._store, transcript):
+            self._of_others += 1
+            return True
+        self._formats[transcript.format if transcript.format in _CLIENTS else "messages"] = None
+        self._conversations.add(path, transcript)
+        yield from transcript.problems
+        return True
+
+    def _records(self) -> Imported:
+        if not self._notes.records:
+            return Imported()
+        if self._named:
+            records, problems = decision_records.read_file(self._path, self._now)
+        else:
+            records, problems = decision_records.read_folder(self._folder, self._now, self._notes.records)
+        if records:
+            self._formats["decision-records"] = None
+        return import_documents(self._writer, self._folder, records, problems, self._scope)
