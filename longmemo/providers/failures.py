@@ -83,8 +83,8 @@ def _refusal(name: str, status: int, response: Any, service: Service) -> Failure
 def _retry_after(headers: Any, body: str) -> float:
     given = headers.get("retry-after", "")
     delay = re.search(r'"retryDelay":\s*"([\d.]+)s"', body)
-    for text, unit in ((headers.get("retry-after-ms"), 0.001), (given, 1), (delay and delay[1], 1)):
-        with suppress(TypeError, ValueError):
+    for text, unit in ((headers.get("retry-after-ms", ""), 0.001), (given, 1), (delay[1] if delay else "", 1)):
+        with suppress(ValueError):
             if (seconds := float(text) * unit) >= 0:
                 return min(seconds, _LONGEST_WAIT)
     with suppress(OverflowError, ValueError):

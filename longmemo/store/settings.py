@@ -74,9 +74,15 @@ def trust(config: Config, local: Local) -> dict[str, Any]:
     return approved
 
 
+def may_be_remote(local: Local) -> bool:
+    """Whether a search might reach a provider. The daemon follows the main worktree's file, not the caller's."""
+    return bool(local.get("trusted", {}).get("memorySearch.provider", "local") != "local")
+
+
 def _unapproved(config: Config, local: Local) -> list[tuple[str, ...]]:
     is_remote, extracts = config.provider != "local", config.extraction_provider != "off"
-    asked = [_EMBEDDING] * (is_remote or config.model not in ("auto", "off")) + [_EXTRACTION] * extracts
+    asked: list[tuple[str, ...]] = [_EMBEDDING] * (is_remote or config.model not in ("auto", "off"))
+    asked += [_EXTRACTION] * extracts
     asked += [_SHARING] * bool(config.shared_vectors)
     if is_remote or extracts:  # With nothing to pay for, a limit only decides when writes are held.
         asked += [_PRICES, *((key,) for key in _LIMITS)]

@@ -6,6 +6,7 @@ from longmemo.core.config import Config
 from longmemo.core.errors import LongMemoError, UnavailableError
 from longmemo.core.estimate import estimate
 from longmemo.providers import dialects, services
+from longmemo.providers.chat import chat_service
 from longmemo.providers.services import Service, Usage
 from longmemo.store import daemon_link, embedding_cache, ledger, settings
 from longmemo.store.store import Store
@@ -18,7 +19,8 @@ def trust(store: Store, approve: dict[str, Any] | None) -> dict[str, Any]:
     asked = settings.untrusted(config, store.local)
     if approve and approve != asked:
         raise LongMemoError("The settings have changed since they were shown. Run `longmemo trust` again.")
-    effects, cost = [], None
+    effects: list[str] = []
+    cost = None
     if config.provider != "local" and "memorySearch.provider" in asked:
         effects, cost = _embedding(store, config)
     elif "memorySearch.model" in asked:
@@ -65,9 +67,9 @@ def _embedding(store: Store, config: Config) -> tuple[list[str], float | None]:
 
 
 def _extraction(config: Config) -> list[str]:
-    provider, model, base = config.extraction_provider, config.extraction_model, config.extraction_api_base
+    provider, base = config.extraction_provider, config.extraction_api_base
     try:
-        service = services.service(provider, model, base, custom_key="LONGMEMO_EXTRACTION_API_KEY")
+        service = services.service(provider, "", base) if provider == "mem0-platform" else chat_service(config)
     except UnavailableError as error:
         return [str(error)]
     sent = "Your raw prompts, with secrets redacted, and memories other than private ones are sent to"
@@ -77,6 +79,6 @@ def _extraction(config: Config) -> list[str]:
 def _key(service: Service) -> list[str]:
     own = services.VENDORS.get(service.provider, (service.base,))[0]
     said = [f"{service.key_variable}{'' if service.needs_key else ', if it is set,'} is sent to {service.host}."]
-    said += [f"Warning: that is not {service.provider}'s own address, {own}."] * (service.base != own)
+    said += [f"Warning: that is not {service.provider}'s own address, {own}."] * (service.needs_key and service.base != own)
     is_open = service.base.lower().startswith("http:") and not service.is_loopback
     return said + ["Warning: plain http lets anyone on the way read all of it."] * is_open
