@@ -85,4 +85,4 @@ class ReadingVerbs(Verbs):
 
         store, scope = self._home_of(scope), self._scope(scope)
         view = self._graphs.setdefault(scope, GraphView(scope))
-        return view.update(store.db, incremental=store.config.incremental_graph).copy(as_view=True)
+        return view.current(store).copy(as_view=True)

@@ -100,6 +100,7 @@ def handoff(
     task: Annotated[str | None, typer.Argument(help="What the subagent is to do.")] = None,
     max_tokens: Annotated[int | None, typer.Option(help="The most that the whole output may hold.")] = None,
     session: Annotated[str | None, typer.Option(help="The agent session whose task is the current one.")] = None,
+    record: Annotated[list[str] | None, typer.Option(help="Include this record whole. Repeat for more.")] = None,
     scope: Scope = None,
     as_json: Json = False,
 ) -> None:
@@ -107,7 +108,7 @@ def handoff(
 
     Example: longmemo handoff "review the payment module" --max-tokens 600
     """
-    text = LongMemo.open().handoff(task, max_tokens, scope=scope, session=session)
+    text = LongMemo.open().handoff(task, max_tokens, scope=scope, session=session, records=record)
     if as_json:
         print_json({"text": text, "tokens": tokens.counter()(text)})
     else:

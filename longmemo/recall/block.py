@@ -36,6 +36,12 @@ def memory_line(memory: Memory, language: str, snippet: str | None = None) -> Li
     return Line(memory.kind, f"{text} [{', '.join(filter(None, (memory.id[:SHORT_ID], author, day)))}]", memory.id)
 
 
+def record_line(record: Memory, name: str) -> Line:
+    """Whole and with its own lines, since half a contract is a different contract."""
+    heading = f"{name} ({', '.join(record.tags)}) [{record.id[:SHORT_ID]}]:"
+    return Line("record", "\n  ".join([heading, *record.text.split("\n")]), record.id)
+
+
 def fit(
     lines: Iterable[Line],
     language: str,
@@ -44,9 +50,11 @@ def fit(
     *,
     max_bytes: int | None = None,
     unlisted: int = 0,
+    required: Iterable[Line] = (),
 ) -> Block:
-    """`lines` come most important first; `unlisted` more exist that were not even offered."""
-    offered = _distinct(lines)
+    """`lines` come most important first; `unlisted` more exist that were not even offered. `required` always go in."""
+    least = _distinct(required)
+    offered = _distinct([*least, *lines])
 
     def render(chosen: list[Line]) -> str:
         sections: dict[str, list[str]] = {}
@@ -65,10 +73,14 @@ def fit(
 
     chosen = offered
     if not fits(render(chosen)):
-        if not fits(render([])):
-            raise UsageError(f"No block fits in {max_tokens} tokens. Allow at least {count(render([])) + 1}.")
-        chosen, room = [], max_tokens - count(render([]))
-        for line in offered:
+        if not fits(render(least)):
+            needed = count(render(least)) + 1
+            if max_tokens < _ROOM_FOR_PREAMBLE <= needed:
+                needed += count(phrase("data", language)) + 1
+            what = "No block with those records" if least else "No block"
+            raise UsageError(f"{what} fits in {max_tokens} tokens. Allow at least {needed}.")
+        chosen, room = [*least], max_tokens - count(render(least))
+        for line in offered[len(least) :]:
             new_section = all(line.section != taken.section for taken in chosen)
             cost = count(f"{phrase(line.section, language)}:\n" * new_section + f"- {line.text}\n")
             if cost <= room:

@@ -20,6 +20,8 @@ Find = Callable[[str], list[Hit]]
 
 _OVERDUE_DAYS = 3
 _STANDING = {"constraint": 30, "preference": 8, "lesson": 8}
+# A record is for the subagent that it is handed to by name.
+_UNASKED = "m.tier != 'archived' AND coalesce(m.name, '') NOT GLOB 'record.*'"
 
 
 class Briefing(NamedTuple):
@@ -55,7 +57,7 @@ def handoff(store: Store, scope: str, task: str | None, find: Find, asker: Asker
     language, state = user_language(store, scope), state_of(store, scope)
     current = state.task(asker.session, inherit=asker.request is None)
     subject = task or ". ".join(filter(None, (current, asker.request)))
-    hits = find(subject) if subject else []
+    hits = [hit for hit in find(subject) if hit.source != "record"] if subject else []
     relevant = [memory_line(hit.memory, language, hit.text) for hit in hits if hit.kind != "episode"]
 
     def standing(kind: str) -> list[Line]:
@@ -136,7 +138,7 @@ def _standing(store: Store, scope: str, kind: str, limit: int) -> list[Memory]:
     found = [
         memory
         for each, selection in store.reach(store.applying(scope)._replace(kinds=(kind,)))
-        for memory in memories.select(each.db, selection, order=memories.WEIGHTIEST, limit=limit)
+        for memory in memories.select(each.db, selection, order=memories.WEIGHTIEST, limit=limit, also=_UNASKED)
     ]
     return sorted(found, key=lambda memory: (memory.stale, -memory.importance, -memory.repeats))[:limit]
 
@@ -145,6 +147,6 @@ def _last_decisions(store: Store, scope: str, limit: int) -> list[Memory]:
     return memories.select(
         store.db,
         store.applying(scope)._replace(kinds=("decision",)),
-        also="coalesce(json_extract(m.body, '$.status'), '') NOT IN ('rejected', 'deprecated')",
+        also=f"{_UNASKED} AND coalesce(json_extract(m.body, '$.status'), '') NOT IN ('rejected', 'deprecated')",
         limit=limit,
     )

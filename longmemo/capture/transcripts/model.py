@@ -18,6 +18,7 @@ class Result(NamedTuple):
     call: str
     text: str
     failed: bool | None = None  # None where the transcript does not say.
+    tool: str = ""  # Gemini may give a result an id that its call lacks, and then pairs them by this name.
 
 
 class Message(NamedTuple):

@@ -108,7 +108,8 @@ def _turn(wire: Wire) -> Message:
             response = object_in(answer, "response")
             said = response.get("error") or response.get("output", response)
             failed = bool(response.get("error")) or None
-            results.append(_result(text_in(answer, "id") or text_in(answer, "name"), said, failed))
+            tool = text_in(answer, "name")
+            results.append(_result(text_in(answer, "id") or tool, said, failed)._replace(tool=tool))
     if role == "tool" and not results:
         result = _result(text_in(wire, "tool_call_id") or text_in(wire, "name"), content)
         return Message("tool", "", wire, results=(result,))

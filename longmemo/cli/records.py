@@ -1,0 +1,92 @@
+"""`record`: subagent contracts and blueprints, kept by name."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from longmemo.capture.records import TYPES, name_of
+from longmemo.cli.opening import open_scope
+from longmemo.cli.output import Json, Scope, out, print_json, say
+from longmemo.core import times
+from longmemo.core.decoding import decode
+from longmemo.core.describe import one_line
+from longmemo.core.errors import UsageError
+from longmemo.core.memory import Memory
+
+app = typer.Typer(no_args_is_help=True)
+
+Name = Annotated[str, typer.Argument(help="The record's name.")]
+Type = Annotated[str | None, typer.Option("--type", help=f"One of {', '.join(TYPES)}.")]
+
+
+@app.callback()
+def _record() -> None:
+    """Keep subagent contracts and blueprints by name.
+
+    Example: longmemo record set reviewer "Report findings; change no files." --type contract --ttl 2h
+    """
+
+
+@app.command("set")
+def set_(
+    name: Name,
+    text: Annotated[str | None, typer.Argument(help="What it says; - for stdin.")] = None,
+    file: Annotated[str | None, typer.Option(help="Take the text from this file.")] = None,
+    type: Type = None,
+    ttl: Annotated[str | None, typer.Option(help="How long it holds, such as 30m, 2h or 7d.")] = None,
+    scope: Scope = None,
+    as_json: Json = False,
+) -> None:
+    """Set a record, superseding the one of that name.
+
+    Example: longmemo record set checkout --file blueprint.md --type blueprint --ttl 7d
+    """
+    if (text is None) == (file is None):
+        raise UsageError("Give the record's text, or --file, but not both.")
+    if file is not None:
+        from longmemo.capture.import_files import read_bytes
+
+        text = decode(read_bytes(Path(file), file, 2), file)
+    elif text == "-":
+        text = decode(sys.stdin.buffer.read(), "stdin")
+    record = open_scope(scope).set_record(name, text or "", type=type, ttl=ttl, scope=scope)
+    return print_json(record.to_json()) if as_json else out(f"Set {_row(record)}")
+
+
+@app.command()
+def get(name: Name, scope: Scope = None, as_json: Json = False) -> None:
+    """Print a record's text.
+
+    Example: longmemo record get checkout
+    """
+    record = open_scope(scope).record(name, scope=scope)
+    return print_json(record.to_json()) if as_json else out(record.text)
+
+
+@app.command("list")
+def list_(type: Type = None, scope: Scope = None, as_json: Json = False) -> None:
+    """List the records that hold now.
+
+    Example: longmemo record list --type contract
+    """
+    found = open_scope(scope).records(type=type, scope=scope)
+    if as_json:
+        return print_json({"results": [record.to_json() for record in found]})
+    return out("\n".join(map(_row, found))) if found else say("No records. Add one with `longmemo record set`.")
+
+
+@app.command()
+def remove(name: Name, scope: Scope = None, as_json: Json = False) -> None:
+    """Forget a record.
+
+    Example: longmemo record remove checkout
+    """
+    record = open_scope(scope).remove_record(name, scope=scope)
+    return print_json(record.to_json()) if as_json else out(f"Removed {_row(record)}")
+
+
+def _row(record: Memory) -> str:
+    until = f", until {times.local(record.expires):%Y-%m-%d %H:%M}" if record.expires else ""
+    return f"{name_of(record)} ({', '.join(record.tags)}{until}): {one_line(record.text, 100)}"

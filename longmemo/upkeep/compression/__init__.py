@@ -1,0 +1,1 @@
+"""Keeping a conversation within its window: compression, the heartbeat and snapshots."""

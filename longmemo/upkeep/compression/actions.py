@@ -1,0 +1,98 @@
+"""What a tool call did, in words that are the same for every agent."""
+
+import re
+from typing import NamedTuple
+
+from longmemo.capture.transcripts.model import Call, objects, text_in
+
+_PATH_KEYS = ("file_path", "notebook_path", "absolute_path", "path", "target_file", "filename", "file")
+_EDITS = r"edit|write|replace|create|patch|insert|delete|save|update"
+_READS = r"read|view|open|cat"
+_PATCHED = r"(?m)^\*\*\* (?:(?:Update|Add|Delete) File|Move to): (.+)$"
+_WRITTEN = r"(?:(?<![\d&<>=-])>>? ?|\btee (?:-a )?|\bsed -i\S* (?:'[^']*'|\"[^\"]*\"|\S+) )([\w./-]+\.[A-Za-z]\w*)"
+# These fail in the ordinary course of looking around.
+_LOOKING = {"grep", "rg", "ls", "cat", "find", "test", "[", "which", "diff", "head", "tail", "sed", "echo", "wc", "nl"}
+_GIT_LOOKING = {"status", "diff", "log", "show", "grep", "blame"}
+_MARKS = {"completed": "x", "done": "x", "in_progress": ">", "cancelled": "-", "deleted": "-"}
+_PLAN_LEAD = r"(?im)^.{0,80}(?:\bplan\b|\bsteps\b|\btodo\b|计划|步骤|待办).{0,60}$"
+
+
+class Action(NamedTuple):
+    command: str = ""
+    edited: tuple[str, ...] = ()
+    read: tuple[str, ...] = ()
+
+
+class Step(NamedTuple):
+    mark: str  # x done, > under way, - dropped, or a space
+    text: str
+
+
+def action_of(call: Call) -> Action:
+    given, name = call.arguments, call.name.lower()
+    path = next(filter(None, (text_in(given, key) for key in _PATH_KEYS)), "")
+    command = given.get("command", given.get("cmd", given.get("commands")))
+    if isinstance(command, list):
+        words = list(map(str, command))
+        command = words[-1] if len(words) == 3 and words[1] in ("-c", "-lc", "-Command") else " ".join(words)
+    command = command if isinstance(command, str) else ""
+    patch = "\n".join((command, text_in(given, "input"), text_in(given, "patch")))
+    if patched := re.findall(_PATCHED, patch):
+        return Action(edited=tuple(path.strip() for path in patched))
+    if path and command != "view" and re.search(_EDITS, name):
+        return Action(edited=(path,))
+    if path and (command == "view" or re.search(_READS, name)):
+        return Action(read=(path,))
+    return Action(command, tuple(re.findall(_WRITTEN, command.partition("\n")[0][:2000])))
+
+
+def gist(command: str) -> list[str]:
+    """The words that say what a command checks: no options, no `cd` before it and no filter after it."""
+    bare = re.sub(r"^(?:cd \S+ *(?:&&|;) *|\w+=\S+ +|timeout \d+\w? +)*", "", command.strip()).partition("|")[0]
+    words = [word for word in bare.split() if not re.match(r"-|\d?>", word)]
+    while len(words) > 1 and re.fullmatch(r"python[\d.]*|uv|poetry|run|npx", words[0]):
+        del words[0]
+    return words
+
+
+def only_looks(command: str) -> bool:
+    return all(
+        not words or words[0] in _LOOKING or (words[0] == "git" and not _GIT_LOOKING.isdisjoint(words[1:2]))
+        for words in map(gist, command.split("&&"))
+    )
+
+
+def mark_of(status: str) -> str:
+    return _MARKS.get(status.lower().replace("-", "_"), " ")
+
+
+def steps_of(call: Call) -> list[Step] | None:
+    """The whole plan, if this call sets one."""
+    if not re.search(r"todo|plan", call.name, re.IGNORECASE):
+        return None
+    listed = next((call.arguments[key] for key in ("todos", "plan", "steps") if key in call.arguments), None)
+    if isinstance(listed, str):
+        return _listed(listed) or None
+    if not isinstance(listed, list):
+        return None
+    items = objects([{"step": item} if isinstance(item, str) else item for item in listed])
+    keys = ("content", "step", "description", "title", "text", "task")
+    named = ((item, next(filter(None, (text_in(item, key) for key in keys)), "")) for item in items)
+    return [Step(mark_of(text_in(item, "status")), text) for item, text in named if text]
+
+
+def steps_in(prose: str) -> list[Step]:
+    """A plan written out: a check list, or a list under a line that calls it a plan."""
+    prose = "\n".join(prose.split("```")[::2])
+    lead = re.search(_PLAN_LEAD, prose)
+    steps = (
+        _listed(prose[lead.start() :]) if lead else _listed(prose) if re.search(r"(?m)^\s?[-*] \[.\]", prose) else []
+    )
+    return steps if len(steps) > 1 else []
+
+
+def _listed(text: str) -> list[Step]:
+    for pattern in (r"(?m)^ ?[-*] \[([ xX])\] (.+)", r"(?m)^(?:#+ | )?\d+[.)、]() ?(\D.*)", r"(?m)^[-*] ()(.+)"):
+        if found := re.findall(pattern, text):
+            return [Step(mark.lower() or " ", step) for mark, step in found]
+    return []
