@@ -88,19 +88,6 @@ def test_a_memory_folder_of_source_code_is_stepped_around(bare):
     assert "Pin the base image" in bare.read("memory.longmemo/lessons.md")
 
 
-def test_an_edit_by_hand_is_kept_aside_but_another_encoding_is_no_edit(repo):
-    state = repo.root / "SESSION-STATE.md"
-    state.write_bytes(state.read_text(encoding="utf-8").replace("\n", "\r\n").encode("utf-16"))
-    repo.memory.remember("One")
-    assert not (repo.store / "edited").exists()
-
-    state.write_text(state.read_text(encoding="utf-8") + "- My own line\n", encoding="utf-8")
-    repo.memory.remember("Two")
-    (copy,) = (repo.store / "edited").iterdir()
-    assert "My own line" in copy.read_text(encoding="utf-8")
-    assert any(copy.name in warning for warning in repo.memory.check()["warnings"])
-
-
 def test_git_clean_loses_nothing(repo):
     repo.memory.remember("Use pnpm", "decision")
     repo.git("clean", "-fdxq")
@@ -122,7 +109,8 @@ def test_init_imports_decision_records_with_their_dates_and_supersession(bare):
     assert len(hit.text) < 800
     assert [found.source for found in memory.recall("orders", as_of="2024-01-15")] == ["0001-my.md"]
     size = (bare.store / "journal").stat().st_size
-    assert memory.import_(bare.root / "docs/adr") == {"added": 0, "known": 2, "problems": []}
+    again = memory.import_(bare.root / "docs/adr")
+    assert (again["added"], again["known"], again["problems"]) == (0, 2, [])
     assert (bare.store / "journal").stat().st_size == size
 
 

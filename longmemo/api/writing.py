@@ -6,8 +6,10 @@ import builtins
 
 from longmemo.api.base import Verbs, verb
 from longmemo.capture import review
-from longmemo.capture.remember import remember
+from longmemo.capture.commit import commit
+from longmemo.capture.remember import remember, shelve
 from longmemo.core.arguments import Several, When, several, stamp_of
+from longmemo.core.errors import UsageError
 from longmemo.core.memory import Draft, Memory
 from longmemo.store import sessions
 from longmemo.store.lookup import locate
@@ -90,17 +92,24 @@ class WritingVerbs(Verbs):
 
     @verb
     def keep(self, id: str, *, scope: str | None = None) -> Memory:
-        """Confirm a memory, so that it may be shared and wins any conflict."""
+        """Confirm a memory, so that it may be shared and wins any conflict. A hidden one is brought back instead."""
         store, memory = locate(self._store, id, scope)
-        review.keep(store, memory)
+        if memory.tier == "hidden":
+            commit(store, lambda _: [shelve(store, memory, "active")])
+        else:
+            review.keep(store, memory)
         rounds.after_write(store)
         return locate(store, memory.id, scope)[1]
 
     @verb
-    def edit(self, id: str, text: str, *, scope: str | None = None) -> Memory:
-        """Replace a memory's wording. The old one stays in its history."""
+    def edit(self, id: str, text: str | None = None, *, kind: str | None = None, scope: str | None = None) -> Memory:
+        """Replace a memory's wording, its kind or both. The old one stays in its history."""
+        from longmemo.upkeep.pages.revising import recategorize
+
+        if text is None and kind is None:
+            raise UsageError("There is nothing to change. Give a new text, a kind or both.")
         store, memory = locate(self._store, id, scope)
-        edited = review.edit(store, memory, text)
+        edited = recategorize(store, memory, kind, text) if kind is not None else review.edit(store, memory, text or "")
         rounds.after_write(store)
         return edited
 

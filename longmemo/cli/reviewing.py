@@ -10,10 +10,11 @@ from longmemo.core.errors import UsageError
 
 
 def review(
-    keep: Annotated[list[str] | None, typer.Option(help="Confirm this id; it wins any conflict. Repeatable.")] = None,
+    keep: Annotated[list[str] | None, typer.Option(help="Confirm this id, or unhide it. Repeatable.")] = None,
     drop: Annotated[list[str] | None, typer.Option(help="Forget this id. Repeatable.")] = None,
-    edit: Annotated[str | None, typer.Option(help="Reword this id, to --text.")] = None,
+    edit: Annotated[str | None, typer.Option(help="Change this id, to --text or --kind.")] = None,
     text: Annotated[str | None, typer.Option(help="The new wording for --edit.")] = None,
+    kind: Annotated[str | None, typer.Option(help="The new kind or type for --edit.")] = None,
     scope: Scope = None,
     as_json: Json = False,
 ) -> None:
@@ -21,11 +22,11 @@ def review(
 
     On a terminal, with no option, it asks about each in turn. Example: longmemo review --keep 3fa9c1d2
     """
-    if (edit is None) != (text is None):
-        raise UsageError('--edit and --text go together: --edit ID --text "the new wording".')
+    if (edit is None) != (text is None and kind is None):
+        raise UsageError('--edit goes with --text or --kind: --edit ID --text "the new wording".')
     memory = LongMemo.open()
     done = [("Kept", memory.keep(id, scope=scope)) for id in keep or ()]
-    done += [("Edited", memory.edit(edit, text, scope=scope))] if edit and text is not None else []
+    done += [("Edited", memory.edit(edit, text, kind=kind, scope=scope))] if edit is not None else []
     done += [("Forgot", dropped) for dropped in memory.forget(drop, scope=scope)] if drop else []
     waiting = memory.review(scope=scope)
     if as_json:

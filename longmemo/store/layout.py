@@ -3,6 +3,7 @@
 import json
 import mmap
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import count
 
@@ -10,9 +11,11 @@ from longmemo.store import files
 from longmemo.store.place import Place
 
 MARK = "<!-- longmemo:view"
+_LINE_STARTS = (b"\n", b"\r", b"\xbf", b"\xfe", b"\xff", b"\x953", b"  ", b"\t")  # Or the end of a byte order mark.
 STATE_FILE = "SESSION-STATE.md"
 SUMMARY_FILE = "MEMORY.md"
-LESSONS_FILE = "lessons.md"
+KIND_FILES = {"lesson": "lessons.md", "procedure": "procedures.md"}
+TOPICS, PROJECTS, ARCHIVE, LEGACY = "topics", "projects", "archive", "legacy"
 
 
 class Layout:
@@ -39,14 +42,33 @@ class Layout:
         root = self.place.main().root
         return os.path.join(root, self.folder, "vectors") if root else os.path.join(self.place.home, "vectors")
 
-    def view(self, root: str, name: str) -> str:
-        """The path of a view: `name`, or `name` with .longmemo in it where that is taken."""
+    def view(self, root: str, name: str, was_ours: Callable[[str], bool] = lambda _: False) -> str:
+        """The path of a view: `name`, or `name` with .longmemo in it where that is taken.
+
+        `was_ours` may claim a file that has lost its mark.
+        """
         stem = name.removesuffix(".md")
         candidates = (f"{stem}.longmemo{n if n > 1 else ''}.md" if n else name for n in count())
-        free = next(c for c in candidates if not self._is_tracked(root, c) and is_ours(os.path.join(root, c)))
-        return os.path.join(root, free)
+        untracked = (c for c in candidates if not self.is_tracked(root, c))
+        return os.path.join(root, next(c for c in untracked if is_ours(os.path.join(root, c)) or was_ours(c)))
 
-    def _is_tracked(self, root: str, name: str) -> bool:
+    def markdown_in(self, root: str) -> list[str]:
+        """The Markdown files in our folder, from the root. Links are not followed."""
+        found, folders = [], [] if os.path.islink(os.path.join(root, self.folder)) else [self.folder]
+        while folders:
+            folder = folders.pop()
+            with suppress(OSError), os.scandir(os.path.join(root, folder)) as listing:
+                for item in listing:
+                    name = f"{folder}/{item.name}"
+                    if item.name.startswith(".") or name == f"{self.folder}/vectors" or not name.isprintable():
+                        continue
+                    if item.is_dir(follow_symlinks=False):
+                        folders.append(name)
+                    elif name.lower().endswith((".md", ".markdown")) and item.is_file(follow_symlinks=False):
+                        found.append(name)
+        return sorted(found)
+
+    def is_tracked(self, root: str, name: str) -> bool:
         """For a file added since upkeep looked, search git's index, where a name follows its length."""
         git_dir = self.place.git_dir if root == self.place.root else self.place.common_dir
         entry = len(name).to_bytes(2) + name.encode() + b"\0"
@@ -63,7 +85,9 @@ def is_ours(path: str) -> bool:
         return False
     try:
         with open(path, "rb") as file:
-            head = file.read(2000).replace(b"\0", b"")
+            head = file.read(65536).replace(b"\0", b"")
     except (FileNotFoundError, NotADirectoryError):
         return True
-    return MARK.encode() in head or not head.strip(b" \t\r\n\xef\xbb\xbf\xff\xfe")
+    return any(start + MARK.encode() in b"\n" + head for start in _LINE_STARTS) or not head.strip(
+        b" \t\r\n\xef\xbb\xbf\xff\xfe"
+    )

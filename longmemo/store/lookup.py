@@ -1,16 +1,23 @@
 """Finding the store that a scope or an id belongs to."""
 
+import sqlite3
+
 from longmemo.core.memory import GLOBAL_SCOPE, REPO_SCOPE, Memory, checked_scope
-from longmemo.store import memories
+from longmemo.store import index, memories
 from longmemo.store.memories import UnknownMemoryError
 from longmemo.store.store import Store
 
 
 def locate(store: Store, prefix: str, scope: str | None) -> tuple[Store, Memory]:
-    """With no scope, an id is looked for in all of them: whoever runs the command owns the store."""
+    """With no scope, an id is looked for in all of them: whoever runs the command owns the store.
+
+    A hidden memory is in no result, but whoever knows its id can still bring it back or forget it.
+    """
     scope = scope and checked_scope(scope)
     try:
-        return store, memories.require(store.db, prefix, scope, store.place.branch())
+        branch = store.place.branch()
+        found = any_tier(store.db, memories.resolve(store.db, prefix, scope), branch)
+        return store, found or memories.require(store.db, prefix, scope, branch)
     except UnknownMemoryError as error:
         beside = store.beside() if scope in (None, REPO_SCOPE, GLOBAL_SCOPE) else None
         if beside is None:
@@ -20,3 +27,11 @@ def locate(store: Store, prefix: str, scope: str | None) -> tuple[Store, Memory]
             return beside, memories.require(beside.db, prefix, None)
         except UnknownMemoryError:
             raise error from None
+
+
+def any_tier(db: sqlite3.Connection, memory_id: str, branch: str | None) -> Memory | None:
+    """As `memories.get`, but also a memory that is only hidden."""
+    head = index.twins(db, memory_id)[:1]
+    query = "SELECT seq FROM memories WHERE id = ? AND (NOT hidden OR tier = 'hidden')"
+    row = head and db.execute(query, head).fetchone()
+    return memories.load(db, row, branch)[row[0]] if row else None

@@ -7,14 +7,14 @@ from longmemo.core.describe import one_line
 from longmemo.core.memory import SHORT_ID
 from longmemo.core.phrases import phrase
 from longmemo.store import memories
-from longmemo.store.layout import STATE_FILE, Layout
-from longmemo.store.markdown import bullet, escape, section, write_view
+from longmemo.store.layout import STATE_FILE
+from longmemo.store.markdown import LONGEST, bullet, escape, section, tag
 from longmemo.store.state import Item, state_of, user_language
 from longmemo.store.store import Store
+from longmemo.store.view_writer import write_view
 
 _KEY_CONTEXT = {"preference": 15, "constraint": 15, "deadline": 10, "lesson": 10}
 _SESSIONS_SHOWN = 5
-_LONGEST_ITEM = 2000
 _OTHER_KINDS = ("fact", "profile", "procedure", "episode")
 
 
@@ -23,11 +23,12 @@ def write_state_file(store: Store) -> None:
     if store.place.root is None:
         return
     with store.lock():
-        write_view(store, Layout(store.place).view(store.place.root, STATE_FILE), _lines(store))
+        language = user_language(store)
+        write_view(store, store.place, STATE_FILE, _lines(store, language), language)
 
 
-def _lines(store: Store) -> list[str]:
-    language, state, applying = user_language(store), state_of(store), store.applying()
+def _lines(store: Store, language: str) -> list[str]:
+    state, applying = state_of(store), store.applying()
 
     def latest(kind: str, limit: int) -> list[str]:
         found = memories.select(store.db, applying._replace(kinds=(kind,)), order=memories.LAST_MENTIONED, limit=limit)
@@ -37,10 +38,10 @@ def _lines(store: Store) -> list[str]:
         return section(phrase(key, language), lines or [phrase("none", language)] * (level == 2), level)
 
     tasks = [
-        f"- {_shown(task)}" + (f" ({escape(task.session[:SHORT_ID])})" if task.session else "")
+        f"- {_shown(task)}" + (f" ({escape(task.session[:SHORT_ID])})" if task.session else "") + tag(task.id)
         for task in state.tasks[:_SESSIONS_SHOWN]
     ]
-    numbered = [f"{n}. [ ] {_shown(item)}" for n, item in enumerate(state.numbered(), 1)]
+    numbered = [f"{n}. [ ] {_shown(item)}{tag(item.id)}" for n, item in enumerate(state.numbered(), 1)]
     context = [line for kind, limit in _KEY_CONTEXT.items() for line in part(kind, latest(kind, limit), 3)]
     context += part("blocker", numbered[len(state.todos) :], 3)
     return [
@@ -55,4 +56,4 @@ def _lines(store: Store) -> list[str]:
 
 
 def _shown(item: Item) -> str:
-    return escape(one_line(item.text, _LONGEST_ITEM))
+    return escape(one_line(item.text, LONGEST))

@@ -1,108 +1,120 @@
-"""The Markdown that people read: MEMORY.md, the lessons and the daily logs."""
+"""Keeping the Markdown that people read current: only the pages whose memories changed are written again."""
 
 import os
-from datetime import date, datetime, time, timedelta
+from contextlib import suppress
+from datetime import date
 
 from longmemo.core import times
-from longmemo.core.memory import Memory
-from longmemo.core.phrases import phrase
-from longmemo.store import files, index, memories
-from longmemo.store.layout import LESSONS_FILE, SUMMARY_FILE, Layout
+from longmemo.core.headings import day_in
+from longmemo.store import index, view_rows
+from longmemo.store.layout import ARCHIVE, KIND_FILES, PROJECTS, STATE_FILE, SUMMARY_FILE, TOPICS, Layout
 from longmemo.store.locks import locked
-from longmemo.store.markdown import bullet, section, write_view
 from longmemo.store.memories import Selection
 from longmemo.store.state import user_language
 from longmemo.store.store import Store
+from longmemo.store.view_writer import remove_view, write_view
+from longmemo.upkeep.pages import daily, listing, topics
 
-_SUMMARY_BYTES = 4500  # With its headings the file stays under 5 KB.
-_SUMMARY_KINDS = ("constraint", "preference", "decision", "lesson", "procedure", "profile", "deadline", "fact")
-_SUMMARY_CANDIDATES = 60
-_MOST_LESSONS = 1000
-_MOST_A_DAY = 300
+_REGROUP_AFTER = 1.05  # Topics are found afresh when the journal has grown by this factor.
 
 
 def write_curated(store: Store, *, everything: bool = False) -> None:
-    """Rewrite the files whose memories changed since the last time."""
-    with locked(store.path("markdown.lock"), store.patience):
-        _write_curated(store, everything)
+    if store.place.main().root is not None:
+        with locked(store.path("markdown.lock"), store.patience):
+            _Pages(store).write(everything)
 
 
-def _write_curated(store: Store, everything: bool) -> None:
-    main = store.place.main()
-    if main.root is None:
-        return
-    layout, language = Layout(store.place), user_language(store)
-    selection = Selection(branch=main.branch())
-    reached = index.position(store.db).offset
-    offset, branch = index.get(store.db, "markdown", (0, None))
-    changed = store.db.execute(
-        "SELECT DISTINCT substr(recorded, 1, 16), kind = 'lesson' FROM memories WHERE changed >= ? AND +scope = ?",
-        (0 if everything else offset, selection.scope),
-    ).fetchall()
+class _Pages:
+    def __init__(self, store: Store) -> None:
+        self._store, self._main, self._layout = store, store.place.main(), Layout(store.place)
+        self._folder, self._language = self._layout.folder, user_language(store)
+        self._selection = Selection(branch=self._main.branch())
+        self._name = os.path.basename(self._main.root or "")
+        self._project = f"{self._folder}/{PROJECTS}/{topics.slug(self._name) or 'project'}.md"
+        self._rows = [row for row in view_rows.views(store.local.db, self._main.worktree).values() if row.page]
+        self._grouped_at, self._topics = index.get(store.db, "topics", (None, {}))
 
-    write_view(store, layout.view(main.root, SUMMARY_FILE), _summary(store, selection, language))
-    lessons = layout.view(main.root, f"{layout.folder}/{LESSONS_FILE}")
-    if (
-        everything
-        or branch != main.branch()
-        or any(is_lesson for _, is_lesson in changed)
-        or not os.path.exists(lessons)
-    ):
-        write_view(store, lessons, _lessons(store, selection, language))
-    for day in {times.local_day(minute + "Z") for minute, _ in changed}:
-        path = layout.view(main.root, f"{layout.folder}/{day}.md")
-        if lines := daily_log(store, day, language):
-            write_view(store, path, lines)
-        elif files.read_bytes(path):
-            write_view(store, path, [f"# {day}"])
-    with store.lock():
-        index.put(store.db, "markdown", (reached, main.branch()))
+    def write(self, everything: bool) -> None:
+        store, branch = self._store, self._selection.branch
+        reached = index.position(store.db).offset
+        offset, last_branch = index.get(store.db, "markdown", (0, None))
+        offset = 0 if everything else offset
+        pages = {SUMMARY_FILE, self._project, *self._changed(offset), *self._changed_topics(offset, reached)}
+        undated = {row.page for row in self._rows if row.page and not self._day(row.page)}
+        kinds = {f"{self._folder}/{name}" for name in KIND_FILES.values()}
+        pages |= kinds | undated if branch != last_branch else kinds - undated
+        pages |= {row.page for row in self._rows if row.page and (row.due or everything)}
+        for page in sorted(pages - {STATE_FILE}):
+            self._write(page)
+        self._remove_twins()
+        with store.lock():
+            index.put(store.db, "markdown", (reached, branch))
+            index.put(store.db, "topics", (self._grouped_at, self._topics))
 
+    def _changed(self, offset: int) -> set[str]:
+        rows = self._store.db.execute(
+            f"""SELECT DISTINCT iif({daily.IS_DATED}, substr(document, 1, 10), substr(recorded, 1, 16)), kind,
+                       iif(changed != offset, substr(at, 1, 7), NULL)
+                FROM memories WHERE changed >= ? AND +scope = ?""",
+            (offset, self._selection.scope),
+        ).fetchall()
+        days = {times.local_day(when + "Z") if "T" in when else when for when, _, _ in rows}
+        names = {f"{day}.md" for day in days} | {f"{ARCHIVE}/{month}.md" for _, _, month in rows if month}
+        return {f"{self._folder}/{name}" for name in names | {KIND_FILES[k] for _, k, _ in rows if k in KIND_FILES}}
 
-def recorded_on(store: Store, scope: str, day: date, limit: int) -> tuple[list[Memory], bool]:
-    """The last `limit` memories of a local day, oldest first, superseded ones too; and whether there are more."""
-    bounds = [times.stamp(datetime.combine(day + timedelta(days), time())) for days in (0, 1)]
-    among = "FROM memories WHERE scope = ? AND recorded >= ? AND recorded < ? AND NOT hidden"
-    newest = store.db.execute(f"SELECT seq {among} ORDER BY recorded DESC LIMIT ?", (scope, *bounds, limit + 1))
-    seqs = [seq for (seq,) in newest]
-    found = memories.load(store.db, seqs[:limit], store.place.main().branch()).values()
-    return sorted(found, key=lambda memory: (memory.recorded, memory.id)), len(seqs) > limit
+    def _changed_topics(self, offset: int, reached: int) -> set[str]:
+        """A hook has no time to group."""
+        prefix, before = f"{self._folder}/{TOPICS}/", self._topics
+        names = topics.touched(self._store, before, offset) if offset else set(before)
+        if not self._store.in_a_hurry and (not offset or reached > (self._grouped_at or 0) * _REGROUP_AFTER):
+            existing = [row.page[len(prefix) : -3] for row in self._rows if row.page and row.page.startswith(prefix)]
+            self._grouped_at, self._topics = reached, topics.group(self._store, self._selection, existing)
+            names |= {name for name in (*existing, *self._topics) if before.get(name, []) != self._topics.get(name)}
+        return {f"{prefix}{name}.md" for name in names}
 
+    def _write(self, page: str) -> None:
+        rows = [row for row in self._rows if row.page == page]
+        lines = self._lines(page)
+        if rows and not lines and (day := self._day(page)):
+            lines = [daily.title(day, self._language)]
+        if lines:
+            return write_view(self._store, self._main, page, lines, self._language)
+        for row in rows:
+            if lines is not None or not row.signature:
+                remove_view(self._store, self._main, row)
+                with suppress(OSError):
+                    os.rmdir(os.path.dirname(os.path.join(self._main.root or "", row.name)))
+            elif row.due:
+                view_rows.put(self._store.local.db, row._replace(due=False))
+        return None
 
-def daily_log(store: Store, day: date, language: str) -> list[str]:
-    found, more = recorded_on(store, store.scope, day, _MOST_A_DAY)
-    lines = [
-        bullet(memory, language, f"{times.local(memory.recorded):%H:%M} {phrase(memory.kind, language)} · ")
-        for memory in found
-    ]
-    return section(f"{phrase('log', language)} {day}", lines + ["", phrase("more", language)] * more, 1)
+    def _lines(self, page: str) -> list[str] | None:
+        """Empty for a page that has had its time. None for one that is not ours to write, such as a copy."""
+        store, selection, language = self._store, self._selection, self._language
+        folder, _, name = page.removeprefix(f"{self._folder}/").rpartition("/")
+        stem = name.removesuffix(".md")
+        if page == SUMMARY_FILE:
+            return listing.summary(store, selection, language)
+        if day := self._day(page):
+            return daily.daily_log(store, self._layout, day, language)
+        if not folder and (kind := next((kind for kind, file in KIND_FILES.items() if file == name), None)):
+            return listing.of_kind(store, selection, kind, language)
+        if folder == ARCHIVE and day_in(f"{stem}-01") and len(stem) == len("YYYY-MM"):
+            return listing.archive(store, selection, stem, language)
+        if folder == PROJECTS:
+            return listing.project(store, selection, self._name, language) if page == self._project else []
+        if folder == TOPICS and self._grouped_at is not None:
+            return topics.page(store, selection, self._topics[stem], language) if stem in self._topics else []
+        return None
 
+    def _day(self, page: str) -> date | None:
+        day = day_in(page.rpartition("/")[2])
+        return day if page == f"{self._folder}/{day}.md" else None
 
-def _lessons(store: Store, selection: Selection, language: str) -> list[str]:
-    found = memories.select(
-        store.db, selection._replace(kinds=("lesson",)), order=memories.LAST_MENTIONED, limit=_MOST_LESSONS + 1
-    )
-    lines = [bullet(memory, language, f"{times.local_day(memory.at)} ") for memory in found[:_MOST_LESSONS]]
-    more = ["", phrase("more", language)] * (len(found) > _MOST_LESSONS)
-    return section(phrase("lesson", language), lines + more or [phrase("none", language)], 1)
-
-
-def _summary(store: Store, selection: Selection, language: str) -> list[str]:
-    here = selection._replace(other_branches=False)
-    candidates = [
-        row
-        for kind in _SUMMARY_KINDS
-        for row in memories.weightiest(store.db, here._replace(kinds=(kind,)), _SUMMARY_CANDIDATES)
-    ]
-    candidates.sort(key=lambda row: -row[1])
-    chosen: dict[str, list[str]] = {kind: [] for kind in _SUMMARY_KINDS}
-    room, more = _SUMMARY_BYTES, False
-    for memory in (found for seq, _ in candidates for found in memories.load(store.db, [seq], here.branch).values()):
-        line = bullet(memory, language, most=300)
-        room -= len(line.encode()) + 1
-        more = room < 0 or len(chosen[memory.kind]) == _SUMMARY_CANDIDATES - 1
-        if more:
-            break
-        chosen[memory.kind].append(line)
-    sections = [line for kind, lines in chosen.items() for line in section(phrase(kind, language), lines)]
-    return [f"# {phrase('summary', language)}\n", *sections, *[phrase("more", language)] * more]
+    def _remove_twins(self) -> None:
+        """A view that stood aside goes once it has its own name back."""
+        aside = [row for row in self._rows if row.name != row.page and row.page != STATE_FILE]
+        for row in aside:
+            own = view_rows.view(self._store.local.db, row.worktree, row.page or "")
+            if own and own.page and own.signature and not own.due:
+                remove_view(self._store, self._main, row)

@@ -1,20 +1,23 @@
 """Looking at what else is in the worktree: which names are taken, and what git should not show."""
 
 import os
+import re
+from fnmatch import fnmatchcase
 from itertools import count
 
-from longmemo.store import files
+from longmemo.store import files, view_rows
 from longmemo.store.git import git
-from longmemo.store.layout import STATE_FILE, SUMMARY_FILE, Layout, is_ours
-from longmemo.store.place import Place
+from longmemo.store.layout import ARCHIVE, KIND_FILES, PROJECTS, STATE_FILE, SUMMARY_FILE, TOPICS, Layout, is_ours
+from longmemo.store.store import Store
 from longmemo.store.waiting import SPOOL
 
 _BEGIN, _END = "# longmemo: generated files", "# longmemo: end"
-_HARMLESS = (".md", ".txt", ".json", ".jsonl", ".gitkeep", ".gitignore", ".DS_Store", ".longmemo-tmp")
+_HARMLESS: tuple[str, ...] = (".md", ".txt", ".json", ".jsonl", ".gitkeep", ".gitignore", ".DS_Store", ".longmemo-tmp")
+_HARMLESS += (".markdown", ".png", ".jpg", ".jpeg", ".gif", ".pdf", ".log", ".bak", ".swp", "~", "Thumbs.db")
 
 
-def survey(place: Place) -> Layout:
-    layout = Layout(place)
+def survey(store: Store) -> Layout:
+    place, layout = store.place, Layout(store.place)
     if place.root is None:
         return layout
     roots = list(dict.fromkeys([place.main().root or place.root, place.root]))
@@ -28,15 +31,8 @@ def survey(place: Place) -> Layout:
     listed = (git(root, "ls-files", "-z", "--", *patterns) for root in roots)
     layout.tracked = sorted({name for names in listed for name in names.split("\0") if name})
     layout.save()
-    _exclude(place, layout, roots[0])
+    _exclude(store, layout, roots[0])
     return layout
-
-
-def others_files(layout: Layout, root: str) -> list[str]:
-    """The Markdown files, in or near the places of our views, that are somebody else's."""
-    inside = [f"{layout.folder}/{name}" for name in files.names_in(os.path.join(root, layout.folder))]
-    names = [name for name in (STATE_FILE, SUMMARY_FILE, *inside) if name.endswith(".md")]
-    return [name for name in names if not is_ours(os.path.join(root, name))]
 
 
 def _can_share(folder: str) -> bool:
@@ -55,14 +51,18 @@ def _can_share(folder: str) -> bool:
     return True
 
 
-def _exclude(place: Place, layout: Layout, root: str) -> None:
-    day = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]"
-    inside = ("vectors/", "lessons.md", f"{day}.md", "*.longmemo*.md")
-    rules = [f"/{STATE_FILE}", f"/{SUMMARY_FILE}", "/*.longmemo*.md", ".*.longmemo-tmp", f"/{SPOOL}/"]
-    rules += [f"/{layout.folder}/{name}" for name in inside]
-    could_match = (STATE_FILE, SUMMARY_FILE, f"{layout.folder}/lessons.md")
-    theirs = [name for name in others_files(layout, root) if name in could_match or _is_day(name)]
-    block = "\n".join([_BEGIN, *rules, *(f"!/{name}" for name in theirs), _END, ""]).encode()
+def _exclude(store: Store, layout: Layout, root: str) -> None:
+    place, day = store.place, "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]"
+    views = [STATE_FILE, SUMMARY_FILE, *(f"{layout.folder}/{name}" for name in (*KIND_FILES.values(), f"{day}.md"))]
+    views += [f"{layout.folder}/{name}/*.md" for name in (TOPICS, PROJECTS, ARCHIVE)]
+    rules = [f"/{name}" for name in (*views, "*.longmemo*.md", f"{SPOOL}/")]
+    rules += [".*.longmemo-tmp", f"/{layout.folder}/vectors/", f"/{layout.folder}/*.longmemo*.md"]
+    rows = view_rows.views(store.local.db, place.main().worktree)
+    names = (STATE_FILE, SUMMARY_FILE, *layout.markdown_in(root))
+    strangers = (name for name in names if not (name in rows and rows[name].page))
+    theirs = [n for n in strangers if any(fnmatchcase(n, v) for v in views) and not is_ours(os.path.join(root, n))]
+    shown = ("!/" + re.sub(r"[\\*?\[]", r"\\\g<0>", name) for name in theirs)
+    block = "\n".join([_BEGIN, *rules, *shown, _END, ""]).encode()
 
     path = os.path.join(place.common_dir, "info", "exclude")
     before = files.read_bytes(path) or b""
@@ -72,8 +72,3 @@ def _exclude(place: Place, layout: Layout, root: str) -> None:
     if after != before:
         os.makedirs(os.path.dirname(path), exist_ok=True)
         files.replace(os.path.realpath(path), after, mode=0o644)
-
-
-def _is_day(name: str) -> bool:
-    stem = os.path.basename(name).removesuffix(".md")
-    return len(stem) == 10 and stem.replace("-", "").isdigit()

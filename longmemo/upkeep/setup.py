@@ -6,16 +6,16 @@ import os
 from contextlib import suppress
 
 from longmemo.capture import importing
+from longmemo.capture.importers.instructions import import_instructions
 from longmemo.core.config import CONFIG_NAME, default_document
 from longmemo.core.errors import LongMemoError, ReadOnlyError, UsageError
 from longmemo.core.progress import Progress
 from longmemo.store import files
 from longmemo.store.git import git
-from longmemo.store.layout import STATE_FILE
 from longmemo.store.place import Place, find_place, global_place
 from longmemo.store.settings import config_path
 from longmemo.store.store import Store
-from longmemo.upkeep.neighbours import others_files, survey
+from longmemo.upkeep.neighbours import survey
 from longmemo.upkeep.rounds import follow_git
 from longmemo.upkeep.views import update_views
 
@@ -53,7 +53,7 @@ def _create_store(path: str) -> Store:
     if not os.path.lexists(config_path(place)):
         text = json.dumps(default_document(), indent=2) + "\n"
         files.replace(os.path.join(place.root, CONFIG_NAME), text.encode(), mode=0o644)
-    survey(place)
+    survey(store)
     return store
 
 
@@ -68,7 +68,7 @@ def create_global_store(reached_from: Place | None) -> Store:
 
 
 def _import_existing(store: Store, progress: Progress) -> importing.Imported:
-    """Decision records in their usual folders, and memory files that were here first. Those stay as they are."""
+    """Decision records in their usual folders, and the agents' instruction files. Those stay as they are."""
     root = store.place.root
     total = importing.Imported()
     if root is None:
@@ -78,6 +78,4 @@ def _import_existing(store: Store, progress: Progress) -> importing.Imported:
     for folder in dict.fromkeys(os.path.realpath(os.path.join(root, name)) for name in [*usual, named] if name):
         if os.path.isdir(folder) and not os.path.isabs(store.place.relative(folder)):
             total = total.plus(importing.import_records(store, folder, progress))
-    names = [name for name in others_files(survey(store.place), root) if name != STATE_FILE]
-    plain = [name for name in names if not os.path.islink(os.path.join(root, name))]
-    return total.plus(importing.import_notes(store, root, plain))
+    return total.plus(import_instructions(store))

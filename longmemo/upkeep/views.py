@@ -9,6 +9,7 @@ from longmemo.store.store import Store
 from longmemo.upkeep.curated import write_curated
 from longmemo.upkeep.mirror import mirror_notes
 from longmemo.upkeep.neighbours import survey
+from longmemo.upkeep.pages.watching import take_in_edits
 from longmemo.upkeep.purge import finish_purges
 
 
@@ -16,9 +17,11 @@ def update_views(store: Store, *, everything: bool = False) -> None:
     catch_up(store)
     with suppress(UnavailableError):  # A repository that libgit2 cannot open has no notes; `status` says so.
         mirror_notes(store)
-    survey(store.place)
+    survey(store)
+    take_in_edits(store, rewrite=False)
     try:
         finish_purges(store, try_again=everything)
     finally:
         write_state_file(store)
         write_curated(store, everything=everything)
+        take_in_edits(store)  # What was saved meanwhile.

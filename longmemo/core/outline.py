@@ -1,0 +1,90 @@
+"""Markdown as people write it, read as a list of entries: bullets and paragraphs under headings."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from longmemo.core.events import digest
+
+_MARKER = r"([-*+]|\d{1,3}[.)])(?:\s+|$)|([•·]|\d{1,3}、|-(?=[^\x00-\x7f]))\s*"
+_TAG = r"(?<!\\)<!--\s*([0-9a-f]{8})\s*-->"
+_BOXES = {"[ ]": False, "[x]": True, "[X]": True}
+_FENCES = ("```", "~~~")
+_CONFLICT = ("<<<<<<<", "|||||||", ">>>>>>>")
+
+
+class Entry(NamedTuple):
+    text: str  # As written, with its line breaks, but without its marker, box and tag.
+    headings: tuple[str, ...]  # Outermost first.
+    marker: str = ""  # "-", "1." and so on; empty for a paragraph.
+    indent: int = 0
+    ticked: bool | None = None  # None where there is no box.
+    tag: str | None = None  # The id in its comment.
+
+
+def entries(text: str) -> list[Entry]:
+    found = []
+    for headings, marker, indent, lines in _blocks(text):
+        written, tag = "\n".join(lines).strip(), None
+        ticked = _BOXES.get(written[:3]) if marker and written[3:4] != "(" else None
+        if "<!--" in written and (match := re.search(_TAG, written)):
+            written, tag = f"{written[: match.start()].rstrip()} {written[match.end() :].lstrip()}", match[1]
+        if written := written[3 * (ticked is not None) :].strip():
+            found.append(Entry(written, headings, marker, indent, ticked, tag))
+    return found
+
+
+def has_conflict(text: str) -> bool:
+    return any(line.startswith(_CONFLICT) for line in text.split("\n"))
+
+
+def unwrapped(text: str) -> str:
+    """Lines that were broken to fit a width, joined again. Chinese is broken where it has no space."""
+    if "\n" not in text or any(fence in text for fence in _FENCES):
+        return text
+    return re.sub(r"\s*\n\s*", " ", re.sub(r"(?<=[\u2e80-\uffef])\s*\n\s*(?=[\u2e80-\uffef])", "", text))
+
+
+def fingerprint(text: str) -> str:
+    """Equal for a line however it was wrapped or a formatter escaped it."""
+    words = text.replace("\\_", "_").replace("\\*", "*").split()
+    line = " ".join(words)
+    return digest(line if line.isascii() else re.sub(r" (?=[^ -~])|(?<=[^ -~]) ", "", line))[:8]
+
+
+def _blocks(text: str) -> Iterator[tuple[tuple[str, ...], str, int, list[str]]]:
+    path: list[tuple[int, str]] = []
+    marker, indent, fence = "", 0, ""
+    lines: list[str] = []
+    markers = re.compile(_MARKER)
+    for line in [*text.split("\n"), None]:
+        bare = (line or "").strip()
+        if line is not None and (fence or bare.startswith(_FENCES)) and not line.startswith(_CONFLICT):
+            if lines and not fence and lines[-1].endswith("-->"):
+                yield tuple(title for _, title in path), marker, indent, lines
+                marker, lines = "", []
+            lines.append(line.rstrip())
+            opens = not fence and bare.count(bare[:3]) == 1
+            fence = bare[:3] if opens else "" if bare.startswith(fence) else fence
+            continue
+        depth = len(line or "") - len((line or "").lstrip())
+        level = len(bare) - len(bare.lstrip("#"))
+        is_heading = 0 < level <= 6 and (bare[level : level + 1] in ("", " ") or level > 1) and "-->" not in bare
+        is_rule = len(bare) > 2 and not bare.strip(bare[0] + " ") and bare[0] in "-=*_"
+        is_gap = not bare or is_rule or bare.startswith(_CONFLICT)
+        start = None if is_gap else markers.match(bare)
+        # A tag closes its line, so what is typed below it at the margin is a new one.
+        if lines and (is_gap or is_heading or start or (lines[-1].endswith("-->") and depth <= indent)):
+            if is_rule and bare[0] in "-=" and len(lines) == 1 and not marker and bare != "=======":
+                underlined = 1 + (bare[0] == "-")
+                path = [*(above for above in path if above[0] < underlined), (underlined, lines[0])]
+            else:
+                yield tuple(title for _, title in path), marker, indent, lines
+            marker, lines = "", []
+        if is_heading:
+            path = [*(above for above in path if above[0] < level), (level, bare[level:].strip(" #"))]
+        elif start:
+            marker, indent, lines = start[1] or start[2], depth, [bare[start.end() :]]
+        elif not is_gap:
+            indent = indent if lines else depth
+            lines.append(bare)

@@ -1,0 +1,87 @@
+"""Writing a view as a generation that later edits can be compared with, without losing an edit in progress."""
+
+import os
+import sqlite3
+from contextlib import suppress
+
+from longmemo.core.events import digest
+from longmemo.core.headings import section_of
+from longmemo.core.outline import Entry, entries, fingerprint
+from longmemo.core.phrases import phrase
+from longmemo.store import files, swapping, view_rows
+from longmemo.store.layout import MARK, Layout
+from longmemo.store.place import Place
+from longmemo.store.sqlite import transaction
+from longmemo.store.store import Store
+from longmemo.store.view_rows import Line, View
+
+
+def write_view(store: Store, place: Place, page: str, lines: list[str], language: str) -> None:
+    """`page` is the view's name in the worktree at `place`, if that is free."""
+    assert place.root is not None
+    root, body = place.root, "\n".join(lines).strip() + "\n"
+    if os.path.realpath(folder := os.path.dirname(os.path.join(root, page))) != os.path.normpath(folder):
+        return  # A link may lead anywhere, and a clone can bring one.
+    if os.path.isfile(folder):
+        return
+    with store.lock():
+        path = Layout(place).view(root, page, lambda name: lost_its_mark(store, place, name))
+        name = path[len(os.path.join(root, "")) :]
+        seen = _row(store, place, name)
+        seen = seen if seen and seen.page else View(place.worktree, name, page)
+        generation = body_digest(body) + (f"-{seen.edits}" if seen.edits else "")
+        data = f"{MARK} {generation} {phrase('editable', language)} -->\n{body}".encode()
+        before = swapping.signature(path)
+        staged = None if files.read_bytes(path) == data else swapping.stage(store.place.home, data, seen)
+        signature = (swapping.signature(staged) if staged else before) or ""
+        row = seen._replace(page=page, signature=signature, generation=generation, due=False)
+        if row != seen:
+            _record(store, row, body)
+        if staged:
+            swapping.swap(staged, path)
+
+
+def remove_view(store: Store, place: Place, row: View) -> None:
+    assert place.root is not None
+    path = os.path.join(place.root, row.name)
+    with store.lock():
+        if os.path.isfile(path) and not Layout(place).is_tracked(place.root, row.name):
+            swapping.take_away(store.place.home, path, row)
+        view_rows.drop(store.local.db, row)
+
+
+def lost_its_mark(store: Store, place: Place, name: str) -> bool:
+    """True for a view that someone wrote over from scratch, and false where git put a file in its place."""
+    row, path = _row(store, place, name), os.path.join(place.root or "", name)
+    if not (row and row.page) or os.path.islink(path) or not os.path.isfile(path):
+        return False
+    from longmemo.store.git import offline
+
+    return not is_git_busy(place) and not offline(place.root or "", "ls-files", "--", name)
+
+
+def is_git_busy(place: Place) -> bool:
+    """A checkout writes its files before the index that lists them."""
+    return os.path.exists(os.path.join(place.git_dir, "index.lock"))
+
+
+def body_digest(body: str) -> str:
+    return digest(*body.split())[:12]
+
+
+def line_of(entry: Entry) -> Line:
+    return Line(entry.tag, fingerprint(entry.text), section_of(entry.headings))
+
+
+def _row(store: Store, place: Place, name: str) -> View | None:
+    with suppress(sqlite3.OperationalError):
+        return view_rows.view(store.local.db, place.worktree, name)
+    return None
+
+
+def _record(store: Store, row: View, body: str) -> None:
+    """If local.db is locked or full, edits to this generation still count, except for removals."""
+    with suppress(sqlite3.OperationalError), transaction(store.local.db):
+        view_rows.put(store.local.db, row)
+        lines = [line_of(entry) for entry in entries(body) if entry.tag]
+        view_rows.put_generation(store.local.db, row, row.generation, lines)

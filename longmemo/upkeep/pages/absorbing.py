@@ -1,0 +1,115 @@
+"""Taking in views that were saved by someone else."""
+
+import os
+import sqlite3
+import time
+from contextlib import suppress
+from typing import NamedTuple
+
+from longmemo.capture.commit import commit
+from longmemo.capture.drafts import Whereabouts, safe_text, whereabouts
+from longmemo.capture.remember import readable
+from longmemo.core.decoding import decode
+from longmemo.core.errors import LongMemoError, ReadOnlyError
+from longmemo.core.events import Event
+from longmemo.core.outline import fingerprint
+from longmemo.store import files, swapping, troubles, view_rows
+from longmemo.store.place import Place
+from longmemo.store.store import Store
+from longmemo.store.view_rows import View
+from longmemo.upkeep.pages import tagged
+from longmemo.upkeep.pages.comparing import Difference, compare, read_view
+from longmemo.upkeep.pages.editing import Editor
+
+_PAGE, _WRITING_NS = 4096, 1_000_000_000
+
+
+class Save(NamedTuple):
+    place: Place
+    view: View
+    signature: str
+    saved_at: int
+    text: str
+    generation: str
+    difference: Difference
+
+
+def read_whole(path: str) -> tuple[str, bytes] | None:
+    """A file's signature and bytes; None while it seems to be half written."""
+    signature, data = swapping.signature(path), files.read_bytes(path)
+    if signature is None or data is None or signature != swapping.signature(path):
+        return None
+    is_fresh = 0 <= time.time_ns() - _time_of(signature) < _WRITING_NS
+    return None if data and len(data) % _PAGE == 0 and is_fresh and not data.endswith(b"\n") else (signature, data)
+
+
+def read_save(store: Store, place: Place, view: View, path: str) -> Save | None:
+    if (found := read_whole(path)) is None:
+        return None
+    signature, data = found
+    try:
+        text = decode(data, view.name)
+    except LongMemoError as error:
+        _keep_aside(store, view, data.decode(errors="replace"), str(error))
+        text = ""
+    saved = read_view(text)
+    # A file written from scratch is a generation of its own. The last one only helps to know its lines again.
+    before = view_rows.generation(store.local.db, view, saved.generation or view.generation).lines
+    is_known = saved.generation is not None and before is not None
+
+    def shown(tag: str) -> str:
+        return tagged.shown(tagged.named(store.db, tag, None)) if is_known else ""
+
+    difference = compare([] if saved.is_untouched and not is_known else saved.entries, before or [], shown)
+    if not (is_known and saved.is_whole):
+        difference = difference._replace(removed=[])
+    return Save(place, view, signature, _time_of(signature), text, saved.generation or signature, difference)
+
+
+def absorb(store: Store, saves: list[Save]) -> None:
+    """A line that left one view for another was not removed."""
+    for save in saves:
+        others = [other.difference for other in saves if other.view[:2] != save.view[:2]]
+        tags = {entry.tag for other in others for entry, before in other.tagged if before is None}
+        hashes = {fingerprint(entry.text) for other in others for entry in other.added}
+        removed = [line for line in save.difference.removed if line.id not in tags and line.hash not in hashes]
+        _absorb(store, save._replace(difference=save.difference._replace(removed=removed)))
+
+
+def _absorb(store: Store, save: Save) -> None:
+    local = store.local.db
+    before = view_rows.generation(local, save.view, save.generation).applied
+    editors: list[Editor] = []
+
+    def plan(db: sqlite3.Connection | None) -> list[Event]:
+        editors[:] = [Editor(store, readable(db), save.view, before, _where(save))]
+        batch = editors[0].plan(save.difference)
+        if batch:
+            view_rows.put_applied(local, save.view, save.generation, before | editors[0].applied)
+            local.execute("UPDATE views SET edits = edits + 1 WHERE worktree = ? AND name = ?", save.view[:2])
+        return batch
+
+    with suppress(ReadOnlyError):  # They are held, and land by themselves.
+        commit(store, plan, with_state_file=False)
+    if before.keys() - editors[0].applied.keys():
+        view_rows.put_applied(local, save.view, save.generation, editors[0].applied)
+    if editors[0].refused:
+        _keep_aside(store, save.view, save.text, editors[0].refused[0])
+
+
+def _where(save: Save) -> Whereabouts:
+    """What was typed before a checkout is not tied to the branch that came after it."""
+    where = whereabouts(Store(save.place))
+    checked_out = _time_of(swapping.signature(os.path.join(save.place.git_dir, "HEAD")) or "0-0")
+    return where._replace(on_side_branch=False) if checked_out >= save.saved_at else where
+
+
+def _time_of(signature: str) -> int:
+    return int(signature.rpartition("-")[0])
+
+
+def _keep_aside(store: Store, view: View, text: str, cause: str) -> None:
+    os.makedirs(store.path("edited"), 0o700, exist_ok=True)
+    copy = os.path.join(store.path("edited"), f"{time.time_ns()}-{os.path.basename(view.name)}")
+    files.replace(copy, safe_text(text, store.config.secret_patterns).encode(), durable=True)
+    troubles.log(store.place.home, view.name, f"An edit was not taken in. Your text is in {copy}. {cause}")

@@ -1,0 +1,102 @@
+"""Sorting changed files into views and other people's notes, and taking each in."""
+
+import os
+import re
+
+from longmemo.capture.drafts import safe_text
+from longmemo.store import files, swapping, troubles, view_rows
+from longmemo.store.layout import Layout, is_ours
+from longmemo.store.state_file import write_state_file
+from longmemo.store.store import Store
+from longmemo.store.view_rows import View
+from longmemo.store.view_writer import is_git_busy, lost_its_mark
+from longmemo.upkeep.curated import write_curated
+from longmemo.upkeep.pages.absorbing import Save, absorb, read_save
+from longmemo.upkeep.pages.notes import follow_notes
+from longmemo.upkeep.pages.watching import Change, changes, saved_late
+
+
+def take_in(store: Store, layout: Layout, quick: bool, rewrite: bool) -> bool:
+    store.refresh()
+    # Under the lock, two processes cannot apply two saves of one file in the wrong order.
+    with store.lock():
+        start = store.journal.end()
+        late = [(copy, save) for copy in saved_late(store) if (save := _read_late(store, copy))]
+        live, notes = [], []
+        for change in changes(store, layout, quick):
+            try:
+                if not _is_view(store, layout, change):
+                    notes.append(change)
+                elif save := _read_live(store, change):
+                    live.append(save)
+            except OSError as error:
+                _pass_over(store, change, error)
+        absorb(store, [*(save for _, save in late), *live])
+        for copy, save in late:
+            swapping.mark_read(copy, save.signature)
+        for save in live:
+            row = view_rows.view(store.local.db, *save.view[:2])
+            view_rows.put(store.local.db, (row or save.view)._replace(signature=save.signature, due=True))
+        for change in notes:
+            try:
+                follow_notes(store, layout, change)
+            except OSError as error:
+                _pass_over(store, change, error)
+        wrote = store.journal.end() != start
+    if rewrite:
+        write_state_file(store)
+        write_curated(store)
+        _drop_secrets(store, [*(save for _, save in late), *live])
+    return wrote
+
+
+def _is_view(store: Store, layout: Layout, change: Change) -> bool:
+    place, name, row = change
+    path, was_view = os.path.join(place.root or "", name), bool(row and row.page)
+    if not os.path.lexists(path):
+        return was_view
+    if layout.is_tracked(place.root or "", name):
+        return False
+    if is_ours(path):
+        return was_view or os.path.getsize(path) > len("\ufeff\r\n".encode("utf-32"))
+    return lost_its_mark(store, place, name) or (was_view and is_git_busy(place))
+
+
+def _read_live(store: Store, change: Change) -> Save | None:
+    place, name, row = change
+    path = os.path.join(place.root or "", name)
+    row = row if row and row.page else View(place.worktree, name, _page_of(name))
+    if not os.path.lexists(path):
+        view_rows.put(store.local.db, row._replace(signature="", due=True))
+        return None
+    return None if is_git_busy(place) and not is_ours(path) else read_save(store, place, row, path)
+
+
+def _read_late(store: Store, copy: swapping.Displaced) -> Save | None:
+    place = store.place if copy.worktree == store.place.worktree else store.place.main()
+    row = view_rows.view(store.local.db, copy.worktree, copy.name) or View(copy.worktree, copy.name, None)
+    return read_save(store, place, row._replace(page=_page_of(copy.name)), copy.path)
+
+
+def _page_of(name: str) -> str:
+    return re.sub(r"\.longmemo\d*\.md$", ".md", name)
+
+
+def _pass_over(store: Store, change: Change, error: OSError) -> None:
+    """A file that cannot be read fails no command, and is tried again when it changes."""
+    place, name, row = change
+    troubles.log(store.place.home, name, f"It cannot be read: {error.strerror}. Mend that, then save it again.")
+    if not (row and row.page):
+        signature = swapping.signature(os.path.join(place.root or "", name)) or ""
+        view_rows.put(store.local.db, (row or View(place.worktree, name, None))._replace(signature=signature))
+
+
+def _drop_secrets(store: Store, saves: list[Save]) -> None:
+    """A replaced file in which someone typed a secret does not wait out its time."""
+    patterns = store.config.secret_patterns
+    telling = {
+        (save.view.name, save.signature) for save in saves if safe_text(save.text, patterns) != save.text.strip()
+    }
+    for copy in swapping.displaced(store.place.home) if telling else ():
+        if (copy.name, swapping.signature(copy.path)) in telling:
+            files.remove(copy.path)

@@ -1,0 +1,79 @@
+"""Reading someone's own Markdown as memories: one for each bullet, paragraph or list of steps."""
+
+import re
+from datetime import datetime, time
+from itertools import groupby
+
+from longmemo.core import times
+from longmemo.core.headings import day_in, section_named, section_of
+from longmemo.core.memory import KINDS, Draft
+from longmemo.core.outline import Entry, entries, unwrapped
+
+_FRONT_MATTER = r"\A\s*---\s*\n((?:[\w-]+:.*\n)(?:.*\n)*?)---\s*\n"
+_TYPES = {"user": "profile"}  # As agents' own memory files name it.
+_LONGEST_TAG = 80
+
+
+def drafts_in(name: str, text: str) -> list[Draft]:
+    """The kind comes from the nearest heading that suggests one, the front matter, or the file's name."""
+    front = re.match(_FRONT_MATTER, text + "\n")
+    stated = dict(re.findall(r"(?m)^\s*([\w-]+):[ \t]*[\"']?(.*?)[\"']?[ \t]*$", front[1])) if front else {}
+    body = re.sub(r"(?s)(?<!\\)<!--(?!\s*[0-9a-f]{8}\s*-->).*?-->", "", text[front.end() :] if front else text)
+    *folders, stem = name.rpartition(".")[0].split("/")
+    type = stated.get("kind") or stated.get("type") or ""
+    hints = (_TYPES.get(type), section_named(type), *map(section_named, (stem, *folders[:0:-1])))
+    usual = next((hint for hint in hints if hint in KINDS), None)
+    found = [Entry(stated["description"], ())] if stated.get("description") and not body.strip() else []
+    found += [entry for entry in entries(body) if not entry.tag]  # A tagged line was copied from a view.
+    drafts = []
+    for headings, under in groupby(found, key=lambda entry: entry.headings):
+        section = section_of(headings)
+        kind = section if section in KINDS else usual
+        day = next(filter(None, map(day_in, (*headings[::-1], stem))), None)
+        at = times.stamp(min(datetime.combine(day, time(12)), datetime.now())) if day else None
+        tags = tuple(each[:_LONGEST_TAG] for each in headings if _is_subject(each))
+        for said, is_steps in _passages([*under], headings):
+            each = "procedure" if is_steps and kind in (None, "fact", "procedure") else kind or "fact"
+            drafts.append(Draft(said, each, tags=tags, privacy="personal", at=at, source=name))
+    return [draft for draft in drafts if any(map(str.isalnum, draft.text))]
+
+
+def _is_subject(heading: str) -> bool:
+    plain = heading.casefold().removesuffix(".md")
+    is_generic = plain in ("", "memory", "notes", "project memory", "long-term memory", "记忆", "长期记忆", "笔记")
+    return not (is_generic or day_in(heading) or (section_named(heading) and len(heading.encode()) < 16))
+
+
+def _passages(under: list[Entry], headings: tuple[str, ...]) -> list[tuple[str, bool]]:
+    """What is nested stays with its bullet, code with its introduction, and steps with each other."""
+    is_list = section_of(headings) not in (None, "procedure")  # Numbered decisions are not steps.
+    groups: list[list[Entry]] = []
+    for entry in under:
+        last = groups[-1] if groups else None
+        is_step = _is_numbered(entry) and not is_list
+        if last and (
+            (entry.indent > last[0].indent and last[0].marker)
+            or entry.text.startswith(("```", "~~~"))
+            or (is_step and (any(map(_is_numbered, last)) or last[-1].text.endswith((":", "："))))
+            or (entry.indent and any(map(_is_numbered, last)))
+        ):
+            last.append(entry)
+        else:
+            groups.append([entry])
+    found = []
+    for group in groups:
+        is_steps = sum(map(_is_numbered, group)) > 1 and not is_list
+        lines = [_written(entry, n > 0 or (is_steps and _is_numbered(entry))) for n, entry in enumerate(group)]
+        title = [f"{headings[-1]}:"] if is_steps and headings and _is_numbered(group[0]) else []
+        found.append(("\n".join(title + lines), is_steps))
+    return found
+
+
+def _is_numbered(entry: Entry) -> bool:
+    return entry.marker[:1].isdigit()
+
+
+def _written(entry: Entry, with_marker: bool) -> str:
+    marker = f"{' ' * entry.indent}{entry.marker} " if with_marker and entry.marker else ""
+    box = {None: "", False: "[ ] ", True: "[x] "}[entry.ticked]
+    return marker + box + (entry.text if entry.text.startswith("|") else unwrapped(entry.text))

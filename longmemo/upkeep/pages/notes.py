@@ -1,0 +1,138 @@
+"""Following Markdown that is somebody else's: it is indexed where it lies, and never rewritten."""
+
+import os
+import sqlite3
+from contextlib import suppress
+
+from longmemo.capture.commit import commit
+from longmemo.capture.drafts import Whereabouts, safe_text
+from longmemo.capture.remember import readable, shelve
+from longmemo.core import times
+from longmemo.core.decoding import decode
+from longmemo.core.errors import LongMemoError, ReadOnlyError, UsageError
+from longmemo.core.events import Event, digest
+from longmemo.core.memory import REPO_SCOPE, Draft, Memory
+from longmemo.core.outline import has_conflict
+from longmemo.core.rewording import Reworded
+from longmemo.store import index, swapping, troubles, view_rows
+from longmemo.store.layout import STATE_FILE, Layout
+from longmemo.store.lookup import any_tier
+from longmemo.store.sqlite import transaction
+from longmemo.store.store import Store
+from longmemo.store.view_rows import Line, View
+from longmemo.upkeep.pages import revising
+from longmemo.upkeep.pages.absorbing import read_whole
+from longmemo.upkeep.pages.comparing import pair_up
+from longmemo.upkeep.pages.daily import daily_document
+from longmemo.upkeep.pages.note_text import drafts_in
+from longmemo.upkeep.pages.watching import Change
+
+_LAST_SEEN = "notes"  # Such a file has one generation.
+LARGEST = 2_000_000
+
+
+def follow_notes(store: Store, layout: Layout, change: Change) -> None:
+    """A line's origin is its wording, so reading it again, or in a file of another name, adds nothing."""
+    place, name, _ = change
+    local, path = store.local.db, os.path.join(place.root or "", name)
+    row = View(place.worktree, name, None, swapping.signature(path) or "", place.commit() or "")
+    if not row.signature:  # A stash, a checkout and `rm` look alike, so a missing file takes nothing with it.
+        return view_rows.drop(local, row)
+    if name == STATE_FILE or os.path.islink(path) or not os.path.isfile(path):
+        return view_rows.put(local, row)
+    try:
+        if os.path.getsize(path) > LARGEST:
+            raise LongMemoError(f"It is larger than {LARGEST // 1_000_000} MB. Split it into smaller files.")
+        if (found := read_whole(path)) is None:
+            return None
+        row, text = row._replace(signature=found[0]), decode(found[1], name)
+    except LongMemoError as error:
+        troubles.log(store.place.home, name, f"It was not indexed. {error}")
+        return view_rows.put(local, row)
+    now = lines_of(store, name, text)
+    seen = view_rows.generation(local, row, _LAST_SEEN).lines
+    before = {line.hash: line for line in seen or ()}
+    gone = before.keys() - now.keys() if now and not has_conflict(text) else set()
+    if gone and layout.is_tracked(place.root or "", name):
+        gone = _removed_by_hand(store, change, set(now), gone)
+    gone = {origin for origin in gone if not _is_elsewhere(local, row, origin)}
+
+    def plan(db: sqlite3.Connection | None) -> list[Event]:
+        return _events(store, readable(db), now, before if seen is not None else None, gone)
+
+    with suppress(ReadOnlyError):  # They are held, and land by themselves.
+        commit(store, plan, with_state_file=False)
+    with transaction(local):
+        view_rows.put(local, row)
+        if now or seen is None:  # An editor empties a file before it writes it.
+            view_rows.put_generation(local, row, _LAST_SEEN, [Line(None, key, each.kind) for key, each in now.items()])
+    return None
+
+
+def lines_of(store: Store, name: str, text: str) -> dict[str, Draft]:
+    """By origin. The same words on two days are two episodes."""
+    drafts = drafts_in(name, safe_text(text, store.config.secret_patterns))
+    return {digest("".join(each.text.split()), _day(each))[:16]: each for each in drafts}
+
+
+def standing(db: sqlite3.Connection, origin: str) -> Memory | None:
+    """The memory that a line has become, after any change of wording or kind."""
+    first = _first_from(db, origin)
+    return revising.living(db, any_tier(db, first, None), None) if first else None
+
+
+def _first_from(db: sqlite3.Connection, origin: str) -> str | None:
+    key = index.origin_key(REPO_SCOPE, "personal", origin)
+    row = db.execute("SELECT id FROM memories WHERE origin = ? ORDER BY clock, id", (key,)).fetchone()
+    return row[0] if row else None
+
+
+def _events(
+    store: Store, db: sqlite3.Connection, now: dict[str, Draft], before: dict[str, Line] | None, gone: set[str]
+) -> list[Event]:
+    purged = store.local.get("purged origins", {})
+    new = [key for key in now if key not in (before or {})]
+    new = [key for key in new if index.origin_key(REPO_SCOPE, "personal", key) not in purged]
+    leaving = {key: memory for key in gone if (memory := standing(db, key)) and memory.tier != "hidden"}
+    pairs = pair_up({key: memory.text for key, memory in leaving.items()}, [now[key].text for key in new])
+    replaced = {new[position]: leaving.pop(key) for key, position in pairs.items()}
+    batch, staying = [], set()
+    for key in new:
+        draft, is_known, current = now[key], _first_from(db, key) is not None, standing(db, key)
+        with suppress(UsageError):  # Longer than a memory may be.
+            if (old := replaced.get(key)) and old.text != draft.text:
+                said = Reworded(draft.text, old.why)
+                batch += revising.revised(store, old, said, old.kind, origin=None if is_known else key)
+            elif not is_known:
+                where, document = Whereabouts(store.place.author()), daily_document(draft.source)
+                batch.append(revising.created(store, draft, where, origin=key, document=document)[0])
+            elif current and current.tier == "hidden" and before is not None:
+                batch.append(shelve(store, current, "active"))
+            staying |= {current.id} if current else set()
+    for key, line in (before or {}).items():
+        if key in now and now[key].kind != line.section and (old := standing(db, key)) and old.kind != now[key].kind:
+            batch += revising.revised(store, old, Reworded(old.text, old.why), now[key].kind)
+    return batch + [shelve(store, memory, "hidden") for memory in leaving.values() if memory.id not in staying]
+
+
+def _removed_by_hand(store: Store, change: Change, now: set[str], gone: set[str]) -> set[str]:
+    """What a checkout, a merge or a stash writes is also in git's index. A person's edit is not yet."""
+    from longmemo.store.git import offline_bytes
+
+    place, name, known = change
+    try:
+        staged = set(lines_of(store, name, decode(offline_bytes(place.root or "", "show", f":0:{name}"), name)))
+    except LongMemoError:
+        return set()
+    if staged == now:
+        return set()
+    return gone if known and known.generation == place.commit() else gone & staged
+
+
+def _is_elsewhere(db: sqlite3.Connection, row: View, origin: str) -> bool:
+    query = "SELECT 1 FROM generations WHERE retired IS NULL AND generation = ? AND view != ? AND instr(lines, ?)"
+    return db.execute(query, (_LAST_SEEN, row.key, origin)).fetchone() is not None
+
+
+def _day(draft: Draft) -> str | None:
+    return str(times.local_day(draft.at)) if draft.at else None

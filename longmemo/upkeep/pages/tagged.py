@@ -1,0 +1,68 @@
+"""What the tag at the end of a line stands for: a memory, or a task, to-do or blocker."""
+
+import sqlite3
+from typing import NamedTuple
+
+from longmemo.core import times
+from longmemo.core.describe import headline, one_line
+from longmemo.core.memory import REPO_SCOPE, Memory
+from longmemo.core.outline import fingerprint
+from longmemo.core.phrases import phrase
+from longmemo.store.lookup import any_tier
+from longmemo.store.markdown import BRIEF, LONGEST, bullet
+
+
+class Work(NamedTuple):
+    id: str
+    slot: str
+    text: str
+    session: str | None
+    is_open: bool
+
+
+def named(db: sqlite3.Connection, tag: str, branch: str | None, hash: str | None = None) -> Memory | Work | None:
+    """In a large store two ids may share a tag. Then the line's hash decides."""
+    among = "WHERE id >= ?1 AND id < ?1 || 'g' AND +scope = ?2"
+    rows = db.execute(f"SELECT id FROM memories {among}", (tag, REPO_SCOPE)).fetchall()
+    found = [memory for (memory_id,) in rows if (memory := any_tier(db, memory_id, branch))]
+    if len(found) > 1:
+        found = [memory for memory in found if hash in map(fingerprint, renderings(memory))]
+    if found:
+        return found[0]
+    is_open = "NOT EXISTS (SELECT 1 FROM marks WHERE target = state.id)"
+    row = db.execute(f"SELECT id, slot, text, session, {is_open} FROM state {among}", (tag, REPO_SCOPE)).fetchone()
+    return Work(*row) if row else None
+
+
+def was_here(db: sqlite3.Connection, tag: str) -> bool:
+    """True also for what is forgotten, or in another scope."""
+    return db.execute("SELECT 1 FROM events WHERE id >= ?1 AND id < ?1 || 'g'", (tag,)).fetchone() is not None
+
+
+def is_purged(db: sqlite3.Connection, tag: str) -> bool:
+    query = "SELECT 1 FROM marks WHERE target >= ?1 AND target < ?1 || 'g' AND type = 'purge'"
+    return db.execute(query, (tag,)).fetchone() is not None
+
+
+def shown(thing: Memory | Work | None) -> str:
+    if thing is None:
+        return ""
+    return headline(thing, LONGEST) if isinstance(thing, Memory) else one_line(thing.text, LONGEST)
+
+
+def log_prefix(memory: Memory, language: str) -> str:
+    return f"{times.local(memory.recorded):%H:%M} {phrase(memory.kind, language)} · "
+
+
+def day_prefix(memory: Memory) -> str:
+    return f"{times.local_day(memory.at)} "
+
+
+def renderings(memory: Memory) -> list[str]:
+    """Its line, without marker and tag, in any view."""
+    return [
+        bullet(memory, language, prefix, most)[2:].rpartition(" <!--")[0]
+        for language in ("en", "zh")
+        for prefix in ("", day_prefix(memory), log_prefix(memory, language))
+        for most in (BRIEF, LONGEST)
+    ]
