@@ -35,7 +35,7 @@ def remember(
     def plan(db: sqlite3.Connection | None) -> list[Event]:
         replaced = [memories.require(readable(db), prefix, fields["scope"]) for prefix in supersedes]
         same = next(iter(repeated(db, fields)), None) if db and draft.kind != "episode" else None
-        if same and not _adds_to(same, fields, draft):
+        if same and not _adds_to(readable(db), same, fields, draft):
             memory, batch = same, [mark(store, "reinforce", same, at=fields["at"])]
             if not (same.confirmed or draft.captured):
                 batch.append(mark(store, "confirm", same))
@@ -68,10 +68,15 @@ def mark(store: Store, type: str, target: Memory, **fields: Any) -> Event:
     return store.event(type, target.scope, target.privacy, target=target.id, **fields)
 
 
-def shelve(store: Store, target: Memory, tier: str) -> Event:
-    """Move a memory to a tier, for this user alone."""
+def own_mark(store: Store, type: str, target: Memory, **fields: Any) -> Event:
+    """An event about a memory that is never shared, even if the memory is."""
     privacy = max(target.privacy, "personal", key=PRIVACIES.index)
-    return store.event("tier", target.scope, privacy, target=target.id, tier=tier)
+    return store.event(type, target.scope, privacy, target=target.id, **fields)
+
+
+def shelve(store: Store, target: Memory, tier: str, importance: float | None = None) -> Event:
+    """Move a memory to a tier, and perhaps raise its importance, for this user alone."""
+    return own_mark(store, "tier", target, tier=tier, importance=importance)
 
 
 def supersede(store: Store, old: Memory, new: Memory, at: str | None = None, *, auto: bool = False) -> Event:
@@ -95,13 +100,17 @@ def _stricter(one: Memory, other: Memory) -> str:
     return max(one.privacy, other.privacy, key=PRIVACIES.index)
 
 
-def _adds_to(same: Memory, fields: dict[str, Any], draft: Draft) -> bool:
+def _adds_to(db: sqlite3.Connection, same: Memory, fields: dict[str, Any], draft: Draft) -> bool:
     """A repetition has no text of its own, so one that brings new details has to be a new version."""
+    # Hygiene may have raised the importance since.
+    (stated,) = db.execute(
+        "SELECT json_extract(body, '$.importance') FROM memories WHERE id = ?", (same.id,)
+    ).fetchone()
     return not draft.captured and (
         fields["why"] not in (None, same.why)
         or not set(fields["tags"]) <= set(same.tags)
         or not set(fields["files"]) <= set(same.files)
-        or draft.importance not in (None, same.importance)
+        or draft.importance not in (None, same.importance, stated)
     )
 
 

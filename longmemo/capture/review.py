@@ -1,6 +1,8 @@
 """What waits for a person's word, and acting on that word."""
 
+import json
 import sqlite3
+from collections import defaultdict
 from typing import NamedTuple
 
 from longmemo.capture.commit import commit
@@ -8,7 +10,8 @@ from longmemo.capture.drafts import due_of
 from longmemo.capture.remember import mark, readable, remember, supersede
 from longmemo.core.events import Event
 from longmemo.core.memory import SHORT_ID, Draft, Memory
-from longmemo.store import memories
+from longmemo.store import concerns, memories
+from longmemo.store.concerns import Concern
 from longmemo.store.memories import Selection
 from longmemo.store.store import Store
 
@@ -20,14 +23,20 @@ class Pending(NamedTuple):
 
 def pending(store: Store, scope: str) -> list[Pending]:
     db = store.db
+    raised: dict[str, list[Concern]] = defaultdict(list)
+    for concern in concerns.unanswered(db, store.local.db, scope):
+        raised[concern.memory].append(concern)
     candidates = memories.select(
         db,
         Selection(scope, store.place.branch()),
         also="""(NOT m.confirmed AND m.kind != 'episode') OR m.id IN (SELECT memory FROM flags)
                 OR m.id IN (SELECT successor FROM ends)
-                OR m.id IN (SELECT target FROM marks WHERE rel = 'may_supersede')""",
+                OR m.id IN (SELECT target FROM marks WHERE rel = 'may_supersede')
+                OR m.id IN (SELECT value FROM json_each(?))""",
+        values=[json.dumps(list(raised))],
     )
-    return [Pending(memory, reasons) for memory in candidates if (reasons := _reasons(db, memory))]
+    found = (Pending(memory, _doubts(memory, raised[memory.id]) | _reasons(db, memory)) for memory in candidates)
+    return [each for each in found if each.reasons]
 
 
 def conflicts(store: Store, scope: str) -> list[list[str]]:
@@ -39,11 +48,13 @@ def conflicts(store: Store, scope: str) -> list[list[str]]:
 
 def keep(store: Store, memory: Memory) -> None:
     """Confirm it, settle any conflict in its favour, and accept what it was proposed to replace."""
+    raised = concerns.unanswered(store.db, store.local.db, memory.scope, memory.id)
+    settles = tuple(sorted({concern.reason for concern in raised}))
 
     def plan(db: sqlite3.Connection | None) -> list[Event]:
         flags = _flags(readable(db), memory)
         rivals = [memories.require(readable(db), rival, memory.scope) for rival in memory.conflicts]
-        batch = [mark(store, "confirm", memory, commit=store.place.commit())]
+        batch = [mark(store, "confirm", memory, commit=store.place.commit(), settles=settles)]
         landed = "unlanded" in flags
         batch += [mark(store, "landed", memory)] * landed
         winner = memory._replace(bound=memory.bound and not landed)
@@ -57,7 +68,8 @@ def keep(store: Store, memory: Memory) -> None:
 
 def edit(store: Store, memory: Memory, text: str) -> Memory:
     """The new wording takes the old one's place, and counts as confirmed."""
-    kept = {name: getattr(memory, name) for name in ("kind", "importance", "why", "tags", "files", "scope", "privacy")}
+    names = ("kind", "importance", "why", "tags", "files", "scope", "privacy", "name", "expires")
+    kept = {name: getattr(memory, name) for name in names}
     # "Tomorrow" still counts from the day on which it was first said.
     due = due_of(text, memory.at) or memory.due if memory.kind == "deadline" else None
     return remember(store, Draft(text, due=due, **kept), supersedes=[memory.id]).memory
@@ -74,6 +86,23 @@ def _reasons(db: sqlite3.Connection, memory: Memory) -> dict[str, str]:
     if proposed := _proposed(db, memory):
         reasons["proposed"] = f"seems to replace {_short([old.id for old in proposed])}; keeping it does"
     return reasons
+
+
+def _doubts(memory: Memory, raised: list[Concern]) -> dict[str, str]:
+    """What hygiene has against it."""
+
+    def others(reason: str) -> str:
+        return _short([concern.other for concern in raised if concern.reason == reason and concern.other])
+
+    shared = ", for the whole team" * (memory.privacy == "team")
+    worded = {
+        "unused": f"long unused and of low importance, so proposed for deletion; dropping it forgets it{shared}",
+        "stale": f"may be stale: {others('stale')} replaced a tool that it names"
+        if others("stale")
+        else "may be stale: it has not come up for months",
+        "contradicts": f"seems to contradict {others('contradicts')}; drop the one that is wrong, or keep both",
+    }
+    return {concern.reason: worded[concern.reason] for concern in raised}
 
 
 def _flags(db: sqlite3.Connection, memory: Memory) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Commands that connect LongMemo to an agent, or to git, and disconnect it."""
+"""Commands that connect LongMemo to an agent, to git or to the system's scheduler, and disconnect it."""
 
 from typing import Annotated
 
@@ -10,7 +10,7 @@ from longmemo.core.errors import LongMemoError, UsageError
 from longmemo.store.place import Place, find_place
 from longmemo.store.store import Store
 
-_TARGETS = (*AGENTS, "git")
+_TARGETS = (*AGENTS, "git", "cron")
 
 Target = Annotated[str, typer.Argument(help=f"{', '.join(_TARGETS[:-1])} or {_TARGETS[-1]}.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would change, and change nothing.")]
@@ -22,7 +22,10 @@ def install(
     dry_run: DryRun = False,
     as_json: Json = False,
 ) -> None:
-    """Connect an agent, or git, to this repository's memory. Harmless twice."""
+    """Connect an agent or git to this repository's memory, or schedule hygiene. Harmless twice.
+
+    Example: longmemo install claude-code
+    """
     _require_known(target)
     if sync_on_push and target != "git":
         raise UsageError("--sync-on-push belongs to git: run `longmemo install git --sync-on-push`.")
@@ -32,6 +35,10 @@ def install(
         from longmemo.agents.git_hooks import install_git
 
         changes = install_git(place, sync_on_push=sync_on_push, dry_run=dry_run)
+    elif target == "cron":
+        from longmemo.agents.install.schedule import install_schedule
+
+        changes, notes = install_schedule(place, dry_run=dry_run)
     else:
         from longmemo.agents.install import install_agent
 
@@ -40,7 +47,10 @@ def install(
 
 
 def uninstall(target: Target, dry_run: DryRun = False, as_json: Json = False) -> None:
-    """Undo `install`. The memories stay."""
+    """Undo `install`. The memories stay.
+
+    Example: longmemo uninstall cron
+    """
     _require_known(target)
     place = _repository()
     notes: list[str] = []
@@ -48,6 +58,10 @@ def uninstall(target: Target, dry_run: DryRun = False, as_json: Json = False) ->
         from longmemo.agents.git_hooks import uninstall_git
 
         changes = uninstall_git(place, dry_run=dry_run)
+    elif target == "cron":
+        from longmemo.agents.install.schedule import uninstall_schedule
+
+        changes, notes = uninstall_schedule(place, dry_run=dry_run)
     else:
         from longmemo.agents.install import uninstall_agent
 

@@ -133,6 +133,8 @@ _CHECKS: dict[str, Callable[[Any], bool]] = {
     "bound": _is_flag,
     "captured": _is_flag,
     "auto": _is_flag,
+    "merged": _is_flag,
+    "settles": _is_texts,
 }
 _ENVELOPE = ("v", "type", "clock", "nonce", "time", "scope", "privacy")
 _REQUIRED = {
@@ -153,6 +155,8 @@ _OPTIONAL = {
         *("author", "why", "tags", "files", "branch", "bound", "commit", "package", "session", "source"),
         *("title", "status", "due", "captured", "origin", "document", "name", "expires"),
     ),
-    "supersede": ("branch", "auto"),
+    "supersede": ("branch", "auto", "merged"),
+    "confirm": ("settles",),
+    "tier": ("importance",),
     "state": ("session",),
 }

@@ -17,6 +17,7 @@ _OPENS = 1.25
 _ASKS = 0.85
 _PACKAGE = 1.25
 _OUTDATED = 0.6
+_SHELVED = {"demoted": 0.95, "archived": 0.85}
 _OLDEST_EPISODE = 0.7
 _HALF_FADED_DAYS = 30
 
@@ -50,6 +51,8 @@ class Boosts:
             found["package"] = _PACKAGE
         if (currency := self.currency(memory)) < 1:
             found["stale" if memory.stale else str(memory.status)] = currency
+        if memory.tier in _SHELVED:
+            found[memory.tier] = _SHELVED[memory.tier]
         if memory.speaker:
             found |= self._of_turn(memory)
         return found | self._of_time(memory)

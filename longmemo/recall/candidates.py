@@ -30,6 +30,7 @@ class Candidate(NamedTuple):
     long: bool
     package: str | None
     status: str | None
+    tier: str
 
     @property
     def is_record(self) -> bool:
@@ -42,7 +43,7 @@ _COLUMNS = """m.seq, m.id, m.kind, m.importance, m.at, m.clock, m.session, m.rep
     t.speaker, t.speaker IS NOT NULL AND NOT EXISTS (
         SELECT 1 FROM memories o INDEXED BY memories_by_session
         WHERE o.scope = m.scope AND o.session = m.session AND (o.at, o.clock, o.id) < (m.at, m.clock, m.id)
-    ), t.asks, t.says_when, t.names, t.long, t.package, t.status"""
+    ), t.asks, t.says_when, t.names, t.long, t.package, t.status, m.tier"""
 
 
 class Candidates(dict[int, Candidate]):

@@ -18,6 +18,7 @@ class Query(NamedTuple):
     channels: tuple[str, ...] = CHANNELS
     fusion: str = "weighted"
     package: str | None = None  # the part of a monorepo that is being worked in
+    most_archived: int | None = None  # With a number, so many archived memories may follow all the others.
 
 
 class Hit(NamedTuple):

@@ -1,16 +1,16 @@
 """Explicit recall, for callers that can afford to load a model."""
 
+from longmemo.capture.use import note_use
 from longmemo.core.decoding import clean
 from longmemo.core.errors import UsageError
 from longmemo.core.memory import Memory, one_of
-from longmemo.providers import local_model
 from longmemo.recall import prompt_search
-from longmemo.recall.query import CHANNELS, Hit, Query
+from longmemo.recall.query import CHANNELS, DEFAULT_MIN_SCORE, Hit, Query
 from longmemo.recall.service import answer, answer_by_daemon, configured_query
 from longmemo.store import memories
 from longmemo.store.memories import Selection
 from longmemo.store.store import Store
-from longmemo.upkeep.embedding import Meaning, model_of
+from longmemo.upkeep.embedding import Meaning, has_model
 
 EVERYTHING = "*"
 _DAEMON_SECONDS = 60
@@ -46,6 +46,8 @@ def checked_limit(limit: int | None) -> int | None:
 
 def recall(store: Store, meaning: Meaning, query: Query, sources: tuple[str, ...] = ("memory",)) -> list[Hit]:
     hits = _from_memory(store, meaning, query) if "memory" in sources else []
+    if not query.selection.as_of:  # A look at the past is no sign that something matters today.
+        note_use(store, [hit.id for hit in hits if hit.score >= DEFAULT_MIN_SCORE])
     if "sessions" in sources:
         hits = sorted(hits + prompt_search.search(store, query), key=lambda hit: -hit.score)[: query.limit]
     return hits
@@ -62,7 +64,7 @@ def current(store: Store, selection: Selection, limit: int | None) -> list[Memor
 
 
 def _from_memory(store: Store, meaning: Meaning, query: Query) -> list[Hit]:
-    if "vector" not in query.channels or local_model.why_unavailable(model_of(store)):
+    if "vector" not in query.channels or not has_model(store):
         return answer(store, query)
     hits = answer_by_daemon(store, query, _DAEMON_SECONDS, wait=True)
     return answer(store, query, lambda each: meaning.searcher(each, wait=True)) if hits is None else hits

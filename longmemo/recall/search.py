@@ -43,8 +43,13 @@ def _hits(store: Store, query: Query, channels: Channels, ranking: Ranking) -> I
         return channels.candidates[ranked.seq].kind == "lesson" and ranked.own_score >= DEFAULT_MIN_SCORE
 
     passed = [ranked for ranked in ranking.ranked() if ranked.score >= query.min_score]
+    passed.sort(key=is_relevant_lesson, reverse=True)
+    if query.most_archived is not None:
+        archived = [ranked for ranked in passed if channels.candidates[ranked.seq].tier == "archived"]
+        relevant = [ranked for ranked in archived if ranked.own_score >= query.min_score]
+        passed = [ranked for ranked in passed if ranked not in archived] + relevant[: query.most_archived]
     seen = set()
-    for seq, score, _ in sorted(passed, key=is_relevant_lesson, reverse=True):
+    for seq, score, _ in passed:
         memory = memories.load(store.db, [seq], query.selection.branch).get(seq)
         if memory is None or (said := gist(memory)) in seen:
             continue

@@ -13,6 +13,8 @@ from longmemo.store.store import Store
 if TYPE_CHECKING:
     from longmemo.recall.vector import VectorSearch
 
+_ARCHIVED_UNASKED = 2
+
 
 def configured_query(store: Store, text: str, selection: Selection) -> Query:
     config = store.config
@@ -24,6 +26,7 @@ def configured_query(store: Store, text: str, selection: Selection) -> Query:
         channels=config.channels,
         fusion=config.fusion,
         package=store.place.package(),
+        most_archived=None if selection.other_branches else _ARCHIVED_UNASKED,
     )
 
 

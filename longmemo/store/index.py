@@ -272,13 +272,15 @@ def _settle(db: sqlite3.Connection, ids: list[str], offset: int) -> None:
     marks = [mark for mark in marks if mark["scope"] == body["scope"]]
     types = {mark["type"] for mark in marks}
     repeats = [mark["clock"] for mark in marks if mark["type"] == "reinforce"]
+    raised = [mark.get("importance", 0) for mark in marks if mark["type"] == "tier" and mark["privacy"] != "team"]
     tier = "active" if types & _GONE else _tier(marks)
     db.execute(
-        """UPDATE memories SET hidden = ?, tier = ?, bound = ?, confirmed = ?, repeats = ?, touched = ?, changed = ?
-           WHERE seq = ?""",
+        """UPDATE memories SET hidden = ?, tier = ?, importance = ?, bound = ?, confirmed = ?, repeats = ?,
+           touched = ?, changed = ? WHERE seq = ?""",
         (
             bool(types & _GONE) or tier == "hidden",
             tier,
+            max([body["importance"], *raised]),
             body.get("branch") if body.get("bound") and "landed" not in types else None,
             "confirm" in types or not body.get("captured"),
             len(repeats),

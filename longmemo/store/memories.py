@@ -95,7 +95,7 @@ def visible(db: sqlite3.Connection, seqs: Iterable[int], selection: Selection) -
 def load(db: sqlite3.Connection, seqs: Iterable[int], branch: str | None = None) -> dict[int, Memory]:
     """Memories by row, current or not, as they look from `branch`."""
     rows = db.execute(
-        """SELECT m.seq, m.id, m.body, m.bound, m.confirmed, m.repeats, m.tier,
+        """SELECT m.seq, m.id, m.body, m.bound, m.confirmed, m.repeats, m.tier, m.importance,
                   EXISTS (SELECT 1 FROM flags WHERE memory = m.id AND flag = 'stale'),
                   EXISTS (SELECT 1 FROM ends WHERE memory = m.seq),
                   m.origin IS NULL AND EXISTS (SELECT 1 FROM ends WHERE successor = m.id)
@@ -103,13 +103,14 @@ def load(db: sqlite3.Connection, seqs: Iterable[int], branch: str | None = None)
         (json.dumps(list(seqs)),),
     )
     loaded = {}
-    for seq, memory_id, body, bound, confirmed, repeats, tier, stale, ended, replaces in rows.fetchall():
+    for seq, memory_id, body, bound, confirmed, repeats, tier, importance, stale, ended, replaces in rows.fetchall():
         ends = _ends(db, memory_id, branch) if ended else []
         loaded[seq] = index.memory_of(memory_id, json.loads(body))._replace(
             bound=bound is not None,
             confirmed=bool(confirmed),
             repeats=repeats,
             tier=tier,
+            importance=importance,
             stale=bool(stale),
             until=min((at for _, at in ends), default=None),
             superseded_by=tuple(sorted({successor for successor, _ in ends if successor})),
@@ -152,6 +153,16 @@ def require(db: sqlite3.Connection, prefix: str, scope: str | None, branch: str 
 
 def predecessors(db: sqlite3.Connection, memory_id: str) -> list[str]:
     query = "SELECT DISTINCT m.id FROM ends e JOIN memories m ON m.seq = e.memory WHERE e.successor = ? ORDER BY m.id"
+    return [found for (found,) in db.execute(query, (memory_id,))]
+
+
+def merged_with(db: sqlite3.Connection, memory_id: str) -> list[str]:
+    """The memories that hygiene has made one with this one, and that therefore hold its words."""
+    merged = "type = 'supersede' AND json_extract(body, '$.merged')"
+    query = f"""WITH RECURSIVE one (id) AS (
+                    SELECT ?1 UNION SELECT target FROM one JOIN marks ON other = one.id WHERE {merged}
+                    UNION SELECT other FROM one JOIN marks ON target = one.id WHERE {merged})
+                SELECT id FROM one JOIN memories USING (id) WHERE id != ?1 ORDER BY id"""
     return [found for (found,) in db.execute(query, (memory_id,))]
 
 

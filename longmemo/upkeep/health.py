@@ -9,22 +9,27 @@ from longmemo.capture.review import conflicts
 from longmemo.core import times
 from longmemo.core.describe import headline
 from longmemo.core.errors import UnavailableError
-from longmemo.providers import local_model, tokens
+from longmemo.providers import tokens
 from longmemo.store import daemon_link, index, memories, sessions, settings, tombstones, troubles, vectors, waiting
 from longmemo.store.layout import STATE_FILE, Layout
 from longmemo.store.memories import Selection
+from longmemo.store.session_log import injections
 from longmemo.store.sqlite import is_sound
 from longmemo.store.store import Store
-from longmemo.upkeep.embedding import backlog, model_of
+from longmemo.upkeep import embedding
+from longmemo.upkeep.embedding import backlog, is_remote, model_of
 
 _TROUBLE_DAYS = 7
 
 
-def status(store: Store, scope: str) -> dict[str, Any]:
+def status(store: Store, scope: str, *, every_scope: bool = False) -> dict[str, Any]:
+    from longmemo.upkeep.figures import figures
+
     selection = Selection(scope, store.place.branch())
     kinds = memories.count(store.db, selection)
-    model, stamp = model_of(store), vectors.stamp(Layout(store.place).vectors)
-    why_off = local_model.why_unavailable(model)
+    stamp = vectors.stamp(Layout(store.place).vectors)
+    model = settings.trusted(store.config, store.local).provider if is_remote(store) else model_of(store)
+    why_off = embedding.why_off(store)
     notes, why_no_notes = _note_ids(store)
     daemon = daemon_link.ask(store.place, {"do": "status"}, timeout=1)
     return {
@@ -35,6 +40,7 @@ def status(store: Store, scope: str) -> dict[str, Any]:
         "scope": scope,
         "memories": sum(kinds.values()),
         "kinds": kinds,
+        **figures(store, scope, every_scope=every_scope),
         "conflicts": conflicts(store, scope),
         "waiting_writes": len(waiting.paths(store.place)),
         "injected": _last_injected(store, scope),
@@ -87,7 +93,7 @@ def check(store: Store) -> dict[str, Any]:
         warnings.append(f"{STATE_FILE} is missing. Run `longmemo index`.")
     if held := len(waiting.paths(store.place)):
         warnings.append(f"{held} writes are waiting. {store.budget().message or 'The next hook takes them in.'}")
-    if why_off := model_of(store) != "off" and local_model.why_unavailable(model_of(store)):
+    if (is_remote(store) or model_of(store) != "off") and (why_off := embedding.why_off(store)):
         warnings.append(f"Vectors are off. {why_off}")
     warnings += ["A purge is unfinished. Run `longmemo index`."] * tombstones.unfinished(store)
     warnings += untrusted_notices(store)
@@ -97,17 +103,19 @@ def check(store: Store) -> dict[str, Any]:
 
 def untrusted_notices(store: Store) -> list[str]:
     asked = settings.untrusted(store.config, store.local)
-    return [f"{key} = {value!r} is ignored until you approve it with `longmemo trust`." for key, value in asked.items()]
+    named = ", ".join(f"{key} = {value!r}" for key, value in asked.items())
+    verb, them = ("is", "it") if len(asked) == 1 else ("are", "them")
+    return [f"{named} {verb} ignored until you approve {them} with `longmemo trust`."] * bool(asked)
 
 
 def _last_injected(store: Store, scope: str) -> dict[str, Any] | None:
-    last = store.local.get(f"injected {scope}")
+    last = next(iter(injections(store.local.db, scope, limit=1, moment="prompt")), None)
     if last is None:
         return None
     stores = [each for each, _ in store.reach(Selection(scope))]
-    found = [memory for id in last["ids"] for each in stores if (memory := memories.get(each.db, id))]
+    found = [memory for id in last.ids for each in stores if (memory := memories.get(each.db, id))]
     shown = [{"id": memory.id, "kind": memory.kind, "text": headline(memory, 500)} for memory in found]
-    return {"session": last["session"], "time": last["time"], "memories": shown}
+    return {"session": last.session, "time": last.time, "memories": shown}
 
 
 def _note_ids(store: Store) -> tuple[set[str], str | None]:

@@ -1,0 +1,65 @@
+"""What hygiene puts before a person: proposed deletions, and lessons that are stale or contradict another.
+
+They are kept in local.db, so rebuilding the index loses none. A person's answer is an event, and so is kept for good.
+"""
+
+import json
+import sqlite3
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from longmemo.core import times
+from longmemo.store import memories
+from longmemo.store.activity import Activity
+from longmemo.store.sqlite import transaction
+
+
+class Concern(NamedTuple):
+    memory: str
+    reason: str  # unused, stale or contradicts
+    other: str = ""  # the memory that gives rise to it; empty if disuse does
+
+
+def replace(
+    db: sqlite3.Connection, local: sqlite3.Connection, scope: str, reasons: tuple[str, ...], found: Iterable[Concern]
+) -> list[Concern]:
+    """Make these a scope's concerns for those reasons, less any that were settled. Returns the new ones."""
+    wanted = {concern for concern in found if not _is_settled(db, concern)}
+    with transaction(local):
+        rows = local.execute("SELECT memory, reason, other FROM concerns WHERE scope = ?", (scope,))
+        before = {concern for concern in map(Concern._make, rows) if concern.reason in reasons}
+        local.executemany(
+            "DELETE FROM concerns WHERE (scope, memory, reason, other) = (?, ?, ?, ?)",
+            [(scope, *concern) for concern in before - wanted],
+        )
+        # One that a use overtook may have become true again.
+        standing = {concern for concern in before if concern.other} | {*unanswered(db, local, scope)}
+        new = sorted(wanted - standing)
+        local.executemany("REPLACE INTO concerns VALUES (?, ?, ?, ?, ?)", [(scope, *one, times.now()) for one in new])
+    return new
+
+
+def unanswered(
+    db: sqlite3.Connection, local: sqlite3.Connection, scope: str, memory_id: str | None = None
+) -> list[Concern]:
+    """Those that nobody has settled, and that no use or change has overtaken."""
+    query = "SELECT memory, reason, other, time FROM concerns WHERE scope = ?1" + " AND memory = ?2" * bool(memory_id)
+    rows = local.execute(query, (scope, memory_id) if memory_id else (scope,)).fetchall()
+    activity = Activity(db, local, {row[0] for row in rows})
+
+    def holds(concern: Concern, raised: str) -> bool:
+        if not concern.other:
+            return activity.last(concern.memory, "") <= raised
+        other = memories.get(db, concern.other)
+        return other is not None and other.until is None
+
+    return [one for *row, raised in rows if holds(one := Concern(*row), raised) and not _is_settled(db, one)]
+
+
+def _is_settled(db: sqlite3.Connection, concern: Concern) -> bool:
+    """Keeping a memory answers what was known then: a later memory may call it into question again."""
+    (since,) = db.execute("SELECT coalesce(max(clock), 0) FROM memories WHERE id = ?", (concern.other,)).fetchone()
+    kept = db.execute(
+        "SELECT body FROM marks WHERE target = ? AND type = 'confirm' AND clock > ?", (concern.memory, since)
+    )
+    return any(concern.reason in json.loads(body).get("settles", ()) for (body,) in kept.fetchall())

@@ -1,0 +1,1 @@
+"""Hygiene: keeping memory small, current and readable, with nothing important gone."""

@@ -1,0 +1,99 @@
+"""`hygiene`: a whole run, over this store and the global one beside it, and its report."""
+
+import logging
+import os
+from collections import Counter
+from functools import partial
+from typing import Any
+
+from longmemo.core.errors import UnavailableError, UsageError
+from longmemo.core.memory import GLOBAL_SCOPE, checked_scope, one_of
+from longmemo.store import daemon_link, vectors
+from longmemo.store.layout import Layout
+from longmemo.store.locks import locked
+from longmemo.store.store import Store
+from longmemo.upkeep.backup.routine import keep_backup
+from longmemo.upkeep.compression import snapshots
+from longmemo.upkeep.hygiene.steps import STEPS, WEEKLY, run_steps
+from longmemo.upkeep.hygiene.sweep import Sweep
+from longmemo.upkeep.logs import compact_logs, expire_logs
+from longmemo.upkeep.views import update_views
+
+_log = logging.getLogger("longmemo")
+_BACKUP = "hygiene backup"
+COUNTS = (
+    *("duplicates", "lessons_merged", "raised", "stale", "contradictory"),
+    *("promoted", "unpromoted", "revived", "demoted", "archived", "proposed", "months", "expired"),
+    *("log_summaries", "operations_compacted", "prompts_expired", "operations_expired", "sessions_expired"),
+    *("snapshots_expired", "vector_tables", "backups"),
+)
+
+
+def hygiene(
+    store: Store, asked: list[str] | None, *, dry_run: bool = False, deep: bool = False, scope: str | None = None
+) -> dict[str, Any]:
+    steps = _chosen(asked, deep, scope)
+    scope = scope and checked_scope(scope)
+    stores = [store] if scope != GLOBAL_SCOPE or store.scope == GLOBAL_SCOPE else []
+    if scope in (None, GLOBAL_SCOPE) and (beside := store.beside()) and beside.writable:
+        stores.append(beside)
+    counts: Counter[str] = Counter()
+    listed = []
+    for each in stores:
+        chores = partial(_chores, steps if scope is None else ())
+        sweep = run_steps(each, steps, scope=scope, dry_run=dry_run, chores=chores)
+        if not dry_run and (sweep.listed or sweep.counts["months"] or sweep.counts["log_summaries"]):
+            update_views(each, everything=bool(sweep.counts["months"]))
+            daemon_link.ask(each.place, {"do": "upkeep"}, timeout=1)
+        counts += sweep.counts
+        listed += sweep.listed
+    backup = store.local.get(_BACKUP, {}).get("path") if "backup" in steps and not dry_run else None
+    report = {"dry_run": dry_run, "steps": list(steps), "counts": {name: counts[name] for name in COUNTS}}
+    return report | {"memories": listed, "backup": backup}
+
+
+def _chosen(asked: list[str] | None, deep: bool, scope: str | None) -> tuple[str, ...]:
+    named = {one_of("step", name, STEPS) for name in asked or ()} | ({"backup"} if deep else set())
+    if scope is not None and (whole := named & {"compact", "vectors", "backup"}):
+        raise UsageError(f"The step {min(whole)} covers the whole store. Leave out the scope.")
+    usual = [step for step in WEEKLY if scope is None or step not in ("compact", "vectors")]
+    return tuple(step for step in STEPS if step in named or (not asked and step in usual))
+
+
+def _chores(steps: tuple[str, ...], sweep: Sweep) -> None:
+    store, counts = sweep.store, sweep.counts
+    if "compact" in steps:
+        done = compact_logs(store, dry_run=sweep.dry_run)
+        counts.update(log_summaries=done["summaries"], operations_compacted=done["operations"])
+    if "expire" in steps:
+        counts.update({f"{name}_expired": count for name, count in expire_logs(store, dry_run=sweep.dry_run).items()})
+        counts["snapshots_expired"] += snapshots.expire(store, dry_run=sweep.dry_run)
+    if "vectors" in steps:
+        try:
+            counts["vector_tables"] += _compact_vectors(store, sweep.dry_run)
+        except UnavailableError as error:  # Vectors can be made again, so they must not cost the backup.
+            _log.warning("The vectors were not compacted. %s", error)
+    if "backup" in steps:
+        counts["backups"] += _back_up(sweep)
+
+
+def _compact_vectors(store: Store, dry_run: bool) -> bool:
+    """True if the table has been written to since it was last compacted."""
+    path = Layout(store.place).vectors
+    if not vectors.is_untidy(path):
+        return False
+    if not dry_run:
+        with locked(store.path("vectors.lock"), 3600):
+            vectors.stored_table(path).optimize(now_due=True)
+    return True
+
+
+def _back_up(sweep: Sweep) -> bool:
+    """True unless the last backup has it all."""
+    store = sweep.store
+    last, end = store.local.get(_BACKUP, {}), list(store.journal.end())
+    if last.get("position") == end and os.path.exists(last["path"]) and not sweep.listed:
+        return False
+    if not sweep.dry_run:
+        store.local.put(_BACKUP, {"path": keep_backup(store), "position": end})
+    return True

@@ -1,0 +1,120 @@
+"""Tell when two texts say the same, surely enough to keep only one.
+
+Words keep their order, and only those on a short list are passed over. So no number, name or negation can be lost,
+and "A over B" is never "B over A".
+"""
+
+import re
+import unicodedata
+
+from longmemo.capture.language.tools import ALIASES
+from longmemo.core.simplified import simplified
+
+# ruff: noqa: SIM905
+
+NEGATIONS = frozenset("not no never without avoid nor neither none nothing stop 不 别 没 无 非 勿 禁 未 莫 免".split())
+
+_HAN = "\u2e80-\ud7ff\uf900-\ufaff"
+_TOKEN = re.compile(rf"`[^`]+`|[{_HAN}]|[^\s`{_HAN}]+")
+_CLAUSE_END = re.compile(rf"[。、]|(?<=[{_HAN}])[,;:!]|[,;:!](?=[{_HAN}])")
+_OPENING = re.compile(
+    r"^(?:(?:please|remember|note|reminder|fyi|btw|important)(?: that|[,:]) |please |remember to "
+    r"|请?(?:记住|记得)[,:]?|请(?=[用使不别勿]))+",
+    re.IGNORECASE,
+)
+_FRONTED = re.compile(r"((?:for|in|on|before|after|when|during) [^,.;]+), ([^,.;]+)\.?", re.IGNORECASE)
+_SPELLED_OUT = {"can't": "can not", "cannot": "can not", "won't": "will not", "it's": "it is", "we're": "we are"}
+_CHINESE_PLAIN = (("使用", "用"), ("采用", "用"), ("选用", "用"), ("不要", "别"), ("咱们", "我们"), ("我们的", "我们"))
+_CHINESE_FILLERS = re.compile(r"^(?:我们|这个项目|本项目)(?:都(?=用))?|(?:一律|统一)(?=用)|(?<!酒)(?<!网)[吧啊呢哦]$")
+_FILLERS = frozenset("the our please".split())
+_EMPHASIS = frozenset("always really".split())  # "Not always" is another matter.
+_VERBS = frozenset("use run need require prefer store keep like want".split())
+_LONGEST = 1000
+
+
+def tokens(text: str) -> list[str]:
+    """Words as written, single Chinese characters, and "," wherever a clause ends."""
+    if not text.isascii():
+        # NFKC would make 10² of 102.
+        text = simplified(re.sub("[\uff01-\uff5e]+", lambda wide: unicodedata.normalize("NFKC", wide[0]), text))
+        text = re.sub("[“”「」]", '"', text.replace("’", "'"))
+    text = _OPENING.sub("", text.strip())
+    if not text.isascii():
+        for phrase, plain in _CHINESE_PLAIN:
+            text = text.replace(phrase, plain)
+        text = _CLAUSE_END.sub(" , ", _CHINESE_FILLERS.sub("", text.rstrip("。.! ")))
+    elif fronted := _FRONTED.fullmatch(text):
+        text = f"{fronted[2]} {fronted[1].lower()[:1]}{fronted[1][1:]}"
+    found: list[str] = []
+    for token in _TOKEN.findall(text):
+        word = token.rstrip(".,;:!")
+        if not word and token != ",":
+            word = token  # "git add ." and "cd .."
+        found += _spelled_out(word.strip('"') or word) if word else ()
+        found += [","] * (word != token)
+    while found[-1:] == [","]:
+        found.pop()
+    return found
+
+
+def essence(text: str) -> tuple[str, ...]:
+    """Equal for texts that differ only in case, spacing, closing stops, articles, politeness and a few spellings."""
+    return (" ".join(text.split()),) if len(text) > _LONGEST else essence_of(tokens(text)) or (text,)
+
+
+def essence_of(written: list[str]) -> tuple[str, ...]:
+    words = [_folded(word, before) for before, word in zip(["", *written], written, strict=False)]
+    negated = not NEGATIONS.isdisjoint(words)
+    kept: list[str] = []
+    for place, word in enumerate(words):
+        after = words[place + 1] if place + 1 < len(words) else ""
+        if word == ",":
+            # A comma can turn a negation round, or split a number.
+            is_idle = not negated and not after[:1].isdigit()
+        elif word in ("a", "an"):
+            is_idle = _is_article(written, place)
+        else:
+            is_idle = word in _FILLERS or (word in _EMPHASIS and not negated) or (word, after) == ("do", "not")
+        if not is_idle and (kept or word != "we"):
+            kept.append(word)
+    return ("not", *kept[1:]) if kept[:1] == ["never"] else tuple(kept)
+
+
+def particulars(written: list[str]) -> list[str]:
+    """The numbers, names and negations, in order."""
+    return [
+        word.lower()
+        for before, word in zip([",", *written], written, strict=False)
+        if word.lower() in NEGATIONS or _is_name(word, before)
+    ]
+
+
+def _is_name(word: str, before: str) -> bool:
+    if word[0] >= "\u2e80":
+        return word in "零二两三四五六七八九十百千万亿"
+    capital = word != word.lower() and word != "I" and (before != "," or not word.istitle())
+    return capital or not (word == "," or word.replace("-", "").replace("'", "").isalpha())
+
+
+def _spelled_out(word: str) -> list[str]:
+    lower = word.lower()
+    if lower in _SPELLED_OUT:
+        return _SPELLED_OUT[lower].split()
+    return [word[:-3], "not"] if lower.endswith("n't") and len(word) > 3 else [word]
+
+
+def _folded(word: str, before: str) -> str:
+    """Case matters in code, in paths and flags, and in units: 5 MB is not 5 Mb."""
+    word = word.strip("`") or word
+    if not word.isalpha() or (before[-1:].isdigit() and len(word) <= 4 and not word.islower()):
+        return word
+    word = word.lower()
+    return word[:-1] if word.endswith("s") and word[:-1] in _VERBS else ALIASES.get(word, word)
+
+
+def _is_article(written: list[str], place: int) -> bool:
+    """Not the name in "plan A", "branch a is" or "a over b"."""
+    after = written[place + 1].lower() if place + 1 < len(written) else ""
+    is_lettered = any(len(word) == 1 and word.lower() in "bcxyz" for word in written)
+    follows_a_name = after in ("and", "for", "from", "has", "into", "was", "with", "before", "after", "over", "not")
+    return (place == 0 or written[place].islower()) and len(after) > 2 and not (is_lettered or follows_a_name)
