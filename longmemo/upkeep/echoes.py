@@ -12,7 +12,7 @@ from longmemo.core.events import Event
 from longmemo.core.memory import GLOBAL_SCOPE, REPO_SCOPE
 from longmemo.core.terms import terms
 from longmemo.core.traces import Traces, text_of
-from longmemo.store import index, tombstones
+from longmemo.store import index, memories, months, tombstones
 from longmemo.store.sqlite import transaction
 from longmemo.store.store import Store
 
@@ -38,10 +38,14 @@ class _Turn(NamedTuple):
 
 def echoes(store: Store, victims: list[Event]) -> Echoes:
     """Twins, ended versions with the same words, copies of a task, and captured replies that repeat it."""
+    from longmemo.capture.extraction.summaries import summaries_of
+
     db, going, current = store.db, set[str](), set[str]()
     for scope, among in _by_scope(victims).items():
         wordings = {index.wording(text_of(victim)) for victim in among} - {""}
         going |= {twin for victim in among for twin in index.twins(db, victim.id)}
+        going |= {merged for victim in among for merged in memories.merged_with(db, victim.id)}
+        going.update(summaries_of(store, among))
         quoted = Traces(map(text_of, among), whole=True)
         turns = [(turn, set(terms(text_of(victim)))) for victim in among for turn in _turn_of(store.local.db, victim)]
         for memory_id, text, ended, overheard, session, recorded in db.execute(
@@ -89,7 +93,11 @@ def reread_trailers(store: Store) -> list[str]:
 
 def clear_logs(store: Store, victims: list[Event]) -> None:
     """Delete the prompts and operations that hold their text, and the turn that each came from."""
+    from longmemo.upkeep.compression import snapshots
+
     db = store.local.db
+    snapshots.scrub(store, victims)
+    months.scrub(db, [victim.id for victim in victims])
     for scope, among in _by_scope(victims).items():
         traces = Traces.of(among)
         turns = [turn for victim in among for turn in _turn_of(db, victim)]
@@ -111,9 +119,13 @@ def clear_logs(store: Store, victims: list[Event]) -> None:
 
 
 def clear_scope_logs(store: Store, scope: str) -> None:
+    from longmemo.upkeep.compression import snapshots
+
     db = store.local.db
+    snapshots.clear_scope(store, scope)
     with transaction(db):
-        for table in ("prompts", "operations"):
+        months.scrub_scope(db, scope)
+        for table in ("prompts", "operations", "injections", "unsummarized", "compressions", "concerns"):
             db.execute(f"DELETE FROM {table} WHERE scope = ?", (scope,))
         # A paused session stays, or it would start to record again.
         db.execute("DELETE FROM sessions WHERE scope = ? AND NOT paused AND NOT muted", (scope,))

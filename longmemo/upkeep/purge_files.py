@@ -10,13 +10,12 @@ from longmemo.core.events import Event
 from longmemo.core.memory import SHORT_ID
 from longmemo.core.traces import Traces, short_ids, text_of
 from longmemo.store import files, journal, waiting
-from longmemo.store.layout import Layout, is_ours
 from longmemo.store.locks import locked
-from longmemo.store.markdown import write_view
 from longmemo.store.place import Place, find_place
 from longmemo.store.state_file import write_state_file
 from longmemo.store.store import Store
 from longmemo.upkeep.curated import write_curated
+from longmemo.upkeep.pages.scrubbing import scrub_views
 
 _TEMPORARY = ".longmemo-tmp"
 
@@ -53,7 +52,7 @@ def clear_files(store: Store, victims: list[Event]) -> None:
         if each.place.root and each.place.main().root == each.place.root:
             write_curated(each, everything=True)
         with locked(store.path("markdown.lock"), store.patience), each.lock():
-            _sweep_views(each, labels)
+            scrub_views(each, labels)
     with locked(store.path("markdown.lock"), store.patience), store.lock():
         for name in files.names_in(store.path("edited")):
             _drop_lines(os.path.join(store.path("edited"), name), tells)
@@ -84,21 +83,6 @@ def drop_waiting(store: Store, doomed: Callable[[Event], bool]) -> None:
             kept = [event for event in batch if event.type in ("forget", "purge") or not doomed(event)]
             if len(kept) < len(batch):
                 files.replace(path, journal.encode(kept), durable=True) if kept else files.remove(path)
-
-
-def _sweep_views(store: Store, labels: set[str]) -> None:
-    """Views that nothing writes any more: one under an earlier name, or a day of another time zone."""
-    root, layout = store.place.root, Layout(store.place)
-    for folder in ("", f"{layout.folder}/") if root else ():
-        for name in files.names_in(os.path.join(root or "", folder)):
-            path = os.path.join(root or "", folder, name)
-            if name.endswith(_TEMPORARY) and ".md." in name:
-                files.remove(path)
-            elif name.endswith(".md") and folder + name not in layout.tracked and is_ours(path):
-                lines = _read(path).split("\n")[1:]
-                kept = [line for line in lines if labels.isdisjoint(short_ids(line.rpartition("<!--")[2]))]
-                if kept != lines:
-                    write_view(store, path, kept)
 
 
 def _drop_lines(path: str, tells: Callable[[str], bool]) -> None:

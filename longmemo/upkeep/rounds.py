@@ -2,12 +2,12 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from longmemo.capture.commit import catch_up
 from longmemo.capture.extraction import extract
 from longmemo.capture.second_pass import second_pass
-from longmemo.core.errors import LongMemoError, UnavailableError
+from longmemo.core.errors import LongMemoError, ReadOnlyError, UnavailableError
 from longmemo.core.progress import Progress, silent
 from longmemo.providers import local_model, tokens
 from longmemo.store import daemon_link, sessions
@@ -16,6 +16,7 @@ from longmemo.upkeep import following
 from longmemo.upkeep.embedding import Meaning, backlog, is_remote, model_of
 from longmemo.upkeep.health import untrusted_notices
 from longmemo.upkeep.mirror import notes_moved
+from longmemo.upkeep.pages.watching import take_in_edits
 from longmemo.upkeep.purge import purge_pending
 from longmemo.upkeep.spending import daily_notice
 from longmemo.upkeep.views import update_views
@@ -37,6 +38,9 @@ def before_verb(store: Store, noticed: set[str]) -> None:
             _log.warning("%s", notice)
     if catch_up(store) or (store.writable and (notes_moved(store) or purge_pending(store))):
         _update_views_now(store)
+    with _only_warning():
+        if take_in_edits(store):
+            after_write(store)
     if store.writable and following.is_behind(store):
         with _only_warning():
             follow_git(store)
@@ -102,7 +106,12 @@ def full_round(
     store: Store, meaning: Meaning, progress: Progress = silent, *, rebuild: bool = False, insists: bool = False
 ) -> None:
     """The upkeep that needs a model. It never downloads one. One who `insists` waits for no batch and no back-off."""
+    from longmemo.capture.importers.instructions import import_instructions
+
     sessions.expire(store.local.db, store.config.prompt_days)
+    with suppress(ReadOnlyError):  # They are held.
+        if import_instructions(store).added:
+            update_views(store)
     if (embedder := meaning.embedder()) and second_pass(store, embedder, progress):
         update_views(store)
     for each in filter(None, (store, store.beside())):
