@@ -1,8 +1,9 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from datetime import date
+from datetime import date, datetime
 
 import pytest
+import time_machine
 
 from longmemo import ReadOnlyError, UsageError
 from longmemo.store import ledger
@@ -104,3 +105,22 @@ def test_held_writes_land_once_with_their_original_time_when_the_month_turns(rep
     assert repo.memory.list()[1].at == "2025-05-05T05:05:05.000Z"
     assert repo.memory.state()["task"] == "Held task"
     assert repo.memory.status()["waiting_writes"] == 0
+
+
+def test_the_report_breaks_the_month_down_and_projects_it(repo):
+    db = Store.open(str(repo.root)).local.db
+    for month, day, usd, provider in ((3, 31, 9, "openai"), (4, 2, 1, "openai"), (4, 10, 0.5, "voyage")):
+        with time_machine.travel(datetime(2026, month, day, 12).astimezone()):
+            ledger.record(db, ledger.nanos(usd), provider, "embedding")
+            ledger.record_saving(db, "embeddingCache", 10, ledger.nanos(0.25))
+            found = repo.memory.budget()
+    assert [(row["day"], row["usd"]) for row in found["by_day"]] == [("2026-04-02", 1), ("2026-04-10", 0.5)]
+    assert [row["provider"] for row in found["by_provider"]] == ["openai", "voyage"]
+    assert found["by_purpose"] == [{"purpose": "embedding", "calls": 2, "usd": 1.5}]
+    assert found["projected_month_usd"] == 4.5
+    assert found["savings"]["embeddingCache"] == {"on": True, "count": 20, "unit": "texts", "usd": 0.5}
+
+
+def test_a_small_amount_is_not_shown_as_nothing(repo):
+    shown = repo.longmemo("budget", "record", "--usd", "0.0004", "--purpose", "试验").stdout
+    assert "试验   $0.000400  calls: 1" in shown

@@ -20,7 +20,7 @@ _DEPTH = 80
 _DEEPEST = 2_000
 _WIDER = 8
 _NEAREST_EXAMPLES = 3
-_EMBEDDED_EXAMPLES: dict[str, "NDArray[np.float32]"] = {}  # by model
+_EMBEDDED_EXAMPLES: dict[tuple[str, float], "NDArray[np.float32]"] = {}  # by model
 
 
 class Nearest(NamedTuple):
@@ -96,10 +96,10 @@ class VectorSearch:
 
 
 def _examples(embedder: "Embedder") -> "NDArray[np.float32]":
-    if embedder.name not in _EMBEDDED_EXAMPLES:
+    if (model := (embedder.name, embedder.related)) not in _EMBEDDED_EXAMPLES:
         import numpy as np  # A hook with no model must not load these.
 
         from longmemo.recall.self_contained import EXAMPLES
 
-        _EMBEDDED_EXAMPLES[embedder.name] = np.asarray(embedder.embed_documents(EXAMPLES), np.float32)
-    return _EMBEDDED_EXAMPLES[embedder.name]
+        _EMBEDDED_EXAMPLES[model] = np.asarray(embedder.embed_documents(EXAMPLES), np.float32)
+    return _EMBEDDED_EXAMPLES[model]

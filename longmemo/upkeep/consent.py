@@ -24,7 +24,7 @@ def trust(store: Store, approve: dict[str, Any] | None) -> dict[str, Any]:
     if config.provider != "local" and "memorySearch.provider" in asked:
         effects, cost = _embedding(store, config)
     elif "memorySearch.model" in asked:
-        effects = [f"{config.model!r} is loaded, or downloaded, and embeds every memory again on this machine for free."]
+        effects = [f"{config.model!r} is loaded, or downloaded, and embeds every memory again here, for free."]
     if "extraction.provider" in asked:
         effects += _extraction(config)
     if "memorySearch.sharedVectors" in asked:
@@ -79,6 +79,7 @@ def _extraction(config: Config) -> list[str]:
 def _key(service: Service) -> list[str]:
     own = services.VENDORS.get(service.provider, (service.base,))[0]
     said = [f"{service.key_variable}{'' if service.needs_key else ', if it is set,'} is sent to {service.host}."]
-    said += [f"Warning: that is not {service.provider}'s own address, {own}."] * (service.needs_key and service.base != own)
+    if service.needs_key and service.base != own:
+        said += [f"Warning: that is not {service.provider}'s own address, {own}."]
     is_open = service.base.lower().startswith("http:") and not service.is_loopback
     return said + ["Warning: plain http lets anyone on the way read all of it."] * is_open

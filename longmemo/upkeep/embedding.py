@@ -104,6 +104,8 @@ class Meaning:
             if 0 < backlog(store, most + 1) + revived <= most:
                 with suppress(StoreBusyError):
                     self._update(store, embedder, silent, afresh=False, patience=1 if remote else 20)
+                if remote and self._remote:  # The update may have found another model behind the same name.
+                    embedder = self._remote
         return VectorSearch(embedder, self.table(store, embedder), store.config.secret_patterns if remote else None)
 
     def warm_up(self) -> None:
@@ -158,12 +160,12 @@ class Meaning:
             end, rows = index.position(store.db), Rows(store, remote=remote)
             table = self.table(store, embedder)
             at = table.position()
-            if at == end and not afresh:
+            if at == end and not (afresh or (remote and insists)):
                 return
             price: Price | None = Price()
             if remote:
                 try:
-                    embedder, price = self._checked(store, embedder, table, afresh or backlog(store, 1) > 0)
+                    embedder, price = self._checked(store, embedder, table, afresh or insists or backlog(store, 1) > 0)
                 except UnavailableError as error:
                     _log.warning("Vectors are delayed. %s", error)
                     return
@@ -180,7 +182,7 @@ class Meaning:
 
     def _checked(self, store: Store, remote: Any, table: vectors.VectorTable, has_work: bool) -> tuple[Embedder, Price]:
         """Start again if the server has changed its model under us."""
-        if has_work and table.count() and remote.was_swapped():
+        if has_work and remote.was_swapped():
             table.reset()
             embedding_cache.drop_model(store, dialects.model_name(remote.service))
             self._remote = None
