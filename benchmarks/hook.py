@@ -68,21 +68,23 @@ def run(command: list[str], root: Path, prompt: str) -> tuple[float, float]:
 
 
 def compare(label: str, root: Path, pause: float = 0) -> None:
-    """The three take turns, so that a busy moment falls on all of them."""
+    """They take turns, so that a busy moment falls on all of them."""
     corpus, hook = Corpus(seed=1), [SCRIPT, "hook", "claude-code"]
     samples = []
     for _ in range(RUNS + 1):
         prompt = corpus.prompt()
         statement = "We use {} for the {} {}. ".format(*corpus.words(3)) + prompt
-        turns = (([sys.executable, "-c", BARE], prompt), (hook, prompt), (hook, statement))
+        queue = [SCRIPT, "session", "queue", "--scope", "user:1", prompt, corpus.prompt()]
+        turns = (([sys.executable, "-c", BARE], prompt), (hook, prompt), (hook, statement), (queue, ""))
         samples.append([(time.sleep(pause), run(command, root, text))[1] for command, text in turns])
-    bare, asking, stating = (statistics.median(row[n][0] for row in samples[1:]) for n in range(3))
+    bare, asking, stating, queueing = (statistics.median(row[n][0] for row in samples[1:]) for n in range(4))
     peak = max(megabytes for row in samples[1:] for _, megabytes in row[1:])
     cells = (
         label,
         f"{bare:.0f}",
         f"{asking:.0f} ({asking / bare:.1f}x)",
         f"{stating:.0f} ({stating / bare:.1f}x)",
+        f"{queueing:.0f} ({queueing / bare:.1f}x)",
         f"{peak:.0f}",
     )
     print("|", " | ".join(cells), "|", flush=True)
@@ -91,8 +93,10 @@ def compare(label: str, root: Path, pause: float = 0) -> None:
 def main(folder: Path) -> None:
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     os.environ |= {"LONGMEMO_DAEMON": "0", "LONGMEMO_HOME": str(folder / "home")}
-    print("| Memories | Bare script, ms | Hook, ms | Hook that also captures a decision, ms | Peak MB |")
-    print("|---" * 5 + "|")
+    print(
+        "| Memories | Bare script, ms | Hook, ms | Hook that also captures a decision, ms | Chat queue, ms | Peak MB |"
+    )
+    print("|---" * 6 + "|")
     for size in (10_000, 100_000):
         prepare(folder / str(size), size)
         compare(f"{size:,}", folder / str(size))

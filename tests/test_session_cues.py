@@ -6,7 +6,8 @@ from longmemo.capture.language.controls import may_be_about_the_session
 from longmemo.capture.language.requests import requests_in
 
 MEANT = {
-    "done": """done|Done!|ok, done.|All done, thanks|that's done|We’re done here|Tests pass, we're done|done 🎉
+    "done": """done|Done!|done with auth|ok, done.
+        |All done, thanks|that's done|We’re done here|Tests pass, we're done|done 🎉
         |Done. Now add the refund endpoint|done, let's move on to billing|The login page is done|step 2 is done
         |I finished the migration|done with the login page|finished|搞定了|搞定|好了，搞定了！|登录页做完了|终于搞定了
         |完成了|搞定了，接下来做支付|ok 搞定啦|這個搞定了|退款接口写完了，开始写测试""",
@@ -17,14 +18,16 @@ MEANT = {
     "continue": """continue where we left off|Let's pick up where we left off.
         |Hi! Continue from where we left off yesterday
         |where were we?|where did we leave off|resume the last session|continue what we were doing|继续上次的工作
-        |接着上次继续|上次做到哪了？|我们做到哪儿了|从上次停下的地方继续|继续昨天的任务|繼續上次的工作|继续上次""",
+        |接着上次继续|上次做到哪了？|我们做到哪儿了|从上次停下的地方继续|继续昨天的任务|繼續上次的工作|继续上次
+        |继续之前的工作|continue where we left off and fix the tests""",
     "go on": "continue|Continue.|please continue|ok, carry on|继续|继续吧",
     "recap": """what did we do last Tuesday|What did we do last Tuesday?|what did I work on yesterday
         |what were we working on?
         |remind me what we did on March 3rd|what did we do 3 days ago|what did we do on 2026-12-01|上周二我们做了什么
         |我们昨天做了什么？|上週二做了什麼|12月3日都干了啥|what did we do last time""",
 }
-NOT_MEANT = """I'm not done|not done yet|are you done?|done?|is it done|almost done|when you're done, commit it
+NOT_MEANT = """last one, then we're done
+    |I'm not done|not done yet|are you done?|done?|is it done|almost done|when you're done, commit it
     |Let me know when it is done|Done, but the tests still fail|done, pending and failed are the states|well done
     |The statuses are todo, doing, done|mark the ticket as done|make sure the upload is done|what have you done
     |The sorting is done in the database|nothing is done|Done in 3.2s.|print "ok, done"|Translate: done|get it done

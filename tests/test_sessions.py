@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from longmemo import LongMemoError, ReadOnlyError, UsageError
 from longmemo.agents.handling import handle
 from longmemo.agents.moment import Moment, Tool
-from longmemo.recall.sessions.work import split_next
+from longmemo.capture.conclusions import split_next
 from longmemo.store import session_log
 from longmemo.store.place import find_place
 from longmemo.store.sessions import Session
@@ -164,11 +164,12 @@ def test_last_tuesday_is_told_before_and_after_compaction(repo):
         Agent(repo, "one").work("Now speed up the search", "search.py", "I put an index on the search table.")
     with time_machine.travel(MONDAY):
         for prompt in ("what did we do last Tuesday?", "上周二我们做了什么"):
-            context = Agent(repo, prompt).say(prompt)
+            context = Agent(repo, "two").say(prompt)
             assert "refund endpoint" in context
             assert "search.py" not in context
         before = last(repo, what="what did we do last Tuesday")
         assert before["files"] == ["pay/refunds.py"]
+        assert last(repo, what="继续上周二的工作") == before
         assert "No earlier work" in Agent(repo, "three").say("what did we do last Thursday")
     with time_machine.travel(TUESDAY + timedelta(40)):
         store = repo.memory._store

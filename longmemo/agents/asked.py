@@ -33,15 +33,16 @@ def _restored(store: Store, session: Session, asks: dict[str, str]) -> restoring
     if not asks.keys() - {"done", "more"}:
         return None
     words = asks.get("recap") or asks.get("continue") or asks.get("summarize") or ""
-    if "continue" not in asks and words and (period := restoring.period_in(words)):
+    period = restoring.period_in(words) if words else None
+    if period and "continue" not in asks:
         return restoring.during(store, session.scope, *period)
     entry = session_log.find(store.local.db, session.scope, session.id)
     own = recap(store, entry) if entry else None
     if "go on" in asks:  # In a conversation that is under way, a bare "continue" means only that.
         under_way = own and (own.began or session.operations(1, "reply"))
-        earlier = None if under_way else restoring.latest(store, session.scope, but=session.id)
+        earlier = None if under_way else restoring.resumed(store, session.scope, None, but=session.id)
         return earlier if earlier and earlier.sessions else None
-    if own and own.began and not re.search(_AN_EARLIER_ONE, words) and not restoring.period_in(words):
+    if own and own.began and not re.search(_AN_EARLIER_ONE, words) and not period:
         return restoring.Restored([own])
-    earlier = restoring.latest(store, session.scope, but=session.id) if words else None
+    earlier = restoring.resumed(store, session.scope, period, but=session.id) if words else None
     return restoring.Restored([own]) if earlier and not earlier.sessions and own and own.began else earlier

@@ -17,6 +17,7 @@ from longmemo.store.place import Place
 from longmemo.store.sessions import Session
 from longmemo.store.store import Store
 from longmemo.upkeep.following.hurried import follow_before_telling
+from longmemo.upkeep.pages.watching import take_in_edits
 
 T = TypeVar("T")
 
@@ -47,6 +48,7 @@ def handle(place: Place, agent: str, moment: Moment, host_scope: str | None) -> 
         store.use_scratch_local()
     session = opened or join()
     step(lambda: restore_silence(store, session))
+    edited = step(lambda: take_in_edits(store, quick=moment.name != "session_start" and not moment.tool.edited))
     recorder, teller = Recorder(store, session, moment), Teller(store, session, moment)
 
     for record in recorder.steps():
@@ -55,12 +57,12 @@ def handle(place: Place, agent: str, moment: Moment, host_scope: str | None) -> 
         step(lambda: follow_before_telling(store, at_session_start=moment.name == "session_start"))
     lines: list[Line] = step(lambda: teller.lines(recorder.outcome)) or []
     if recorder.outcome.asks:
-        lines = (step(lambda: teller.asked_for(recorder.outcome)) or []) + lines
+        lines = step(lambda: teller.asked_for(recorder.outcome, lines)) or lines
     if lines and (news := step(lambda: _not_yet_loaded(store, agent, lines, moment))) is not None:
         lines = news
     notice = step(lambda: teller.notice(recorder.outcome)) or ""
     context = step(lambda: teller.block(lines, notice)) or ""
-    if recorder.outcome.needs_upkeep or moment.name == "session_start":
+    if edited or recorder.outcome.needs_upkeep or moment.name == "session_start":
         request = {"do": "upkeep", "fetch": moment.name == "session_start"}
         step(lambda: daemon_link.ask_or_start(place, request, timeout=0.1))
     return context, notice

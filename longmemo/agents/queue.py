@@ -48,7 +48,8 @@ def answer(call: Call) -> int:
 
 def _parse(arguments: list[str]) -> Call | None:
     options: dict[str, str] = {}
-    texts, as_json, rest = [], False, iter(arguments)
+    texts: list[str] = []
+    as_json, rest = False, iter(arguments)
     for argument in rest:
         name, equals, value = argument.partition("=")
         if argument == "--":

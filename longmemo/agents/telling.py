@@ -11,7 +11,7 @@ from longmemo.core.memory import SHORT_ID
 from longmemo.recall.block import Line, fit, memory_line
 from longmemo.recall.query import Hit
 from longmemo.recall.service import answer, answer_by_daemon, configured_query
-from longmemo.store import troubles
+from longmemo.store import settings, troubles
 from longmemo.store.sessions import Session
 from longmemo.store.state import user_language
 from longmemo.store.store import Store
@@ -48,13 +48,15 @@ class Teller:
         lines = by_moment.get(moment.name, list)()
         return [line for line in lines if line.memory not in told and line.memory not in outcome.saved]
 
-    def asked_for(self, outcome: Outcome) -> list[Line]:
-        """What the prompt asked about the session."""
+    def asked_for(self, outcome: Outcome, found: list[Line]) -> list[Line]:
+        """What the prompt asked about the session, and then those of the lines `found` that add to it."""
         from longmemo.agents.asked import answer as answer_asks
 
         lines, language = answer_asks(self._store, self._session, outcome)
         self._language = language if lines else self._language
-        return lines if self._store.config.enabled and self._moment.can_inject else []
+        if retold := tuple(f"{line.text} [" for line in lines if line.section != "notice"):
+            found = [line for line in found if line.section != "episode" and not line.text.startswith(retold)]
+        return lines + found if self._store.config.enabled and self._moment.can_inject else []
 
     def notice(self, outcome: Outcome) -> str:
         """A hook cannot fail loudly, so once a session it says what is wrong. A chat's users are not told."""
@@ -100,7 +102,7 @@ class Teller:
     def _find(self, text: str, kinds: tuple[str, ...] | None = None) -> list[Hit]:
         store = self._store
         query = configured_query(store, text, store.applying(self._session.scope)._replace(kinds=kinds))
-        if store.config.provider != "local" and not is_recording(store, self._session):  # No vendor may hear it.
+        if settings.may_be_remote(store.local) and not is_recording(store, self._session):  # No vendor may hear it.
             query = query._replace(channels=tuple(channel for channel in query.channels if channel != "vector"))
         hits = answer_by_daemon(store, query, _DAEMON_SECONDS, wait=False) if "vector" in query.channels else None
         return answer(store, query) if hits is None else hits
@@ -171,7 +173,7 @@ class Teller:
         outcome = Outcome()
         outcome.words, outcome.asks = prompt, requests_in(prompt)
         outcome.asks.pop("reflect", None)  # That was done when the prompt came.
-        return self.asked_for(outcome)
+        return self.asked_for(outcome, [])
 
     def _handoff(self, told: set[str]) -> list[Line]:
         from longmemo.capture.drafts import safe_excerpt

@@ -10,6 +10,14 @@ from longmemo.store.store import Store
 
 _IMPORTANCE = 0.3
 _LONGEST = 500
+_NEXT = (
+    r"(?im)(?:^[\s>*#_-]*|(?<=[.!;] )|(?<=[。！；，])|(?<=, ))(?:"
+    r"(?:next(?: steps?| up)?|to-?do|remaining(?: work)?|still to do|left to do|下一步|接下来|待办|剩余工作|后续)"
+    r"[*_]*(?: *[:：][*_]*| *$)"
+    r"|next,? (?:i|we)(?:'ll| will| need to| should) |(?:the )?next step is (?:to )?|(?:i|we) still (?:need|have) to "
+    r"|(?:下一步|接下来)[是，]?(?:我们?)?(?:需要|要|会|将)?|还需要)"
+)
+_ITEM = r"\s*(?:[-*•]|\d+[.)、])\s*(?:\[ \] )?(.+)"
 
 
 def keep_conclusion(store: Store, session: Session, reply: str, asked: str, by_subagent: bool) -> str | None:
@@ -35,3 +43,19 @@ def conclusion_of(reply: str) -> str:
     sentences = [sentence for line in prose for sentence in re.split(r"(?<=[.!?])\s+|(?<=[。！？])", line)]
     text = " ".join(sentence for sentence in sentences if sentence and not sentence.endswith(("?", "？")))
     return one_line(text, _LONGEST) if len(text) >= (8 if is_chinese(text) else 20) else ""
+
+
+def split_next(text: str) -> tuple[str, list[str]]:
+    """What a report says was done, and the steps that it says come next."""
+    prose = "\n".join(text.split("```")[::2])
+    cue = re.search(_NEXT, prose)
+    if not cue:
+        return prose, []
+    first, *lines = prose[cue.end() :].strip().split("\n")
+    steps = [item[1] if (item := re.fullmatch(_ITEM, first)) else first]
+    for line in filter(str.strip, lines):
+        if not (item := re.fullmatch(_ITEM, line)):
+            break
+        steps.append(item[1])
+    real = [step for step in steps if step and not re.fullmatch(r"(?i)(?:none|nothing|n/a|无|没有了?)\W*", step)]
+    return prose[: cue.start()].rstrip(" \n,;，；"), [one_line(step, 300) for step in real[:5]]

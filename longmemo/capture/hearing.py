@@ -15,7 +15,8 @@ from longmemo.store.store import Store
 
 ASIDE = "aside"  # Marks a turn that was about the session, or off the record: its reply is no work.
 BRIEF = "brief"  # Marks one too short to name a task, such as "thanks" or "go on".
-MORE = "more"  # Marks a milestone whose prompt went on to ask for something else.
+SAID = "said"  # Marks a milestone that the user declared in a prompt.
+MORE = "more"  # Marks one whose prompt went on to ask for something else.
 
 _PROMPT_KEPT = 100_000
 _LOGGED_AS = {"decision": "decision", "constraint": "user_instruction", "preference": "user_instruction"}

@@ -4,9 +4,9 @@ import os
 from datetime import date
 from typing import Any
 
-from longmemo.capture.conclusions import conclusion_of
+from longmemo.capture.conclusions import conclusion_of, split_next
 from longmemo.capture.drafts import safe_excerpt, safe_text
-from longmemo.capture.hearing import MORE, Outcome, hear, is_recording
+from longmemo.capture.hearing import MORE, SAID, Outcome, hear, is_recording
 from longmemo.core.describe import one_line
 from longmemo.core.errors import UsageError
 from longmemo.core.memory import Draft, one_of
@@ -91,10 +91,10 @@ def log_done(store: Store, session: Session, outcome: Outcome) -> str:
     if not (subject := outcome.asks["done"]):
         task = read_state(store.db, session.scope, store.place.worktree).task(session.id, inherit=False)
         last = session.operations(1, "reply", "milestone")
-        reported = conclusion_of(last[0].text) if last and last[0].type == "reply" else ""
+        reported = conclusion_of(split_next(last[0].text)[0]) if last and last[0].type == "reply" else ""
         reached = {milestone.text for milestone in session.operations(20, "milestone")}
         subject = (task if task not in reached else None) or reported or task or outcome.words.partition("\n")[0]
-    session.log("milestone", milestone := one_line(subject, 300), MORE if MORE in outcome.asks else None)
+    session.log("milestone", milestone := one_line(subject, 300), MORE if MORE in outcome.asks else SAID)
     return milestone
 
 

@@ -108,7 +108,7 @@ def restored(found: dict[str, Any]) -> str:
 def logged(result: dict[str, Any]) -> str:
     if not result["logged"]:
         return "Nothing was logged: the user asked not to record this."
-    return "Logged." + " A summary is due: call summarize." * result["summary_due"]
+    return "Logged." + " A summary is due: call summarize." * bool(result["summary_due"])
 
 
 def logged_rows(found: Sequence[dict[str, Any]]) -> str:

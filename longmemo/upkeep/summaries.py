@@ -3,13 +3,14 @@
 from typing import Any
 
 from longmemo.capture import logbook
+from longmemo.capture.conclusions import split_next
 from longmemo.capture.drafts import storable
 from longmemo.capture.hearing import is_recording
 from longmemo.core.errors import LongMemoError, UsageError
 from longmemo.core.memory import Draft
 from longmemo.recall.sessions.recap import Recap, recap
 from longmemo.recall.sessions.wording import paragraph
-from longmemo.recall.sessions.work import AUTOMATIC, split_next
+from longmemo.recall.sessions.work import AUTOMATIC
 from longmemo.store import memories, session_log
 from longmemo.store.sessions import Session, ago
 from longmemo.store.store import Store

@@ -10,6 +10,7 @@ from longmemo.core.simplified import simplified
 _FILLERS = (
     "|ok|okay|k|alright|all right|right|great|good|nice|cool|perfect|awesome|yes|yep|yeah|well|so|now|and|please|"
     "thanks|thank you|thx|hi|hey|hello|morning|good morning|im back|lgtm|looks good|it works|that works|finally|phew|"
+    "lets call it a day|thats it for today|今天就到这|今天就到这里|今天先到这|今天先到这里|"
     "好|好的|好了|好啦|行|嗯|嗯嗯|可以|可以了|太好了|很好|不错|谢谢|多谢|辛苦了|你好|早|早上好|我回来了|"
 )
 _POLITE = (
@@ -27,7 +28,7 @@ _DONE = (
     r"|(?:我|这个|任务)?(?:终于|总算|已经?|全部|全|都)*(?:搞定|完成|完工|完事|[做弄写改搞干][完好]|修好)[了啦咯]?"
 )
 _DONE_WITH = (
-    r"(?:(?:im|i am|were|we are|all) )?(?:done|finished) with (?:the|step|phase) [\w ./-]{1,40}"
+    r"(?:(?:im|i am|were|we are|all) )?(?:done|finished) with (?!this|these|you|my )[\w ./-]{1,40}"
     r"|(?:(?:i|we|ive|weve) )(?:just |have )?(?:finished|completed) [\w ./-]{1,50}|finished the [\w ./-]{1,40}"
     r"|(?:(?:the|this|that|our|my) (?:[\w./-]+ ){1,4}|(?:[\w./-]+ ){1,2})(?:is|are) (?:all |now |finally )?"
     r"(?:done|finished|complete)"
@@ -60,7 +61,7 @@ _SUMMARIZE = (
 _REFLECT = (
     rf"(?:reflect|(?:do|run) a retro(?:spective)?) on "
     rf"(?:{_WORK}|(?:what we|what weve) learn(?:ed|t)|(?:our|the) lessons)"
-    rf"|time to reflect|(?:反思|复盘)一?下?(?:{_CHINESE_WORK}|最近的工作)|总结一?下?经验(?:教训)?"
+    rf"|time to reflect|(?:反思|复盘)一?下?(?:{_CHINESE_WORK}|最近的(?:工作|错误|教训))|总结一?下?经验(?:教训)?"
 )
 _WHEN = (
     r"(?: (?:on|in|the|of|last|this|past|previous|time|session|yesterday|today|earlier|morning|afternoon|evening|"
@@ -73,14 +74,16 @@ _CONTINUE = (
     r"(?:continue|resume|carry on|pick (?:it |things )?(?:back )?up)(?: work(?:ing)?)?(?: from| with| on)? "
     r"(?:(?:right )?where (?:we|i|you) (?:left(?: it| things)? off|left it|stopped|were)|what (?:we were|i was) "
     r"(?:doing|working on)|(?:the |our |my )?(?:last|previous|yesterdays) (?:time|session|task|work)|yesterday)"
-    rf"{_WHEN}*|where (?:did (?:we|i) (?:leave off|stop)|were we|was i|we left off){_WHEN}*"
-    rf"|(?:继续|接着)做?(?:我们)?{_CHINESE_WHEN}{{2,8}}(?:没做完|未完成|没完成)?的?(?:工作|任务|进度|活儿?|地方|事情?)?(?:继续|做|来)?"
+    rf"{_WHEN}*(?: (?:and|on|with) .+)?|where (?:did (?:we|i) (?:leave off|stop)|were we|was i|we left off){_WHEN}*"
+    rf"|(?:继续|接着)做?(?:我们)?(?:之前|刚才|{_CHINESE_WHEN}{{2,8}})"
+    rf"(?:没做完|未完成|没完成)?的?(?:工作|任务|进度|活儿?|地方|事情?)?(?:继续|做|来)?"
     rf"|从{_CHINESE_WHEN}{{2,8}}(?:停下|中断|结束|离开)?的?(?:地方|进度)?(?:继续|接着做)"
     rf"|{_CHINESE_WHEN}{{0,8}}(?:我们|咱们|我)?(?:做|进行|干|弄)到哪[里儿]?了?"
 )
 _RECAP = (
     rf"what (?:did (?:we|i) (?:do|work on|get done|finish|accomplish)|(?:were we|was i) (?:doing|working on)|we did|"
     rf"have we (?:done|been working on)){_WHEN}+|what (?:were we|was i) (?:doing|working on)"
+    rf"|what did (?:we|i) (?:do|work on){_WHEN}* (?:\w+day|week|month|ago) (?:on|with|in|for) .+"
     rf"|(?:summari[sz]e|recap) what (?:we|i) did{_WHEN}+"
     rf"|我?{_CHINESE_WHEN}{{2,14}}(?:我们|咱们|我)?都?在?(?:做|干|忙|完成)了?些?(?:什么|啥|哪些)(?:事情?|工作)?(?:来着)?"
 )
@@ -145,7 +148,9 @@ def _done(said: list[tuple[str, str, str]], at: int, clause: str) -> str | None:
     if not any(word in clause for word in words) or "?" in end or "？" in end or plain.endswith(("吧", "呢")):
         return None
     later = [following for _, _, following in said[at + 1 :]]
-    if re.match(r"请|帮|麻烦|你|先|再|please|can |could ", plain) or any(re.match(_DOUBT, each) for each in later):
+    if re.match(r"请|帮|麻烦|你|先|再|然后|(?:and )?then |please|can |could ", plain) or any(
+        re.match(_DOUBT, each) for each in later
+    ):
         return None
     if later and end.strip() in ",，;；" and not re.match(_MOVING_ON + "|summar|总结|reflect|反思|复盘", later[0]):
         return None

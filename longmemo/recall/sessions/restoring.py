@@ -56,7 +56,18 @@ def restore(store: Store, scope: str, what: str | None, project: str | None) -> 
             f"{what[:80]!r} is neither a session's id nor a date. Try `longmemo session list`, or "
             '`longmemo session search WORDS`, or a day such as "last Tuesday".'
         )
-    return latest(store, scope, project)
+    return resumed(store, scope, period, project)
+
+
+def resumed(
+    store: Store, scope: str, period: tuple[str, str] | None, project: str | None = None, *, but: str | None = None
+) -> Restored:
+    """The work to go on with: the latest, unless a period is named in which other work was done."""
+    found = _latest(store, scope, project, but)
+    if period and not any(period[0] <= each.last <= period[1] for each in found.sessions):
+        then = during(store, scope, *period, project)
+        return then if then.sessions else found
+    return found
 
 
 def period_in(text: str) -> tuple[str, str] | None:
@@ -66,7 +77,7 @@ def period_in(text: str) -> tuple[str, str] | None:
     return (times.stamp(period[0]), times.stamp(period[1] - timedelta(milliseconds=1))) if period else None
 
 
-def latest(store: Store, scope: str, project: str | None = None, *, but: str | None = None) -> Restored:
+def _latest(store: Store, scope: str, project: str | None, but: str | None) -> Restored:
     """The last session that did any work, in this worktree if one did."""
     for worktree in (store.place.worktree, None):
         for entry in session_log.entries(store.local.db, scope, worktree=worktree, project=project, limit=_LOOKED_AT):

@@ -4,23 +4,15 @@ import json
 import re
 from collections.abc import Iterable
 
-from longmemo.capture.conclusions import conclusion_of
+from longmemo.capture.conclusions import conclusion_of, split_next
 from longmemo.capture.fixes import only_looks
-from longmemo.capture.hearing import ASIDE, MORE
+from longmemo.capture.hearing import ASIDE, MORE, SAID
 from longmemo.core.describe import one_line
 from longmemo.store.sessions import Operation
 
 AUTOMATIC = "automatic"  # Marks a summary that says nothing which the log does not.
 
 _LINE = 300
-_NEXT = (
-    r"(?im)(?:^[\s>*#_-]*|(?<=[.!;] )|(?<=[。！；，])|(?<=, ))(?:"
-    r"(?:next(?: steps?| up)?|to-?do|remaining(?: work)?|still to do|left to do|下一步|接下来|待办|剩余工作|后续)"
-    r"[*_]*(?: *[:：][*_]*| *$)"
-    r"|next,? (?:i|we)(?:'ll| will| need to| should) |(?:the )?next step is (?:to )?|(?:i|we) still (?:need|have) to "
-    r"|(?:下一步|接下来)[是，]?(?:我们?)?(?:需要|要|会|将)?|还需要)"
-)
-_ITEM = r"\s*(?:[-*•]|\d+[.)、])\s*(?:\[ \] )?(.+)"
 _ALL_DONE = r"(?i)\W*(?:all done|done|the task is (?:done|complete)|(?:任务)?(?:已经?|全部)+完成了?|搞定了)[.!。！]"
 
 
@@ -49,6 +41,8 @@ class Work:
 
     def add(self, operation: Operation) -> None:
         _, _, type, text, detail = operation
+        if self.summary and self.summary.detail == AUTOMATIC and type in ("milestone", "next", "file_write"):
+            self.summary = None  # It is out of date.
         if type == "turn":
             self._aside = detail == ASIDE
             if detail is None:
@@ -56,7 +50,7 @@ class Work:
         elif type == "reply":
             self._reply(text)
         elif type == "milestone":
-            did, self.next = split_next(text)
+            did, self.next = (text, []) if detail in (SAID, MORE) else split_next(text)
             self.milestones[one_line(did or text, _LINE)] = None
             self.problems, self.began, self.finished, self._moved_on = {}, True, detail != MORE, False
         elif type == "next":
@@ -118,19 +112,3 @@ class Work:
             self.problems[command] = f"`{command}`: {one_line(error, 200)}" if error else command
         else:
             self.commands[command] = None
-
-
-def split_next(text: str) -> tuple[str, list[str]]:
-    """What a report says was done, and the steps that it says come next."""
-    prose = "\n".join(text.split("```")[::2])
-    cue = re.search(_NEXT, prose)
-    if not cue:
-        return prose, []
-    first, *lines = prose[cue.end() :].strip().split("\n")
-    steps = [item[1] if (item := re.fullmatch(_ITEM, first)) else first]
-    for line in filter(str.strip, lines):
-        if not (item := re.fullmatch(_ITEM, line)):
-            break
-        steps.append(item[1])
-    real = [step for step in steps if step and not re.fullmatch(r"(?i)(?:none|nothing|n/a|无|没有了?)\W*", step)]
-    return prose[: cue.start()].rstrip(" \n,;，；"), [one_line(step, _LINE) for step in real[:5]]
