@@ -175,8 +175,8 @@ def test_what_a_hook_took_and_was_purged_does_not_return_from_the_transcript(rep
 
 def test_a_note_is_cut_where_each_part_makes_sense(repo, bring):
     text = (
-        "# Ops\n\nTo release:\n\n- tag\n- push\n\n## Backups\n\n1. Stop\n2. Copy\n\nRun it so.\n\n```sh\n# go\nmake\n```\n"
-        "\n- One\n  - under it\n- Two\n\n<private>\nsalary\n\nbands\n</private>\n\n<!-- a\n\nremark -->\n"
+        "# Ops\n\nTo release:\n\n- tag\n- push\n\n## Backups\n\n1. Stop\n2. Copy\n\nRun it so.\n\n"
+        "```sh\n# go\nmake\n```\n\n- One\n  - under it\n- Two\n\n<private>\nsalary\n\nbands\n</private>\n\n<!-- a\n\nremark -->\n"
     )
     bring({"ops.md": text})
     assert {(memory.title, memory.text) for memory in repo.memory.list()} == {
@@ -259,6 +259,18 @@ def test_the_history_is_foreseen_without_a_write_and_a_purged_commit_stays_out(r
     repo.write({"pay.py": "2"})
     repo.git("commit", "-qa", "--amend", "--no-edit")
     assert repo.memory.import_("git")["added"] == 0
+
+
+@pytest.mark.parametrize("format", ["markdown", "claude-code-memory", "mem0", "ultra-memory-profile"])
+def test_a_file_that_was_saved_another_way_adds_nothing(repo, tmp_path, format):
+    name, text = SAMPLES[format]
+    pasted = text.replace("\n", " \n").replace(" zebrafish", "\xa0zebrafish") if ".md" in name else f"```\n{text}\n```"
+    added = []
+    for data in (text.encode(), text.replace("\n", "\r\n").encode("utf-16"), text.encode("gbk"), pasted.encode()):
+        (tmp_path / name).write_bytes(data)
+        result = repo.memory.import_(tmp_path / name)
+        added.append((result["added"] > 0, result["formats"], result["problems"]))
+    assert added == [(True, [format], []), *[(False, [format], [])] * 3]
 
 
 def test_a_dry_run_makes_no_global_store(repo, bring, tmp_path, monkeypatch):

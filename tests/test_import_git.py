@@ -117,7 +117,8 @@ def test_a_commit_becomes_a_personal_memory_tied_to_it(repo):
     done = repo.longmemo("import", "git")
 
     [memory] = repo.memory.list()
-    assert (done.stdout, "Reading commits: 3 of 3" in done.stderr) == ("Imported 1; 0 were there already.\n", True)
+    assert done.stdout == "Imported 1; 0 were there already.\nFormat: git\n"
+    assert "Reading commits: 3 of 3" in done.stderr
     assert (memory.kind, memory.author, memory.at) == ("decision", "Teammate", "2021-03-03T21:06:07.000Z")
     assert (memory.source, memory.files, memory.privacy) == (f"git:{sha[:8]}", ("src/会话 store.py",), "personal")
     assert memory.importance < repo.memory.remember("Use tabs", "decision").importance
@@ -137,7 +138,7 @@ def test_only_new_commits_of_the_default_branch_are_read(repo):
 
     assert mine(repo) == (2, 2)
     assert [memory.files for memory in repo.memory.list()].count(("b.py",)) == 2
-    assert repo.json("import", "git") == {"added": 0, "known": 3, "problems": []}
+    assert repo.json("import", "git").items() >= {"added": 0, "known": 3, "formats": ["git"]}.items()
 
 
 def test_a_rewritten_commit_is_the_same_memory_and_a_forgotten_one_stays_away(repo):

@@ -59,6 +59,13 @@ def test_a_link_a_copy_and_a_setting_each_count_as_loading(repo):
     assert [told(repo, agent) for agent in ("claude-code", "codex", "gemini-cli")] == [{"cheetah"}] * 3
 
 
+def test_a_nested_file_is_for_its_folder_and_an_included_one_for_all(repo):
+    repo.write({"web/AGENTS.md": "Use pnpm\n", ".claude/CLAUDE.md": "@../docs/more.md\n", "docs/more.md": "Be brief\n"})
+    repo.memory.import_(repo.root)
+    rules = {(each.text, each.files) for each in repo.memory.list() if each.source != "README.md"}
+    assert rules == {("web/: Use pnpm", ("web",)), ("Be brief", ())}
+
+
 def test_auto_memory_reaches_other_agents_only(repo):
     folder = Path.home() / ".claude/projects" / re.sub("[^A-Za-z0-9]", "-", str(repo.root.resolve())) / "memory"
     folder.mkdir(parents=True)

@@ -46,17 +46,3 @@ def import_drafts(store: Store, drafts: Iterator[tuple[str, Draft]], scope: str 
     imported = take_in(writer, (Item(place, draft) for place, draft in drafts), scope, progress)
     writer.finish()
     return imported
-
-
-def import_notes(store: Store, root: str, names: list[str]) -> Imported:
-    """Free-form Markdown files, each as one long memory."""
-    from longmemo.core.decoding import decode
-    from longmemo.store import files
-
-    texts = {name: decode(files.read_bytes(os.path.join(root, name)) or b"", name) for name in names}
-    records = [
-        decision_records.Record(name, Draft(text, source=name, title=name))
-        for name, text in texts.items()
-        if text.strip()
-    ]
-    return import_documents(Writer(store), root, records, [], None)

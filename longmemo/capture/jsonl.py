@@ -48,6 +48,8 @@ def entries(text: str | bytes) -> Iterator[tuple[int, Any]]:
     """Each value with the line that it starts on, or a Problem."""
     if isinstance(text, bytes):
         return _by_line(map(_decoded_line, text.splitlines()))
+    if remarks := re.match(r"(?:\s*+(?:#|//|```)[^\n]*+\n){1,20}", text):  # They give way to blank lines.
+        text = "\n" * remarks[0].count("\n") + text[remarks.end() :].rstrip().removesuffix("```")
     if wrapped := _wrapped(text):
         return wrapped
     if re.match(r'\s*(?:\[\s*[{\]]|\{\s*\n\s*")', text):

@@ -1,6 +1,7 @@
 """Which files of a folder are worth opening."""
 
 import os
+import re
 from collections.abc import Iterator
 
 from longmemo.capture.decision_records import SUFFIXES
@@ -45,9 +46,9 @@ def is_file_within(path: str, top: str) -> bool:
     return os.path.isfile(path) and os.path.realpath(path).startswith(os.path.join(top, ""))
 
 
-def indexed_in_place(place: Place) -> tuple[str, ...]:
-    """How the paths of the views, and of the notes beside them, begin."""
-    return (SUMMARY_FILE, STATE_FILE, f"{Layout(place).folder}/") if place.root else ()
+def indexed_in_place(place: Place) -> str:
+    """A pattern for the paths of the views, and of the notes beside them."""
+    return rf"{SUMMARY_FILE}|{STATE_FILE}|{re.escape(Layout(place).folder)}/[^/]+\.md"
 
 
 def _is_entered(name: str) -> bool:

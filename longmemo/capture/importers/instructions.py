@@ -21,9 +21,10 @@ _TRACKED = ("*/CLAUDE.md", "*/AGENTS.md", "*/GEMINI.md", "*.cursor/rules/*", "*.
 
 
 def import_instructions(store: Store) -> Imported:
-    """Those of the main worktree. It reads none of them unless one has changed."""
+    """It reads none unless one has changed. After the first time, only the main worktree's count."""
     root = store.place.root
-    if root is None or not store.writable or store.place.main().root != root:
+    before: dict[str, list[int]] = store.local.get(_SEEN, {})
+    if root is None or not store.writable or (before and store.place.main().root != root):
         return Imported()
     names = {*_AT_THE_ROOT, *git(root, "ls-files", "-z", "--", *_TRACKED).split("\0")}
     for folder in (".claude", ".cursor"):
@@ -31,7 +32,6 @@ def import_instructions(store: Store) -> Imported:
             names.update(store.place.relative(os.path.join(parent, name)) for name in inside)
     wanted = (os.path.join(root, name) for name in sorted(names) if is_instruction_file(name))
     paths = [path for path in wanted if path.endswith(MARKDOWN) and is_file_within(path, root)]
-    before: dict[str, list[int]] = store.local.get(_SEEN, {})
     if before == _versions(root, [*before, *(store.place.relative(os.path.realpath(path)) for path in paths)]):
         return Imported()
 

@@ -12,6 +12,7 @@ from longmemo.capture.importers.blocks import Block, outline
 from longmemo.capture.importers.items import Item
 from longmemo.core.dates import parse_time
 from longmemo.core.errors import UsageError
+from longmemo.core.instructions import PARTS
 from longmemo.core.memory import KINDS, Draft
 from longmemo.core.times import stamp
 
@@ -21,6 +22,7 @@ _INSTRUCTION = (
     r"(?:^|/)(?:(?:CLAUDE(?:\.local)?|AGENTS(?:\.override)?|GEMINI)\.md|\.cursorrules)$"
     r"|(?:^|/)\.(?:claude|cursor)/rules/|\.mdc$"
 )
+_NESTED = r"(.+?)/(?:\.(?:claude|cursor)/|(?:CLAUDE|AGENTS|GEMINI)[\w.]*\.md$|\.cursorrules$)"
 _AUTO_KINDS = {"user": "profile", "feedback": "preference", "project": "fact", "reference": "fact"}
 _OBSERVATION = re.compile(r"\[([^\[\]()\d][^\[\]()]{1,40})\] +(.+)", re.DOTALL)
 _CATEGORIES = {kind: kind for kind in KINDS if kind != "episode"} | {"requirement": "constraint", "method": "procedure"}
@@ -60,7 +62,8 @@ def read(format: str, note: Note, now: datetime) -> Iterator[Item | str]:
 def _instructions(note: Note) -> Iterator[Item]:
     fields = note.fields
     globs = [] if _string(fields, "alwaysapply").lower() == "true" else _list(fields, "globs") + _list(fields, "paths")
-    folder = posixpath.dirname(re.sub(r"\.(?:claude|cursor)/.*", "", note.source))
+    nested = re.match(_NESTED, note.source) if note.document == note.source + PARTS else None
+    folder = nested[1] if nested and nested[1] != ".claude" else ""
     # A rule deeper in the tree is for that folder alone.
     applies = [posixpath.join(folder, glob) for glob in globs] or [f"{folder}/"] * bool(folder)
     fixed = (re.sub(r"[^/]*[*?{\[].*", "", glob).rstrip("/") for glob in applies)
@@ -70,6 +73,7 @@ def _instructions(note: Note) -> Iterator[Item]:
             continue
         subject = block.heading or _string(fields, "description")[:120]
         title = " ".join(filter(None, (subject, f"({', '.join(applies)[:200]})" if applies else "")))
+        title = title if subject else ", ".join(applies)[:200]
         text = f"{title}: {block.text}" if title else block.text
         kind = "constraint" if re.search(_BINDING, text) else "preference" if re.search(_LIKING, text) else "fact"
         draft = Draft(text, kind, _IMPORTANCE, tags=tags, files=files, source=note.source, title=title or None)
@@ -167,4 +171,4 @@ def _list(fields: dict[str, Any], key: str) -> list[str]:
     if isinstance(value, str):  # A comma between braces is part of a glob.
         value = re.findall(r"(?:\{[^{}]*\}|[^,，])+", value[1:-1] if value[:1] + value[-1:] == "[]" else value)
     items = [item.strip(" \"'") for item in value if isinstance(item, str)] if isinstance(value, list) else []
-    return [item for item in items if item][:50]
+    return [item for item in items if 0 < len(item) <= 300][:50]

@@ -1,6 +1,7 @@
 """The Markdown files of one import: which format each is in, and which are decision records."""
 
 import os
+import re
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
@@ -27,6 +28,7 @@ class Notes:
         self._in_place = indexed_in_place(store.place)
         self.seen: set[str] = set()
         self.records: list[str] = []
+        self.in_place = 0
 
     def read(self, paths: list[str], *, named: bool = False) -> Iterator[Found]:
         """Decision records are only listed, in `records`. A `named` file is read whatever it is called."""
@@ -37,8 +39,9 @@ class Notes:
         others = [path for path in paths if os.path.realpath(path) not in self.seen]
         self.records = self._records_among(others)
         for path in sorted(set(others) - set(self.records)):
-            is_indexed = self._store.place.relative(os.path.abspath(path)).startswith(self._in_place)
-            if named or (path.lower().endswith(MARKDOWN) and not is_indexed):
+            if re.fullmatch(self._in_place, self._store.place.relative(os.path.abspath(path))):
+                self.in_place += 1
+            elif named or path.lower().endswith(MARKDOWN):
                 yield from self._file(path, [], is_instruction=False)
 
     def vanished(self, scope: str) -> Iterator[Whole]:
@@ -107,4 +110,5 @@ def _spelt(path: str) -> str:
 
 
 def _text(path: str) -> str:
-    return decode(read_bytes(Path(path), path, _MAX_MEGABYTES), path)
+    text = decode(read_bytes(Path(path), path, _MAX_MEGABYTES), path).replace("\N{NO-BREAK SPACE}", " ")
+    return "\n".join(line.rstrip() for line in text.split("\n"))

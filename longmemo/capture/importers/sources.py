@@ -50,8 +50,13 @@ class Source:
         imported = imported.plus(self._records()).plus(self._conversations.store(self._progress)).plus(self._restored)
         if self._of_others:
             _log.warning("Passed over %d transcripts of other projects. To import one, name it.", self._of_others)
-        if not (self._formats or imported.problems or imported.ended or self._of_others):
-            raise LongMemoError(f"{self._path} holds nothing to import. Give {_KNOWN}.")
+        elif not (self._formats or imported.problems or imported.ended):
+            if self._notes.in_place:
+                _log.warning("%s needs no import: it is indexed where it is.", self._path)
+            elif self._named:
+                _log.warning("%s holds nothing to import.", self._path)
+            else:
+                raise LongMemoError(f"{self._path} holds nothing to import. Give {_KNOWN}.")
         return imported._replace(formats=tuple(self._formats))
 
     def _found(self) -> Iterator[Found]:
@@ -97,6 +102,8 @@ class Source:
             return
         entries = jsonl.entries(text)
         sample = list(islice(entries, _SAMPLED))
+        if not sample:
+            return
         votes = Counter(stores.format_of(value, path) for _, value in sample if isinstance(value, dict))
         format = next((format for format, _ in votes.most_common() if format), None)
         if format is None or votes[format] < votes[None]:

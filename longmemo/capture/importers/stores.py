@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator
+from datetime import timedelta
 from typing import Any, NamedTuple
 
 from longmemo.capture import jsonl
@@ -33,8 +34,8 @@ class Source(NamedTuple):
 
 def format_of(fields: _Fields, name: str) -> str | None:
     """The format that one entry is in."""
-    if "text" in fields:
-        return OURS
+    if "text" in fields:  # Codex logs its raw prompts so, and its transcripts say the same with their context.
+        return None if fields.keys() == {"session_id", "ts", "text"} else OURS
     if "memory" in fields and fields.keys() & {"id", "user_id", "agent_id", "hash", "created_at"}:
         return "mem0"
     if "entityType" in fields or "relationType" in fields or {"entities", "relations"} <= fields.keys():
@@ -76,13 +77,13 @@ def _mem0(place: str, fields: _Fields, source: Source) -> Iterator[Item]:
     owners = [f"{kind}:{name}" for kind in ("user", "agent") if (name := string_at(fields, f"{kind}_id"))]
     metadata = fields.get("metadata")
     labels = [f"{key}:{value}"[:80] for key, value in _scalars(metadata)] if isinstance(metadata, dict) else []
-    key = string_at(fields, "id")
+    key, last_day = string_at(fields, "id"), time_at(fields, "expiration_date", source.times)
     draft = Draft(
         _required(fields, "memory"),
         tags=(*strings_at(fields, "categories"), *labels[:20], *owners[1:]),
         scope=checked_scope(owners[0]) if owners else None,
         at=_stamp(fields, "updated_at", source) or _stamp(fields, "created_at", source),
-        expires=_stamp(fields, "expiration_date", source),
+        expires=stamp(last_day + timedelta(days=1)) if last_day else None,
         session=string_at(fields, "run_id") or string_at(fields, "session_id"),
         source=key or source.name,
     )
@@ -168,7 +169,9 @@ def _profile_values(fields: _Fields) -> _Fields:
 
 def _spelt(value: Any) -> str:
     if isinstance(value, dict):
-        pairs = ((key.replace("_", " "), item) for key, item in value.items() if not key.endswith("_superseded"))
+        pairs = (
+            (key.replace("_", " "), item) for key, item in sorted(value.items()) if not key.endswith("_superseded")
+        )
         shown = ((key, ", ".join(map(_word, item)) if isinstance(item, list) else _word(item)) for key, item in pairs)
         return "; ".join(key if word == "yes" else f"{key}: {word}" for key, word in shown if word)
     return ", ".join(filter(None, map(_word, value))) if isinstance(value, list) else _word(value)
