@@ -15,7 +15,8 @@ from longmemo.store.store import Store
 KEY_VARIABLE = "LONGMEMO_EXTRACTION_API_KEY"
 DEFAULT_MODEL = "gpt-6-luna"
 
-_TIMEOUT = 120
+_TIMEOUT, _LOCAL_TIMEOUT = 120, 300
+_LOCAL_TOKENS_A_SECOND = 3
 _THINKING = 2000  # Tokens that a reasoning model may spend before it answers.
 _TEMPLATE = 600  # Tokens that a server may add around the messages.
 
@@ -38,8 +39,8 @@ class Chat:
         self._is_openai = self._thinks = endpoint.needs_key or bool(re.match(r"(gpt-|o)\d", endpoint.model))
         self._takes_formats = True
 
-    def meter(self, purpose: str = "extraction") -> Meter:
-        return Meter(self._store, self.service, purpose, timeout=_TIMEOUT, attempts=2, insists=self._insists)
+    def meter(self, purpose: str = "extraction", timeout: float = _TIMEOUT) -> Meter:
+        return Meter(self._store, self.service, purpose, timeout=timeout, attempts=2, insists=self._insists)
 
     def ask(self, system: str, user: str, most: int, purpose: str, shape: dict[str, Any] | None = None) -> str:
         """An answer of up to `most` tokens. `shape` is a JSON Schema for it, or empty for any JSON."""
@@ -90,7 +91,9 @@ class Chat:
             body["response_format"] = schema if shape else {"type": "json_object"}
         # No token is shorter than a byte.
         worst = Usage(len(f"{system}{user}{shape}".encode()) + _TEMPLATE, most)
-        return self.meter(purpose).post("/chat/completions", body, worst, _usage)
+        # A model on this machine may have only a CPU.
+        timeout = min(30 + most / _LOCAL_TOKENS_A_SECOND, _LOCAL_TIMEOUT) if self.service.is_loopback else _TIMEOUT
+        return self.meter(purpose, timeout).post("/chat/completions", body, worst, _usage)
 
 
 def _usage(reply: Any) -> Usage:

@@ -1,10 +1,11 @@
 """Whether a model's sentence says only what its source says. A wrong no loses little, since the source is kept."""
 
+import re
 from collections.abc import Iterable
 from datetime import date
 
 from longmemo.capture.extraction.filter import is_errand
-from longmemo.capture.language.claims import claims_of
+from longmemo.capture.language.claims import Claims, claims_of
 from longmemo.capture.language.cues import clause_spans, cues_of
 from longmemo.capture.language.prose import sentences
 from longmemo.capture.language.rules import in_doubt, without_task
@@ -68,11 +69,17 @@ def reverses(one: str, other: str) -> bool:
 
 
 def _affirms_the_rejected(one: str, other: str) -> bool:
-    ours, theirs = claims_of(one), claims_of(other)
+    ours, theirs = _claims(one), _claims(other)
     affirmed = {term for claim in theirs.claims for term in claim.names | claim.amounts | claim.subject}
     disputed = (theirs.rejected - affirmed) & (ours.terms - ours.rejected)
     chosen = {term for claim in ours.claims for term in claim.names | claim.amounts}
     return bool(disputed & chosen) or (bool(disputed) and not ours.negated and not ours.rejected)
+
+
+def _claims(text: str) -> Claims:
+    """The word "over" rejects in "I prefer tabs over spaces", but not in "it goes over the VPN"."""
+    compares = re.search(r"(?i)\b(?:prefer|cho[os]|pick|favou?r|like|use|go with|went with)", text)
+    return claims_of(text if compares else text.replace(" over ", " via "))
 
 
 def _without_request(sentence: str) -> str:

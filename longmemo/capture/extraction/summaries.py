@@ -46,7 +46,8 @@ def write(store: Store, reader: Reader, at_once: bool) -> None:
         db.execute("DELETE FROM unsummarized WHERE session = ? AND scope = ?", (session, scope))
         earlier, notes = _left_by(store, session, scope)
         is_new = len(notes) >= _FEWEST and all(old.at < notes[-1].at for old in earlier)
-        if reader.chat is None or not is_new or store.config.min_importance > _IMPORTANCE:
+        is_summed_up = any(memory.source == "summary" for memory in notes)  # By the user or their agent.
+        if reader.chat is None or is_summed_up or not is_new or store.config.min_importance > _IMPORTANCE:
             continue
         text = summarized(store, reader.chat, "\n".join(f"- {one_line(m.text, 300)}" for m in notes), _TOKENS)
         # One of them may have been purged while the model wrote.
