@@ -14,7 +14,7 @@ _WORDS = {
     "task": "current task|当前任务",
     "todo": "to-?do|pending action|next step|待办|下一步",
     "blocker": "blocker|阻塞",
-    "lesson": "lesson|learning|gotcha|pitfall|mistake|troubleshooting|feedback|教训|经验|踩坑",
+    "lesson": "lesson|learning|gotcha|pitfall|mistake|troubleshooting|教训|经验|踩坑",
     "procedure": "procedure|procedural|how[ -]to|workflow|runbook|playbook|step|recipe|流程|步骤|如何|操作指南",
     "decision": "decision|决策|决定|选型",
     "preference": "preference|偏好|喜好",

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from longmemo.core.events import digest
 
+OPENERS = ("#", ">", "```", "~~~", "[ ]", "[x]", "[X]")  # These are markup at the start of a line.
+
 _MARKER = r"([-*+]|\d{1,3}[.)])(?:\s+|$)|([•·]|\d{1,3}、|-(?=[^\x00-\x7f]))\s*"
 _TAG = r"(?<!\\)<!--\s*([0-9a-f]{8})\s*-->"
 _BOXES = {"[ ]": False, "[x]": True, "[X]": True}

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from longmemo.core import times
 from longmemo.core.describe import headline, one_line
 from longmemo.core.memory import KINDS, Memory
+from longmemo.core.outline import OPENERS
 from longmemo.core.phrases import phrase
 
 _LANGUAGES = ("en", "zh")
@@ -26,7 +27,8 @@ class Reworded(NamedTuple):
 def unescape(text: str) -> str:
     """The reverse of `store.markdown.escape`."""
     text = re.sub(r"(\\*)\1\\(<(?=[A-Za-z!/?])|\](?=\())", r"\1\2", text)
-    return text[1:] if text.startswith(("\\#", "\\>", "\\```", "\\~~~", "\\[")) else text
+    bare = text.lstrip("\\")
+    return "\\" * ((len(text) - len(bare)) // 2) + bare if bare.startswith(OPENERS) else text
 
 
 def without_stamp(line: str) -> tuple[str, str | None]:
@@ -102,7 +104,8 @@ def _without_labels(line: str, memory: Memory | None, shown: str) -> Reworded:
     why = either("why", "").replace("\\ ", "")
     group = rf"\s*\((?:{label}; )*(?:{label}|(?:{why}) ?(?P<why>.+?))(?:; {label})*\)"
     # The text itself may hold what looks like labels.
-    start = max((own.end() for own in re.finditer(group, shown) if line.startswith(shown[: own.end()])), default=1)
+    own = zip(re.finditer(group, shown), re.finditer(group, line), strict=False)
+    start = max((found.end() for _, found in own), default=1)
     match = re.compile(group + "$").search(line, start) or re.compile(group).search(line, start)
     if match is None:
         return Reworded(line)

@@ -11,11 +11,12 @@ from longmemo.store import files
 from longmemo.store.place import Place
 
 MARK = "<!-- longmemo:view"
-_LINE_STARTS = (b"\n", b"\r", b"\xbf", b"\xfe", b"\xff", b"\x953", b"  ", b"\t")  # Or the end of a byte order mark.
 STATE_FILE = "SESSION-STATE.md"
 SUMMARY_FILE = "MEMORY.md"
 KIND_FILES = {"lesson": "lessons.md", "procedure": "procedures.md"}
 TOPICS, PROJECTS, ARCHIVE, LEGACY = "topics", "projects", "archive", "legacy"
+
+_HEAD = 65536
 
 
 class Layout:
@@ -48,7 +49,9 @@ class Layout:
         `was_ours` may claim a file that has lost its mark.
         """
         stem = name.removesuffix(".md")
-        candidates = (f"{stem}.longmemo{n if n > 1 else ''}.md" if n else name for n in count())
+        # A file that is only stashed must find its place free when it comes back.
+        stands_aside = os.path.exists(f"{root}/{stem}.longmemo.md") and _head(os.path.join(root, name)) == b""
+        candidates = (f"{stem}.longmemo{n if n > 1 else ''}.md" if n else name for n in count(stands_aside))
         untracked = (c for c in candidates if not self.is_tracked(root, c))
         return os.path.join(root, next(c for c in untracked if is_ours(os.path.join(root, c)) or was_ours(c)))
 
@@ -81,13 +84,26 @@ class Layout:
 
 def is_ours(path: str) -> bool:
     """True for a file that we wrote, however an editor saved it since, and for a missing or emptied one."""
+    head = _head(path)
+    return head is not None and (not head or _is_marked(head))
+
+
+def has_mark(path: str) -> bool:
+    return _is_marked(_head(path) or b"")
+
+
+def _is_marked(head: bytes) -> bool:
+    before, mark, _ = head.partition(MARK.encode())
+    return bool(mark) and before.rstrip(b" \t")[-1:] in b"\r\n"
+
+
+def _head(path: str) -> bytes | None:
+    """Its first bytes in any encoding, without a byte order mark. None for a link or a folder."""
     if os.path.islink(path) or os.path.isdir(path):
-        return False
+        return None
     try:
         with open(path, "rb") as file:
-            head = file.read(65536).replace(b"\0", b"")
+            head = file.read(_HEAD).replace(b"\0", b"")
     except (FileNotFoundError, NotADirectoryError):
-        return True
-    return any(start + MARK.encode() in b"\n" + head for start in _LINE_STARTS) or not head.strip(
-        b" \t\r\n\xef\xbb\xbf\xff\xfe"
-    )
+        return b""
+    return head.removeprefix(b"\x84\x31\x95\x33").lstrip(b" \t\r\n\xef\xbb\xbf\xff\xfe")

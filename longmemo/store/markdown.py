@@ -4,6 +4,7 @@ import re
 
 from longmemo.core.describe import describe
 from longmemo.core.memory import SHORT_ID, Memory
+from longmemo.core.outline import OPENERS
 from longmemo.core.phrases import phrase
 
 LONGEST, BRIEF = 2000, 300  # How much of a text a line shows.
@@ -15,7 +16,8 @@ def escape(text: str) -> str:
     text = " ".join(text.split())
     if "<" in text or "](" in text:
         text = re.sub(r"(\\*)(<(?=[A-Za-z!/?])|\](?=\())", r"\1\1\\\2", text)
-    return "\\" + text if text.startswith(("#", ">", "```", "~~~", "[ ]", "[x]", "[X]")) else text
+    bare = text.lstrip("\\")
+    return "\\" * (len(text) - len(bare) + 1) + text if bare.startswith(OPENERS) else text
 
 
 def tag(named: str) -> str:
@@ -40,10 +42,3 @@ def more(language: str, is_cut: bool) -> list[str]:
 
 def section(heading: str, lines: list[str], level: int = 2) -> list[str]:
     return [f"{'#' * level} {heading}", "", *lines, ""] if lines else []
-
-
-def write_view(store: object, path: str, lines: list[str]) -> None:
-    with open(path, "r+", encoding="utf-8") as file:
-        text = file.readline() + "\n".join(lines)
-        file.seek(0)
-        file.truncate(file.write(text) and file.tell())

@@ -77,7 +77,7 @@ def take_away(home: str, path: str, seen: View) -> None:
 def displaced(home: str) -> list[Displaced]:
     """Oldest first."""
     folder = os.path.join(home, FOLDER)
-    named = ((name, name.split(" ", 3)) for name in files.names_in(folder))
+    named = ((name, name.removesuffix(".old").split(" ", 3)) for name in files.names_in(folder))
     return [
         Displaced(os.path.join(folder, name), int(parts[0]), parts[1], parts[2], parts[3].replace("%", "/"))
         for name, parts in named
@@ -93,7 +93,7 @@ def mark_read(copy: Displaced, read: str) -> None:
 def _aside(home: str, seen: View) -> str:
     folder = os.path.join(home, FOLDER)
     os.makedirs(folder, 0o700, exist_ok=True)
-    return os.path.join(folder, f"{time.time_ns()} {seen.signature} {seen.worktree} {seen.name.replace('/', '%')}")
+    return os.path.join(folder, f"{time.time_ns()} {seen.signature} {seen.worktree} {seen.name.replace('/', '%')}.old")
 
 
 def _keep(path: str, aside: str) -> None:

@@ -64,7 +64,7 @@ def put_generation(db: sqlite3.Connection, row: View, name: str, lines: list[Lin
     _retire(db, row)
     db.execute(
         """INSERT INTO generations (view, generation, lines) VALUES (?1, ?2, ?3)
-           ON CONFLICT DO UPDATE SET lines = ?3, retired = NULL""",
+           ON CONFLICT DO UPDATE SET lines = ?3, retired = NULL, applied = '{}'""",
         (row.key, name, json.dumps(lines, separators=(",", ":"))),
     )
     db.execute(

@@ -39,6 +39,16 @@ def write_view(store: Store, place: Place, page: str, lines: list[str], language
             _record(store, row, body)
         if staged:
             swapping.swap(staged, path)
+        if name == page and not seen.signature:
+            with suppress(sqlite3.OperationalError):
+                _remove_stand_ins(store, place, page)
+
+
+def _remove_stand_ins(store: Store, place: Place, page: str) -> None:
+    """The files that held a view while its own name was taken."""
+    for row in view_rows.views(store.local.db, place.worktree).values():
+        if row.page == page != row.name:
+            remove_view(store, place, row)
 
 
 def remove_view(store: Store, place: Place, row: View) -> None:

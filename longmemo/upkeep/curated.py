@@ -46,7 +46,6 @@ class _Pages:
         pages |= {row.page for row in self._rows if row.page and (row.due or everything)}
         for page in sorted(pages - {STATE_FILE}):
             self._write(page)
-        self._remove_twins()
         with store.lock():
             index.put(store.db, "markdown", (reached, branch))
             index.put(store.db, "topics", (self._grouped_at, self._topics))
@@ -54,13 +53,16 @@ class _Pages:
     def _changed(self, offset: int) -> set[str]:
         rows = self._store.db.execute(
             f"""SELECT DISTINCT iif({daily.IS_DATED}, substr(document, 1, 10), substr(recorded, 1, 16)), kind,
-                       iif(changed != offset, substr(at, 1, 7), NULL)
+                       iif(changed != offset, substr(at, 1, 7), NULL), tier = 'archived'
                 FROM memories WHERE changed >= ? AND +scope = ?""",
             (offset, self._selection.scope),
         ).fetchall()
-        days = {times.local_day(when + "Z") if "T" in when else when for when, _, _ in rows}
-        names = {f"{day}.md" for day in days} | {f"{ARCHIVE}/{month}.md" for _, _, month in rows if month}
-        return {f"{self._folder}/{name}" for name in names | {KIND_FILES[k] for _, k, _ in rows if k in KIND_FILES}}
+        days = {times.local_day(when + "Z") if "T" in when else when for when, *_ in rows}
+        names = {f"{day}.md" for day in days} | {KIND_FILES[kind] for _, kind, *_ in rows if kind in KIND_FILES}
+        there = {row.page for row in self._rows}
+        months = {(f"{self._folder}/{ARCHIVE}/{month}.md", archived) for *_, month, archived in rows if month}
+        pages = {f"{self._folder}/{name}" for name in names}
+        return pages | {page for page, archived in months if archived or page in there}
 
     def _changed_topics(self, offset: int, reached: int) -> set[str]:
         """A hook has no time to group."""
@@ -110,11 +112,3 @@ class _Pages:
     def _day(self, page: str) -> date | None:
         day = day_in(page.rpartition("/")[2])
         return day if page == f"{self._folder}/{day}.md" else None
-
-    def _remove_twins(self) -> None:
-        """A view that stood aside goes once it has its own name back."""
-        aside = [row for row in self._rows if row.name != row.page and row.page != STATE_FILE]
-        for row in aside:
-            own = view_rows.view(self._store.local.db, row.worktree, row.page or "")
-            if own and own.page and own.signature and not own.due:
-                remove_view(self._store, self._main, row)

@@ -31,7 +31,7 @@ def survey(store: Store) -> Layout:
     listed = (git(root, "ls-files", "-z", "--", *patterns) for root in roots)
     layout.tracked = sorted({name for names in listed for name in names.split("\0") if name})
     layout.save()
-    _exclude(store, layout, roots[0])
+    exclude(store, layout, roots[0])
     return layout
 
 
@@ -51,7 +51,7 @@ def _can_share(folder: str) -> bool:
     return True
 
 
-def _exclude(store: Store, layout: Layout, root: str) -> None:
+def exclude(store: Store, layout: Layout, root: str) -> None:
     place, day = store.place, "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]"
     views = [STATE_FILE, SUMMARY_FILE, *(f"{layout.folder}/{name}" for name in (*KIND_FILES.values(), f"{day}.md"))]
     views += [f"{layout.folder}/{name}/*.md" for name in (TOPICS, PROJECTS, ARCHIVE)]

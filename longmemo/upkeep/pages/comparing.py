@@ -15,6 +15,7 @@ from longmemo.store.view_writer import body_digest, line_of
 ALIKE = 0.55
 _MOST_PAIRS = 2500
 _MOST_PIECES = 4
+_WRAPPED = 64
 
 
 class Saved(NamedTuple):
@@ -71,7 +72,9 @@ def compare(now: list[Entry], before: list[Line], shown: Callable[[str], str]) -
         del missing[key]
     taken = {entry._replace(tag=None) for entry in found.values()}
     tagged = [(entry, by_id.get(key)) for key, entry in found.items()]
-    return Difference(tagged, [entry for entry in added if entry not in taken], [*missing.values()])
+    return Difference(
+        tagged, [line for entry in added if entry not in taken for line in _apart(entry)], [*missing.values()]
+    )
 
 
 def is_same(entry: Entry, before: Line | None) -> bool:
@@ -88,6 +91,14 @@ def pair_up(old: dict[str, str], new: list[str]) -> dict[str, int]:
         if score >= ALIKE and key not in pairs and index not in pairs.values():
             pairs[key] = index
     return pairs
+
+
+def _apart(entry: Entry) -> list[Entry]:
+    """Short lines with no bullets were typed one by one. Long ones are a paragraph that an editor wrapped."""
+    lines = entry.text.split("\n")
+    is_short = all(len(line.encode()) < _WRAPPED for line in lines[:-1])
+    is_list = is_short and not entry.marker and not any(line[:1].islower() or line[:1] in "`~|" for line in lines[1:])
+    return [entry._replace(text=line) for line in lines] if is_list else [entry]
 
 
 def _rejoined(now: list[Entry], hashes: set[str]) -> list[Entry]:

@@ -5,7 +5,7 @@ import re
 
 from longmemo.capture.drafts import safe_text
 from longmemo.store import files, swapping, troubles, view_rows
-from longmemo.store.layout import Layout, is_ours
+from longmemo.store.layout import Layout, has_mark, is_ours
 from longmemo.store.state_file import write_state_file
 from longmemo.store.store import Store
 from longmemo.store.view_rows import View
@@ -36,13 +36,19 @@ def take_in(store: Store, layout: Layout, quick: bool, rewrite: bool) -> bool:
             swapping.mark_read(copy, save.signature)
         for save in live:
             row = view_rows.view(store.local.db, *save.view[:2])
-            view_rows.put(store.local.db, (row or save.view)._replace(signature=save.signature, due=True))
+            view_rows.put(
+                store.local.db, save.view._replace(signature=save.signature, edits=row.edits if row else 1, due=True)
+            )
         for change in notes:
             try:
                 follow_notes(store, layout, change)
             except OSError as error:
                 _pass_over(store, change, error)
         wrote = store.journal.end() != start
+    if any(change.row is None for change in notes):  # A rule for our views must not hide a new file from git.
+        from longmemo.upkeep.neighbours import exclude
+
+        exclude(store, layout, store.place.main().root or "")
     if rewrite:
         write_state_file(store)
         write_curated(store)
@@ -58,7 +64,7 @@ def _is_view(store: Store, layout: Layout, change: Change) -> bool:
     if layout.is_tracked(place.root or "", name):
         return False
     if is_ours(path):
-        return was_view or os.path.getsize(path) > len("\ufeff\r\n".encode("utf-32"))
+        return was_view or has_mark(path)
     return lost_its_mark(store, place, name) or (was_view and is_git_busy(place))
 
 
@@ -69,7 +75,10 @@ def _read_live(store: Store, change: Change) -> Save | None:
     if not os.path.lexists(path):
         view_rows.put(store.local.db, row._replace(signature="", due=True))
         return None
-    return None if is_git_busy(place) and not is_ours(path) else read_save(store, place, row, path)
+    save = None if is_git_busy(place) and not is_ours(path) else read_save(store, place, row, path)
+    if save and change.row and not change.row.page:  # Git tracked it until now, so its gaps may be any commit's.
+        return save._replace(difference=save.difference._replace(removed=[]))
+    return save
 
 
 def _read_late(store: Store, copy: swapping.Displaced) -> Save | None:

@@ -10,7 +10,7 @@ from longmemo.core.memory import KINDS, Draft
 from longmemo.core.outline import Entry, entries, unwrapped
 
 _FRONT_MATTER = r"\A\s*---\s*\n((?:[\w-]+:.*\n)(?:.*\n)*?)---\s*\n"
-_TYPES = {"user": "profile"}  # As agents' own memory files name it.
+_TYPES = {"user": "profile", "feedback": "preference"}  # As agents' own memory files name them.
 _LONGEST_TAG = 80
 
 

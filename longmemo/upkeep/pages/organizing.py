@@ -8,10 +8,11 @@ from typing import Any
 from longmemo.core.decoding import decode
 from longmemo.core.errors import LongMemoError
 from longmemo.core.memory import TYPES, type_of
-from longmemo.store import files
+from longmemo.store import files, view_rows
 from longmemo.store.git import offline
 from longmemo.store.layout import LEGACY, SUMMARY_FILE, Layout, is_ours
 from longmemo.store.store import Store
+from longmemo.store.view_writer import remove_view
 from longmemo.upkeep.neighbours import survey
 from longmemo.upkeep.pages.notes import LARGEST, lines_of, standing
 from longmemo.upkeep.views import update_views
@@ -44,7 +45,11 @@ def organize(store: Store, *, dry_run: bool) -> dict[str, Any]:
             offline(root, "mv", "--", move["path"], move["to"])
         else:
             os.rename(os.path.join(root, move["path"]), os.path.join(root, move["to"]))
-    if moves and not dry_run:
+    if not dry_run:
+        main = store.place.main()
+        for row in view_rows.views(store.local.db, main.worktree).values():
+            if row.page and row.page != row.name and not os.path.lexists(os.path.join(root, row.page)):
+                remove_view(store, main, row)
         update_views(store, everything=True)
     return {"dry_run": dry_run, "files": moves}
 

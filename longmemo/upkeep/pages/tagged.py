@@ -26,7 +26,7 @@ def named(db: sqlite3.Connection, tag: str, branch: str | None, hash: str | None
     rows = db.execute(f"SELECT id FROM memories {among}", (tag, REPO_SCOPE)).fetchall()
     found = [memory for (memory_id,) in rows if (memory := any_tier(db, memory_id, branch))]
     if len(found) > 1:
-        found = [memory for memory in found if hash in map(fingerprint, renderings(memory))]
+        found = [memory for memory in found if hash in [*map(fingerprint, renderings(memory))]]
     if found:
         return found[0]
     is_open = "NOT EXISTS (SELECT 1 FROM marks WHERE target = state.id)"
