@@ -176,7 +176,8 @@ def test_what_a_hook_took_and_was_purged_does_not_return_from_the_transcript(rep
 def test_a_note_is_cut_where_each_part_makes_sense(repo, bring):
     text = (
         "# Ops\n\nTo release:\n\n- tag\n- push\n\n## Backups\n\n1. Stop\n2. Copy\n\nRun it so.\n\n"
-        "```sh\n# go\nmake\n```\n\n- One\n  - under it\n- Two\n\n<private>\nsalary\n\nbands\n</private>\n\n<!-- a\n\nremark -->\n"
+        "```sh\n# go\nmake\n```\n\n- One\n  - under it\n- Two\n\n"
+        "<private>\nsalary\n\nbands\n</private>\n\n<!-- a\n\nremark -->\n"
     )
     bring({"ops.md": text})
     assert {(memory.title, memory.text) for memory in repo.memory.list()} == {
@@ -306,3 +307,15 @@ def test_the_command_names_the_format_the_scope_and_the_bad_line(repo):
     assert done.stdout.splitlines()[:2] == ["Would import 1; 0 were there already.", "Format: mi-memorystack"]
     assert "user:ann" in done.stdout
     assert repo.texts(scope="user:ann") == []
+
+
+def test_notes_that_are_indexed_in_place_are_not_imported_as_well(repo):
+    repo.write({"memory/people/ann.md": "Ann reviews the billing code\n"})
+    assert repo.memory.import_(repo.root / "memory")["added"] == 0
+    assert repo.texts() == ["Ann reviews the billing code"]
+
+
+def test_a_diary_and_a_numbered_chapter_are_not_shared_as_decisions(repo, bring):
+    diary = "---\nstatus: draft\n---\nAsked for a raise\n"
+    assert bring({"2025-01-02-monday.md": diary, "01-intro.md": "Start here\n"})["formats"] == ["markdown"]
+    assert {event["privacy"] for event in journal(repo)} == {"personal"}

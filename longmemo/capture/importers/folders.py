@@ -48,7 +48,7 @@ def is_file_within(path: str, top: str) -> bool:
 
 def indexed_in_place(place: Place) -> str:
     """A pattern for the paths of the views, and of the notes beside them."""
-    return rf"{SUMMARY_FILE}|{STATE_FILE}|{re.escape(Layout(place).folder)}/[^/]+\.md"
+    return rf"{SUMMARY_FILE}|{STATE_FILE}|{re.escape(Layout(place).folder)}/.+\.(?:md|markdown)"
 
 
 def _is_entered(name: str) -> bool:
