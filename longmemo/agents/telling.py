@@ -30,12 +30,14 @@ class Teller:
         self._moment = moment
         self._language = "en"
         self._unlisted = 0
+        self._on_record = False
 
     def lines(self, outcome: Outcome) -> list[Line]:
         """Most important first, and none that this context has had since it was last compacted."""
         moment = self._moment
         if not (self._store.config.enabled and moment.can_inject):
             return []
+        self._on_record = outcome.recorded
         told = self._session.told(moment.subagent)
         if moment.name == "subagent_start":
             return self._handoff(told)
@@ -102,7 +104,8 @@ class Teller:
     def _find(self, text: str, kinds: tuple[str, ...] | None = None) -> list[Hit]:
         store = self._store
         query = configured_query(store, text, store.applying(self._session.scope)._replace(kinds=kinds))
-        if settings.may_be_remote(store.local) and not is_recording(store, self._session):  # No vendor may hear it.
+        # No vendor may hear what is off the record.
+        if not self._on_record and settings.may_be_remote(store.local) and not is_recording(store, self._session):
             query = query._replace(channels=tuple(channel for channel in query.channels if channel != "vector"))
         hits = answer_by_daemon(store, query, _DAEMON_SECONDS, wait=False) if "vector" in query.channels else None
         return answer(store, query) if hits is None else hits
