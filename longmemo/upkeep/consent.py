@@ -29,6 +29,7 @@ def trust(store: Store, approve: dict[str, Any] | None) -> dict[str, Any]:
         effects += _extraction(config)
     if "memorySearch.sharedVectors" in asked:
         effects += [f"The team's vectors are read from {config.shared_vectors}, with your AWS_* credentials."]
+        effects += ["Only `longmemo index --publish` writes there."]
     if "costBudget.prices" in asked:
         effects += ["Spending is counted at these prices. One below the vendor's lets the real bill pass the limits."]
     if asked and (config.provider != "local" or config.extraction_provider != "off"):

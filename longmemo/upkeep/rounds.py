@@ -110,7 +110,8 @@ def full_round(
 
     sessions.expire(store.local.db, store.config.prompt_days)
     with suppress(ReadOnlyError):  # They are held.
-        if import_instructions(store).added:
+        followed = import_instructions(store)
+        if followed.added or followed.ended:
             update_views(store)
     if (embedder := meaning.embedder()) and second_pass(store, embedder, progress):
         update_views(store)
