@@ -10,7 +10,7 @@ from longmemo.capture.transcripts.model import (
     text_in,
     total,
 )
-from longmemo.capture.transcripts.wire import message_of, time_of
+from longmemo.capture.transcripts.wire import joined, message_of, time_of
 
 _IN_CONTEXT = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 
@@ -46,7 +46,7 @@ def read(entries: list[Entry], problems: list[tuple[int, str]]) -> Transcript:
             boundary = min(boundary, len(messages))
         last, same_reply = messages[-1] if messages else None, reply and reply == text_in(record, "message", "id")
         if last and last.role == message.role and (message.role == "tool" or same_reply):
-            messages[-1] = _joined(last, message)
+            messages[-1] = joined(last, message)
         else:
             messages.append(message)
         reply = text_in(record, "message", "id")
@@ -72,17 +72,4 @@ def _message(record: Wire, line: int) -> Message | None:
         session=text_in(record, "sessionId") or None,
         cwd=text_in(record, "cwd") or None,
         synthetic=any(record.get(flag) for flag in ("isMeta", "isCompactSummary", "isSidechain")),
-    )
-
-
-def _joined(first: Message, second: Message) -> Message:
-    contents = [message.wire["content"] for message in (first, second)]
-    blocks = [
-        block for one in contents for block in (one if isinstance(one, list) else [{"type": "text", "text": one}])
-    ]
-    return first._replace(
-        text="\n".join(filter(None, (first.text, second.text))),
-        wire=first.wire | {"content": blocks},
-        calls=first.calls + second.calls,
-        results=first.results + second.results,
     )

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 from longmemo.capture.transcripts.model import Entry
@@ -57,37 +56,44 @@ def _skip(text: str, position: int) -> int:
 
 
 def _values(text: str, position: int, problems: list[tuple[int, str]]) -> Iterator[Entry]:
-    line, counted = 1, 0
+    line, counted, end = 1, 0, -1
     while (position := _skip(text, position)) < len(text):
         line, counted = line + text.count("\n", counted, position), position
         if text[position] == "]":
             position += 1
             continue
-        # Values that begin in the same column are siblings, so a broken one ends where the next begins.
-        margin = text[max(text.rfind("\n", max(position - 40, 0), position), position - 40, -1) + 1 : position]
-        sibling = text.find("\n" + " " * len(margin) + "{", position) if margin == " " * len(margin) else -1
-        if sibling < 0 and margin:
-            sibling = text.find("\n" + margin.strip("[") + "{", position)
-        end = len(text) if sibling < 0 else sibling
+        opens_line = position > end
+        if opens_line:
+            end = found if (found := text.find("\n", position)) >= 0 else len(text)
         try:
-            value, used = _value(text, position, end, exact=not margin)
-            position += used
+            value, position = _value(text, position, end) if opens_line else JSON.raw_decode(text, position)
             yield Entry(line, value)
-        except json.JSONDecodeError as error:
-            cause = f"Not JSON ({error.msg.removesuffix(' at')})."
-            problems.append((line + error.doc.rstrip().count("\n", 0, error.pos), cause))
-            position = end
-        except (RecursionError, ValueError):
-            problems.append((line, "The JSON is nested too deeply, or has a number that is too long."))
-            position = end
+        except (RecursionError, ValueError) as error:
+            spread = opens_line and text[position:end].strip() == "{"
+            if isinstance(error, json.JSONDecodeError):
+                problems.append((error.lineno if spread else line, f"Not JSON ({error.msg.removesuffix(' at')})."))
+            else:
+                problems.append((line, "The JSON is nested too deeply, or has a number that is too long."))
+            position = _next_sibling(text, position) if spread else end
 
 
-def _value(text: str, start: int, end: int, exact: bool) -> tuple[Any, int]:
-    if not exact or text[end - 1] == "[":  # An error in the whole text costs a count of its lines.
-        with suppress(json.JSONDecodeError):
-            value, stop = JSON.raw_decode(text, start)
-            return value, stop - start
-    return JSON.raw_decode(text[start:end])
+def _value(text: str, start: int, end: int) -> tuple[Any, int]:
+    """Its own line is tried first, since an error in the whole text costs a count of all the lines before it."""
+    own = text[start:end].rstrip()
+    try:
+        value, length = JSON.raw_decode(own)
+    except json.JSONDecodeError as error:
+        if error.pos < len(own):
+            raise
+        return JSON.raw_decode(text, start)
+    return value, start + length
+
+
+def _next_sibling(text: str, start: int) -> int:
+    """In indented JSON, it begins in the same column."""
+    margin = text[text.rfind("\n", 0, start) + 1 : start]
+    found = text.find(f"\n{margin}{{", start)
+    return found if found >= 0 else len(text)
 
 
 def _is_too_deep(value: Any) -> bool:

@@ -65,6 +65,23 @@ def api_of(wires: list[Wire]) -> Api:
     return "openai"
 
 
+def joined(first: Message, second: Message) -> Message:
+    """Two of Anthropic's or Gemini's messages as one. Both APIs want results before any words."""
+    key = "parts" if "parts" in first.wire else "content"
+    blocks: list[Wire] = []
+    for message in (first, second):
+        held = message.wire.get(key)
+        blocks += [{"type": "text", "text": held}] if held and isinstance(held, str) else objects(held)
+    blocks.sort(key=lambda block: not block.keys() & {"tool_use_id", "functionResponse"})
+    return first._replace(
+        role=second.role if first.role == "tool" else first.role,
+        text="\n".join(filter(None, (first.text, second.text))),
+        wire=first.wire | {key: blocks},
+        calls=first.calls + second.calls,
+        results=first.results + second.results,
+    )
+
+
 def time_of(value: Any) -> str | None:
     with suppress(ValueError, OverflowError, OSError, UsageError):
         if isinstance(value, int | float) and value > 1e8:

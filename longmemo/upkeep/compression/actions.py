@@ -55,8 +55,16 @@ def gist(command: str) -> list[str]:
     return words
 
 
+def includes(command: str, earlier: str) -> bool:
+    """`pytest` runs all that `pytest tests/test_a.py` did, but `make` need not run `make test`."""
+    wide, narrow = gist(command), gist(earlier)
+    return (
+        bool(wide) and narrow[: len(wide)] == wide and all(re.search(r"[/\\._:]", word) for word in narrow[len(wide) :])
+    )
+
+
 def only_looks(command: str) -> bool:
-    return all(
+    return bool(re.search(r" --(?:help|version|collect-only)$", command)) or all(
         not words or words[0] in _LOOKING or (words[0] == "git" and not _GIT_LOOKING.isdisjoint(words[1:2]))
         for words in map(gist, command.split("&&"))
     )

@@ -181,10 +181,10 @@ class _Work:
 
     def _settle(self, name: str, result: Result, failed: bool, is_command: bool) -> None:
         """A success closes the failures of the same command, and of narrower ones."""
-        words, problems = actions.gist(name), self.lines["problems"]
+        problems = self.lines["problems"]
         for line in [line for line in problems if line.startswith("`")]:
             earlier = line.split("`")[1]
-            if (actions.gist(earlier) if failed else actions.gist(earlier)[: len(words)]) == words:
+            if actions.gist(earlier) == actions.gist(name) or (not failed and actions.includes(name, earlier)):
                 problems.remove(line)
                 self._add("done", f"`{earlier}`" if is_command and not failed else "", "passes")
         if failed:

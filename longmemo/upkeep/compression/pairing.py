@@ -1,9 +1,11 @@
 """Grouping each tool call with its result. Every API refuses the one without the other."""
 
 from dataclasses import dataclass, field
+from functools import reduce
 from itertools import chain
 
 from longmemo.capture.transcripts.model import Api, Message, Result
+from longmemo.capture.transcripts.wire import joined
 from longmemo.upkeep.compression.shaping import answers
 
 Group = list[Message]
@@ -44,7 +46,7 @@ def grouped(messages: list[Message], api: Api, *, leave_last_open: bool = False)
     if exchanges and leave_last_open:
         exchanges[-1].waiting.clear()
     mended += sum(len(exchange.waiting) for exchange in exchanges)
-    return [exchange.asked + _completed(exchange, api) for exchange in exchanges], mended
+    return [_completed(exchange, api) for exchange in exchanges], mended
 
 
 def flat(groups: list[Group]) -> list[Message]:
@@ -70,19 +72,11 @@ def _continues(last: _Exchange, message: Message, api: Api) -> bool:
     return same_turn and (api == "responses" or (api == "anthropic" and bool(last.waiting)))
 
 
-def _completed(exchange: _Exchange, api: Api) -> list[Message]:
+def _completed(exchange: _Exchange, api: Api) -> Group:
     if api in ("openai", "responses"):
-        return exchange.answered + [_stand_in(api, *open_call) for open_call in exchange.waiting]
-    parts = answers(api, [result for _, result in exchange.waiting]) + exchange.answered
-    if len(parts) < 2:
-        return parts
-    key = "parts" if api == "gemini" else "content"
-    blocks = [block for part in parts if isinstance(part.wire.get(key), list) for block in part.wire[key]]
-    blocks.sort(key=lambda block: not (isinstance(block, dict) and block.keys() & {"tool_use_id", "functionResponse"}))
-    text = "\n".join(part.text for part in parts if part.text)
-    results = tuple(result for part in parts for result in part.results)
-    wire = {"role": "user", key: blocks}
-    return [parts[-1]._replace(role="user" if text else "tool", text=text, results=results, wire=wire)]
+        return exchange.asked + exchange.answered + [_stand_in(api, *open_call) for open_call in exchange.waiting]
+    answered = exchange.answered + answers(api, [result for _, result in exchange.waiting])
+    return [reduce(joined, turn) for turn in (exchange.asked, answered) if turn]
 
 
 def _stand_in(api: Api, asking: Message, result: Result) -> Message:
