@@ -25,7 +25,7 @@ def main(scratch: Path) -> None:
     threading.Thread(target=server.run, daemon=True).start()
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=_OFFLINE.split())
-        page = browser.new_page(viewport={"width": 1500, "height": 820})
+        page = browser.new_page(viewport={"width": 1600, "height": 800})
         page.goto(f"{server.url}/#token=screenshot")
         page.wait_for_selector(".memory")
         page.goto(f"{server.url}/#/graph?focus={decision.id}")

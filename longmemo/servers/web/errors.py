@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 from longmemo.core.decoding import clean
 from longmemo.core.errors import LongMemoError, ReadOnlyError, StoreBusyError, UsageError
 from longmemo.store.memories import UnknownMemoryError
+from longmemo.store.session_log import UnknownSessionError
 
 _WORDS = {
     400: "bad_request",
@@ -40,6 +41,7 @@ _STATUSES = {
     ForbiddenError: 403,
     NotFoundError: 404,
     UnknownMemoryError: 404,
+    UnknownSessionError: 404,
     ReadOnlyError: 423,
     StoreBusyError: 503,
 }

@@ -12,6 +12,7 @@ from fastapi.security import HTTPBearer
 from longmemo.api import LongMemo
 from longmemo.api.base import verb
 from longmemo.core.describe import headline
+from longmemo.core.memory import TYPES
 from longmemo.servers.web import paging
 from longmemo.servers.web.access import Grant
 from longmemo.store import memories, session_log
@@ -43,7 +44,7 @@ class Served(LongMemo):
         found: Counter[str] = Counter()
         for each, selection in self._store.reach(self._selection(scope, None, None, as_of, None, None)):
             found.update(memories.count(each.db, selection))
-        return dict(found.most_common())
+        return {kind: found[kind] for kinds in reversed(TYPES.values()) for kind in kinds if found[kind]}
 
     @verb
     def beginnings(self, scope: str | None) -> builtins.list[tuple[str, int]]:
@@ -89,6 +90,10 @@ class Served(LongMemo):
             injection._asdict() | {"memories": [*filter(None, map(find, injection.ids))]}
             for injection in session_log.injections(self._store.local.db, scope, limit=100)
         ]
+
+    @verb
+    def require_session(self, id: str, scope: str) -> None:
+        session_log.require(self._store.local.db, scope, id)
 
     @verb
     def whereabouts(self) -> dict[str, Any]:

@@ -21,6 +21,7 @@ class InSession(Scoped):
 class Assignment(InSession):
     task: str | None = Field(None, description="What the subagent is to do.")
     max_tokens: int | None = Field(None, description="The most that the block may hold.")
+    record: list[str] = Field([], description="The name of a record to include whole. Repeatable.")
 
 
 class StateChange(InSession):
@@ -38,7 +39,8 @@ class ProfileChange(Scoped):
 @router.get("/handoff", response_model=shapes.Handoff)
 def handoff(call: Caller, ask: Annotated[Assignment, Query()]) -> JSONResponse:
     """The context block for a subagent."""
-    text = call.memory.handoff(ask.task, ask.max_tokens, scope=call.grant.scope(ask.scope), session=ask.session)
+    scope = call.grant.scope(ask.scope)
+    text = call.memory.handoff(ask.task, ask.max_tokens, scope=scope, session=ask.session, records=ask.record)
     return JSONResponse({"text": text, "tokens": tokens.counter()(text)})
 
 

@@ -10,6 +10,7 @@ from longmemo.core.errors import UsageError
 from longmemo.servers.web import shapes
 from longmemo.servers.web.routes import Limit, Scoped, Time
 from longmemo.servers.web.served import Caller
+from longmemo.store.session_log import TIER_OF
 
 router = APIRouter(prefix="/sessions")
 
@@ -45,7 +46,7 @@ class NewSession(OfSession):
 
 
 class NewOperation(OfSession):
-    type: str = Field(description="As for `longmemo session log`, such as decision or milestone.")
+    type: str = Field(description=f"One of: {', '.join(TIER_OF)}.")
     text: str
     next: str | None = Field(None, description="What comes next.")
 
@@ -55,7 +56,8 @@ class NewSummary(OfSession):
     next: str | None = Field(None, description="What comes next.")
 
 
-class Exchange(OfSession):
+class Exchange(Scoped):
+    session: str | None = Field(None, description="Your name for the conversation, if a user has several.")
     message: str = Field(description="What the user said.")
     reply: str = Field("", description="What the assistant answered.")
 
@@ -71,6 +73,9 @@ def list_sessions(call: Caller, ask: Annotated[SessionListing, Query()]) -> JSON
 def start_session(call: Caller, ask: Annotated[Scoped, Query()], new: NewSession) -> JSONResponse:
     """Start a session, or resume one."""
     scope = call.grant.scope(ask.scope, new.scope)
+    # Ids are unique across scopes, so a confined token may choose none: a refusal would show that one is taken.
+    if call.grant.confined_to and new.session is not None:
+        call.memory.require_session(new.session, call.grant.confined_to)
     return JSONResponse(call.memory.start_session(scope=scope, **new.model_dump(exclude={"scope"})))
 
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Query
 
-from longmemo.servers.web import drawings
+from longmemo.servers.web import drawings, topics
 from longmemo.servers.web.served import Caller
 
 router = APIRouter()
@@ -51,12 +51,14 @@ def graph(
     call: Caller, scope: str | None = None, focus: str | None = None, page: Annotated[int, Query(ge=1)] = 1
 ) -> Reply:
     whole = call.memory.graph(scope=call.grant.scope(scope))
-    return drawings.neighbourhood(whole, focus, page) if focus else drawings.overview(whole)
+    if focus == "decisions":
+        return drawings.everything(whole, page, ("decision", "constraint"))
+    return drawings.neighbourhood(whole, focus, page) if focus else topics.topic_map(whole, page)
 
 
 @router.get("/topics")
-def topics(call: Caller, named: str, scope: str | None = None) -> Reply:
-    return {"results": drawings.topics_named(call.memory.graph(scope=call.grant.scope(scope)), named, 5)}
+def find_topics(call: Caller, named: str, scope: str | None = None) -> Reply:
+    return {"results": topics.named(call.memory.graph(scope=call.grant.scope(scope)), named, 5)}
 
 
 @router.get("/timeline")

@@ -17,6 +17,7 @@ import timeline from "./views/timeline.js";
 
 const VIEWS = { search, graph, timeline, review, prompts, spending };
 const NAMES = Object.keys(VIEWS);
+const LIVE = ["review", "prompts", "spending"];
 
 const main = document.getElementById("view");
 let refreshView;
@@ -76,6 +77,12 @@ addEventListener("changed", (event) => {
   followChange(event.detail);
   refreshView?.();
   recount().catch(() => {}); // The view reports what is wrong.
+});
+// Agents go on working while the tab is in the background. Views that hold no place of the reader's catch up.
+document.addEventListener("visibilitychange", () => {
+  if (document.hidden || !overview || document.querySelector(".editor")) return;
+  if (LIVE.includes(current().view)) refreshView?.();
+  recount().catch(() => {});
 });
 applyTheme();
 listenToKeys(NAMES);

@@ -9,7 +9,7 @@ const LONGEST = 600;
 
 export const showDetails = (id) => dispatchEvent(new CustomEvent("details", { detail: id }));
 export const kindBadge = (kind) => h("span.kind", { "data-kind": kind }, kind);
-export const when = (time) => h("time", { datetime: time, title: moment(time) }, ago(time));
+export const when = (time, spell = ago) => h("time", { datetime: time, title: moment(time) }, spell(time));
 
 /** Users' text, with `words` marked wherever they occur. */
 export function said(selector, text, words = []) {
@@ -45,27 +45,27 @@ export function body(memory, words) {
   ];
 }
 
-export function meta(memory, shown = labels(memory)) {
+export function meta(memory, { shown = labels(memory), spell } = {}) {
   const files = memory.files.slice(0, 2).map((path) => h("span.path", icon("file"), path));
-  return h("div.meta", kindBadge(memory.kind), when(memory.at), files, shown);
+  return h("div.meta", kindBadge(memory.kind), when(memory.at, spell), files, shown);
 }
 
-/** A row that opens the memory's details. `after` goes below its text. */
-export function row(memory, { words, after } = {}) {
+/** A row that opens the memory's details. `after` goes below its text, and `spell` words its time. */
+export function row(memory, { words, after, spell } = {}) {
   const open = () => getSelection().isCollapsed && showDetails(memory.id);
   const onkeydown = (event) => event.key === "Enter" && event.target === event.currentTarget && showDetails(memory.id);
   const attributes = { tabindex: 0, "data-item": memory.id, onclick: open, onkeydown };
-  return h("li.memory", attributes, body(memory, words), meta(memory), after);
+  return h("li.memory", attributes, body(memory, words), meta(memory, { spell }), after);
 }
 
 /** The first page of /v1/memories, with a button that adds the next. */
-export function pagedList(page, params) {
-  const list = h("ul.list", page.results.map((memory) => row(memory)));
+export function pagedList(page, params, options) {
+  const list = h("ul.list", page.results.map((memory) => row(memory, options)));
   const addPage = async () => {
     more.disabled = true;
     try {
       page = await get("/v1/memories", { ...params, cursor: page.next });
-      const rows = page.results.map((memory) => row(memory));
+      const rows = page.results.map((memory) => row(memory, options));
       list.append(...rows);
       rows[0]?.focus({ preventScroll: true });
     } catch (failure) {

@@ -6,8 +6,11 @@ import { toast } from "./parts.js";
 
 /** The three buttons. `textOf` finds the element that an editor takes the place of. */
 export function actions(memory, textOf, { keepable = true } = {}) {
-  const button = (selector, name, label, key, onclick) =>
-    h(selector, { "data-key": key, "aria-keyshortcuts": key, title: `${label} (${key})`, onclick }, icon(name), label);
+  const button = (selector, name, label, key, act) => {
+    // The second half of a double click would land on whatever has moved under the pointer meanwhile.
+    const onclick = (event) => event.detail < 2 && act();
+    return h(selector, { "data-key": key, "aria-keyshortcuts": key, title: `${label} (${key})`, onclick }, icon(name), label);
+  };
   const once = (change) => async () => {
     if (bar.ariaBusy) return;
     bar.ariaBusy = "true";

@@ -13,13 +13,15 @@ export default async function graph(root, { focus, page }) {
   const { default: d3 } = await import("../d3.js");
   const [trail, stage] = [h("div.trail"), h("div.stage")];
   const refresh = latest(() => get("/viewer/graph", { focus, page }), show, showFailure);
-  fill(root, h("div.toolbar", trail, finder()), stage);
-  fill(trail, h("h1", "Graph"));
+  const start = (label, value) =>
+    h("a", { href: href("graph", { focus: value }), "aria-current": value === focus && "page" }, label);
+  const starts = h("div.starts", start("Topics"), start("Decisions", "decisions"));
+  fill(root, h("div.toolbar", starts, trail, finder()), stage);
   refresh();
   return refresh;
 
   function show(drawing) {
-    fill(trail, crumbs(drawing));
+    fill(trail, crumbs(drawing, focus));
     const advice = "Memories appear here with the names, files and commits that tie them together.";
     if (!drawing.nodes.length) fill(stage, empty("graph", "Nothing to draw yet", advice));
     else if (stage.isConnected) draw(d3, stage, drawing);
@@ -32,19 +34,13 @@ export default async function graph(root, { focus, page }) {
   }
 }
 
-function crumbs({ shape, focus, nodes, total, page, pages }) {
+function crumbs({ shape, nodes, total, page, pages }, focus) {
   const centre = nodes.find((node) => node.id === focus);
-  if (shape === "topics") return [h("h1", "Topics"), h("small", `What ${memories(total)} are most about. Pick one.`)];
-  if (!centre) {
-    const drawn = nodes.filter((node) => node.type === "memory").length;
-    return [h("h1", "Graph"), total && h("small", `${drawn < total ? `${drawn} of ` : ""}${memories(total)}`)];
-  }
   const turn = (step) => () => go("graph", { focus, page: page + step });
   return [
-    h("a", { href: href("graph") }, "Topics"),
-    icon("next"),
-    h("h1", thingName(centre.type, centre.text)),
-    total && h("small", `${memories(total)}${pages > 1 ? `, page ${page} of ${pages}` : ""}`),
+    centre ? h("h1", thingName(centre.type, centre.text)) : h("h1.unseen", "Graph"),
+    shape === "topics" && h("small", `What ${memories(total)} are most about. Pick one.`),
+    shape !== "topics" && total && h("small", `${memories(total)}${pages > 1 ? `, page ${page} of ${pages}` : ""}`),
     pages > 1 && iconButton("previous", "Previous page", turn(-1), { disabled: page === 1 }),
     pages > 1 && iconButton("next", "Next page", turn(1), { disabled: page === pages }),
   ];

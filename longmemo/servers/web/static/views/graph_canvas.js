@@ -4,7 +4,7 @@ import { thingName } from "../details.js";
 import { fill, h, icon, iconButton, svg } from "../dom.js";
 import { day, memories, number } from "../format.js";
 import { kindBadge, said, showDetails } from "../memory.js";
-import { go, href } from "../route.js";
+import { href } from "../route.js";
 import { layOut, rim } from "./graph_layout.js";
 
 const STATED = { supersedes: "replaces", may_supersede: "may replace", depends_on: "depends on", related: "related" };
@@ -12,7 +12,7 @@ const MARGIN = { x: 24, top: 20, bottom: 60 };
 
 export function draw(d3, stage, { shape, focus, nodes, edges }) {
   const sizes = nodes.map((node) => node.count ?? 0);
-  const radius = d3.scaleSqrt([0, Math.max(...sizes)], [5, 30]);
+  const radius = d3.scaleSqrt([0, Math.max(12, ...sizes)], [2, 30]);
   for (const node of nodes) {
     if (node.type === "memory") node.element = card(node);
     else node.element = shape === "topics" ? bubble(node, radius(node.count)) : pill(node);
@@ -22,7 +22,9 @@ export function draw(d3, stage, { shape, focus, nodes, edges }) {
   const wires = svg("svg.wires", { "aria-hidden": "true" }, arrowheads());
   const world = h("div.world", wires, nodes.map((node) => node.element));
   const canvas = h("div.canvas", world);
-  const zoom = d3.zoom().scaleExtent([0.25, 2.5]).on("zoom", ({ transform: { x, y, k } }) => {
+  let isPlacedByHand = false;
+  const zoom = d3.zoom().scaleExtent([0.25, 2.5]).on("zoom", ({ transform: { x, y, k }, sourceEvent }) => {
+    isPlacedByHand ||= Boolean(sourceEvent);
     world.style.transform = `translate(${x}px, ${y}px) scale(${k})`;
   });
   const view = d3.select(canvas).call(zoom).on("dblclick.zoom", null);
@@ -35,7 +37,7 @@ export function draw(d3, stage, { shape, focus, nodes, edges }) {
   fill(stage, canvas, legend(shape), controls);
 
   for (const node of nodes) Object.assign(node, { width: node.element.offsetWidth, height: node.element.offsetHeight });
-  layOut(d3, nodes, edges, { focus, width: canvas.clientWidth - 2 * MARGIN.x, height: canvas.clientHeight - MARGIN.top - MARGIN.bottom });
+  layOut(d3, nodes, edges, room());
   for (const edge of edges) {
     const marker = edge.type in STATED && edge.type !== "related" && `url(#to-${edge.type})`;
     edge.line = svg("path", { "marker-end": marker });
@@ -45,7 +47,11 @@ export function draw(d3, stage, { shape, focus, nodes, edges }) {
   }
   nodes.forEach(makeInteractive);
   place();
-  new ResizeObserver(fit).observe(canvas);
+  new ResizeObserver(() => isPlacedByHand || fit()).observe(canvas);
+
+  function room() {
+    return { width: canvas.clientWidth - 2 * MARGIN.x, height: canvas.clientHeight - MARGIN.top - MARGIN.bottom };
+  }
 
   function place() {
     for (const { element, x, y, width, height } of nodes) element.style.translate = `${x - width / 2}px ${y - height / 2}px`;
@@ -61,12 +67,13 @@ export function draw(d3, stage, { shape, focus, nodes, edges }) {
   }
 
   function fit() {
+    isPlacedByHand = false;
     if (!canvas.isConnected) return;
     const [left, right] = d3.extent(nodes.flatMap(({ x, width }) => [x - width / 2, x + width / 2]));
     const [top, bottom] = d3.extent(nodes.flatMap(({ y, height }) => [y - height / 2, y + height / 2]));
-    const room = [canvas.clientWidth - 2 * MARGIN.x, canvas.clientHeight - MARGIN.top - MARGIN.bottom];
-    const scale = Math.max(0.25, Math.min(1.1, room[0] / (right - left), room[1] / (bottom - top)));
-    const centred = d3.zoomIdentity.translate(canvas.clientWidth / 2, MARGIN.top + room[1] / 2).scale(scale);
+    const { width, height } = room();
+    const scale = Math.max(0.25, Math.min(1.1, width / (right - left), height / (bottom - top)));
+    const centred = d3.zoomIdentity.translate(canvas.clientWidth / 2, MARGIN.top + height / 2).scale(scale);
     view.call(zoom.transform, centred.translate(-(left + right) / 2, -(top + bottom) / 2));
   }
 
@@ -99,7 +106,7 @@ export function draw(d3, stage, { shape, focus, nodes, edges }) {
 }
 
 function card({ id, kind, text, at, superseded }) {
-  const attributes = { "data-kind": kind, onclick: () => showDetails(id), ondblclick: () => go("graph", { focus: id }) };
+  const attributes = { "data-kind": kind, onclick: () => showDetails(id) };
   const top = h("span.top", kindBadge(kind), h("small", superseded ? "superseded" : day(at)));
   return h(superseded ? "button.node.note.ended" : "button.node.note", attributes, top, said("span.wording", text));
 }
@@ -110,7 +117,7 @@ function pill({ id, type, text, count }) {
 }
 
 function bubble({ id, type, text, count, group }, radius) {
-  const attributes = { href: href("graph", { focus: id }), title: `${text}: ${memories(count)}`, "data-group": group % 8 };
+  const attributes = { href: href("graph", { focus: id }), title: `${text}: ${memories(count)}`, "data-group": (group ?? 7) % 8 };
   const disc = h("i", { style: { width: `${2 * radius}px` } }, radius > 13 && number(count));
   return h("a.node.bubble", attributes, disc, thingName(type, short(type, text)));
 }
@@ -128,6 +135,6 @@ function legend(shape) {
   if (shape === "topics") {
     return h("div.legend", key("entity", "Name"), key("file", "File"), key("about", "Often mentioned together"));
   }
-  const hint = h("span.hint", "Click a memory to read it, or twice to centre on it");
+  const hint = h("span.hint", "Click to open, drag to move, scroll to zoom");
   return h("div.legend", key("supersedes", "Replaces"), key("depends_on", "Stated link"), key("about", "Concerns"), hint);
 }

@@ -1,15 +1,23 @@
 // Where nodes go. The same graph in the same window always looks the same, and no two nodes overlap.
 
+const TRIES = 4;
 const STEPS = 300;
-const TRIES = 6;
+const ROUNDS = 300;
 const GAP = 16;
-const ROOM_FOR_LABEL = 84;
+const ROOM_FOR_LABEL = { x: 112, y: 56 };
 
 /** Sets each node's `x` and `y`, and turns the ends of each edge from ids into nodes. */
 export function layOut(d3, nodes, edges, room) {
-  const tries = d3.range(TRIES).map((seed) => {
-    simulate(d3, nodes, edges, room, d3.randomLcg(seed));
-    return { cost: cost(d3, nodes, edges, room), places: nodes.map(({ x, y }) => ({ x, y })) };
+  const isMap = !nodes.some((node) => node.type === "memory");
+  // In a small window the graph is shrunk, rather than crushed.
+  const grown = Math.max(1, Math.sqrt((3.5 * d3.sum(nodes, (node) => node.width * node.height)) / (room.width * room.height)));
+  const graph = { nodes, edges, isMap, width: room.width * grown, height: room.height * grown };
+  const tries = d3.range(isMap ? 1 : TRIES).map((seed) => {
+    const random = d3.randomLcg(seed);
+    simulate(d3, graph, random);
+    if (!isMap) untangle(graph, random);
+    for (let step = 0; step < STEPS && separate(nodes); step++);
+    return { cost: d3.sum(nodes, (node) => cost(graph, node)), places: nodes.map(({ x, y }) => ({ x, y })) };
   });
   d3.least(tries, (each) => each.cost).places.forEach((place, index) => Object.assign(nodes[index], place));
 }
@@ -21,77 +29,98 @@ export function rim(node, towards) {
   return [node.x + dx * share, node.y + dy * share];
 }
 
-function simulate(d3, nodes, edges, { focus, width, height }, random) {
-  for (const node of nodes) {
-    Object.assign(node, { x: (random() - 0.5) * width, y: (random() - 0.5) * height, vx: 0, vy: 0 });
-    if (node.id === focus) Object.assign(node, { fx: 0, fy: 0 });
-  }
-  const isMap = edges.some((edge) => edge.type === "together");
-  const links = d3.forceLink(edges).id((node) => node.id).distance((edge) => (isMap ? 85 : isStated(edge) ? 190 : 170));
+const isStated = ({ source, target }) => source.type === "memory" && target.type === "memory";
+
+function simulate(d3, graph, random) {
+  const { nodes, edges, isMap, width, height } = graph;
+  for (const node of nodes) Object.assign(node, { x: (random() - 0.5) * width, y: (random() - 0.5) * height, vx: 0, vy: 0 });
   const simulation = d3
     .forceSimulation(nodes)
-    .force("links", links)
-    .force("apart", d3.forceManyBody().strength(isMap ? -420 : -1100))
+    .force("links", d3.forceLink(edges).id((node) => node.id).distance(isMap ? 90 : 160))
+    .force("apart", d3.forceManyBody().strength(isMap ? -440 : -1100))
     .force("x", d3.forceX().strength((0.1 * height) / width))
-    .force("y", d3.forceY().strength((0.1 * width) / height))
+    .force("y", d3.forceY().strength((0.06 * width) / height))
     .stop();
-  const stated = new Set(edges.filter(isStated).flatMap(({ source, target }) => [key(source, target), key(target, source)]));
-  // Nodes may pass through one another at first, which lets the graph untangle.
+  for (const node of nodes) {
+    node.edges = edges.filter(({ source, target }) => source === node || target === node);
+    node.labelled = new Set(node.edges.filter(isStated).flatMap(({ source, target }) => [source, target]));
+  }
+  // Nodes may pass through one another at first, which lets clusters find their places.
   simulation.tick(STEPS / 3);
   for (let step = STEPS / 3; step < STEPS; step++) {
     simulation.tick();
-    confine(nodes, width, height);
-    separate(nodes, stated);
+    for (const node of nodes) confine(graph, node);
+    separate(nodes);
   }
-  for (let step = 0; step < STEPS && separate(nodes, stated); step++);
 }
 
-const isStated = ({ source, target }) => source.type === "memory" && target.type === "memory";
-const key = (one, other) => `${one.index} ${other.index}`;
-
-/** In a small window the graph is shrunk or panned, rather than crushed. */
-function confine(nodes, width, height) {
-  const needed = 3 * nodes.reduce((area, node) => area + node.width * node.height, 0);
-  const grown = Math.max(1, Math.sqrt(needed / (width * height)));
-  const within = (value, most) => Math.max(-most, Math.min(most, value));
-  for (const node of nodes) {
-    node.x = within(node.x, (width * grown - node.width) / 2);
-    node.y = within(node.y, (height * grown - node.height) / 2);
+/** Forces know nothing of edges that cross or hide behind cards. This tries ever shorter moves, and keeps what helps. */
+function untangle(graph, random) {
+  const tied = graph.nodes.filter((node) => node.edges.length);
+  for (let round = 0; round < ROUNDS; round++) {
+    const reach = 30 + 700 * (1 - round / ROUNDS) ** 2;
+    for (const node of tied) {
+      const [{ x, y }, before] = [node, cost(graph, node)];
+      node.x += (random() - 0.5) * reach;
+      node.y += (random() - 0.5) * reach;
+      confine(graph, node);
+      if (cost(graph, node) >= before) Object.assign(node, { x, y });
+    }
   }
+}
+
+function cost({ nodes, edges }, node) {
+  const harm = (edge) => (isStated(edge) ? 12 : 3);
+  let total = Math.hypot(node.x, node.y) / 600;
+  for (const other of nodes) if (other !== node && overlap(node, other)) total += 100;
+  for (const edge of edges) if (passesBehind(edge, node)) total += harm(edge);
+  for (const edge of node.edges) {
+    total += ((edge.target.x - edge.source.x) ** 2 / 2 + (edge.target.y - edge.source.y) ** 2) / 30_000;
+    for (const other of nodes) if (passesBehind(edge, other)) total += harm(edge);
+    for (const other of edges) if (straddles(edge, other) && straddles(other, edge)) total += 1;
+  }
+  return total;
+}
+
+/** Its sign says on which side of the edge's line the point lies, and its size is the distance times the length. */
+const side = ({ source: a, target: b }, point) => (b.x - a.x) * (point.y - a.y) - (b.y - a.y) * (point.x - a.x);
+const straddles = (edge, other) => side(edge, other.source) * side(edge, other.target) < 0;
+
+function passesBehind(edge, node) {
+  const { source: a, target: b } = edge;
+  if (node === a || node === b) return false;
+  const margin = isStated(edge) ? 3 * GAP : GAP / 2;
+  const [width, height, dx, dy] = [node.width + margin, node.height + margin / 2, Math.abs(b.x - a.x), Math.abs(b.y - a.y)];
+  const isBeside = Math.abs(a.x + b.x - 2 * node.x) > dx + width || Math.abs(a.y + b.y - 2 * node.y) > dy + height;
+  return !isBeside && 2 * Math.abs(side(edge, node)) < dx * height + dy * width;
+}
+
+function confine({ width, height }, node) {
+  const within = (value, most) => Math.max(-most, Math.min(most, value));
+  node.x = within(node.x, (width - node.width) / 2);
+  node.y = within(node.y, (height - node.height) / 2);
+}
+
+function overlap(one, other) {
+  const isLabelled = one.labelled.has(other);
+  const x = (one.width + other.width) / 2 + (isLabelled ? ROOM_FOR_LABEL.x : GAP) - Math.abs(other.x - one.x);
+  const y = (one.height + other.height) / 2 + (isLabelled ? ROOM_FOR_LABEL.y : GAP) - Math.abs(other.y - one.y);
+  return x > 1 && y > 1 && { x, y };
 }
 
 /** D3's own collision force knows only circles, which waste the space around wide cards. True if anything moved. */
-function separate(nodes, stated) {
+function separate(nodes) {
   let moved = false;
   nodes.forEach((one, index) => {
     for (const other of nodes.slice(index + 1)) {
-      const isLabelled = stated.size && stated.has(key(one, other));
-      const overlap = {
-        x: (one.width + other.width) / 2 + (isLabelled ? ROOM_FOR_LABEL : GAP) - Math.abs(other.x - one.x),
-        y: (one.height + other.height) / 2 + (isLabelled ? ROOM_FOR_LABEL / 2 : GAP) - Math.abs(other.y - one.y),
-      };
-      if (overlap.x < 1 || overlap.y < 1) continue;
-      const axis = overlap.x < overlap.y ? "x" : "y";
-      const push = (overlap[axis] / 2) * (Math.sign(other[axis] - one[axis]) || 1);
+      const depth = overlap(one, other);
+      if (!depth) continue;
+      const axis = depth.x < depth.y ? "x" : "y";
+      const push = (depth[axis] / 2) * (Math.sign(other[axis] - one[axis]) || 1);
       one[axis] -= push;
       other[axis] += push;
       moved = true;
     }
   });
   return moved;
-}
-
-/** Edges that pass behind nodes are what makes a graph hard to read; long edges and a need to shrink come next. */
-function cost(d3, nodes, edges, { width, height }) {
-  const behind = ({ source, target }, node) =>
-    node !== source &&
-    node !== target &&
-    d3.range(0.05, 1, 0.05).some((share) => {
-      const [x, y] = [source.x + (target.x - source.x) * share, source.y + (target.y - source.y) * share];
-      return Math.abs(x - node.x) < node.width / 2 && Math.abs(y - node.y) < node.height / 2;
-    });
-  const hidden = d3.sum(edges, (edge) => nodes.filter((node) => behind(edge, node)).length * (isStated(edge) ? 5 : 1));
-  const length = d3.sum(edges, ({ source, target }) => Math.hypot(target.x - source.x, target.y - source.y));
-  const spread = (axis) => d3.max(nodes, (node) => node[axis]) - d3.min(nodes, (node) => node[axis]);
-  return hidden + length / 400 + 20 * Math.max(1, spread("x") / width, spread("y") / height);
 }

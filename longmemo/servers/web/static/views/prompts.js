@@ -27,7 +27,7 @@ export default function prompts(root) {
 
 function card({ prompt, moment, time, session, tokens, ids, memories: given }) {
   const title = prompt ? said("p.text", prompt.slice(0, 400)) : h("p.text.occasion", MOMENTS[moment] ?? moment);
-  const size = tokens ? `${memories(ids.length)}, about ${count(tokens, "token")}` : "Nothing was given";
+  const size = tokens ? `${memories(ids.length)}, about ${count(tokens, "token")}` : "nothing new was given";
   const gone = ids.length - given.length;
   return h(
     "li.card.turn",

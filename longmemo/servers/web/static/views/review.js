@@ -53,9 +53,9 @@ function card(memory) {
   const open = () => showDetails(memory.id);
   const content = h("div.content", { onclick: () => getSelection().isCollapsed && open() }, body(memory));
   const why = ([reason, detail]) =>
-    h("p.ground", h("span.label", { "data-tone": REASONS[reason]?.[1] }, nameOf(reason)), said("span", capitalised(detail)));
+    h("p.ground", h("span.label", { "data-tone": REASONS[reason]?.[1] }, nameOf(reason)), said("span", detail));
   const rival = (other) =>
-    h("button.rival", { onclick: () => showDetails(other.id) }, h("small", "Against, ", when(other.at)), said("span", other.text.slice(0, 300)));
+    h("button.rival", { onclick: () => showDetails(other.id) }, h("small", "The other, from ", when(other.at)), said("span", other.text.slice(0, 300)));
   const onkeydown = (event) => event.key === "Enter" && event.target === event.currentTarget && open();
   return h(
     "li.card.pending",
@@ -63,6 +63,6 @@ function card(memory) {
     Object.entries(memory.reasons).map(why),
     content,
     memory.rivals.map(rival),
-    h("div.bar", meta(memory, []), actions(memory, () => content)),
+    h("div.bar", meta(memory, { shown: [] }), actions(memory, () => content)),
   );
 }

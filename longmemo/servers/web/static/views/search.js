@@ -8,6 +8,12 @@ import { empty, failed, filters, searchBox } from "../parts.js";
 import { note } from "../route.js";
 
 const MOST = 30;
+const STEPS = {
+  depends_on: "a dependency",
+  related: "a related memory",
+  supersedes: "what it replaced",
+  session: "the same session",
+};
 const NOTABLE_BOOST = 0.05;
 
 export default function search(root, { q, kind }, overview) {
@@ -25,6 +31,7 @@ export default function search(root, { q, kind }, overview) {
   async function load() {
     const query = input.value.trim();
     note("search", { q: query, kind });
+    root.classList.toggle("searching", Boolean(query)); // The filters' counts are of all memories.
     if (!query) return newest();
     const asked = { query, kind, limit: MOST, explain: true, sources: "memory", min_score: withWeak ? 0 : null };
     const hits = (await get("/v1/recall", asked)).results;
@@ -32,7 +39,7 @@ export default function search(root, { q, kind }, overview) {
     if (!hits.length) {
       return empty("search", "Nothing relevant", "An agent that asked this would be given nothing.", weaker);
     }
-    const rows = hits.map((hit) => row(hit, { words: hit.explain.keyword?.words, after: reasons(hit) }));
+    const rows = hits.map((hit) => row(hit, { words: whole(hit.explain.keyword?.words), after: reasons(hit) }));
     return [h("h2.caption", `${count(hits.length, "result")}, best first`), h("ul.list", rows), hits.length < MOST && weaker];
   }
 
@@ -45,6 +52,11 @@ export default function search(root, { q, kind }, overview) {
   }
 }
 
+/** Chinese is also matched by its single characters, which say nothing more than the word that holds them. */
+function whole(words = []) {
+  return words.filter((word) => word.length > 1 || !words.some((other) => other !== word && other.includes(word)));
+}
+
 /** What each channel gave. */
 function reasons({ score, explain: { keyword, vector, graph, boosts = {} } }) {
   const reason = (name, detail) => h("span.reason", h("b", name), said("span", detail));
@@ -53,9 +65,9 @@ function reasons({ score, explain: { keyword, vector, graph, boosts = {} } }) {
   return h(
     "div.reasons",
     h("span.score", { title: "Relevance" }, h("i", { style: { "--share": percent } }), percent),
-    keyword && reason("Words", keyword.words.join(", ")),
+    keyword && reason("Words", whole(keyword.words).join(", ")),
     vector && reason("Meaning", `similarity ${vector.cosine.toFixed(2)}`),
-    graph && reason("Graph", `via ${graph.via.map((step) => step.replace(/^(entity|file):/, "")).join(", ")}`),
+    graph && reason("Graph", `via ${graph.via.map((step) => STEPS[step] ?? step.replace(/^(entity|file):/, "")).join(", ")}`),
     moved(1) && reason("Raised by", moved(1)),
     moved(-1) && reason("Lowered by", moved(-1)),
   );

@@ -59,10 +59,11 @@ export default async function timeline(root, { at, kind, q }) {
   function show({ params, query, kinds: counts, ...page }) {
     total.textContent = `${memories(sum(Object.values(counts)))} ${params.as_of ? "held" : "in force"}`;
     if (!kinds.contains(document.activeElement)) {
-      fill(kinds, filters(kind ? { [kind]: 0, ...counts } : counts, kind, (chosen) => ((kind = chosen), refresh())));
+      fill(kinds, filters(kind ? { ...counts, [kind]: counts[kind] ?? 0 } : counts, kind, (chosen) => ((kind = chosen), refresh())));
     }
     if (!page.results.length) return fill(results, empty("timeline", "Nothing at that time", "Try a later one, or other words."));
-    return fill(results, query ? h("ul.list", page.results.map((hit) => row(hit))) : pagedList(page, params));
+    const dated = { spell: moment };
+    return fill(results, query ? h("ul.list", page.results.map((hit) => row(hit, dated))) : pagedList(page, params, dated));
   }
 }
 

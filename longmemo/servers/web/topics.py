@@ -1,0 +1,69 @@
+"""The map of topics: the names and files that memories are most about, in clusters."""
+
+from __future__ import annotations
+
+from collections import Counter
+from itertools import combinations, islice
+from typing import Any
+
+import networkx as nx
+
+from longmemo.servers.web import drawings
+
+_MOST_TOPICS = 40
+_FEWEST_TOPICS = 4
+_TIES_EACH = 2
+
+
+def topic_map(graph: nx.MultiDiGraph[str], page: int) -> drawings.Drawing:
+    """Where there are too few memories or topics for a map, the memories themselves."""
+    everything = [node for node, kind in graph.nodes(data="kind") if kind]
+    chosen = dict(islice(_topics(graph).items(), _MOST_TOPICS))
+    if len(everything) <= drawings.MOST_MEMORIES or len(chosen) < _FEWEST_TOPICS:
+        return drawings.everything(graph, page)
+    ties = _ties(chosen)
+    groups = nx.community.louvain_communities(ties, seed=0) if ties.edges else []
+    groups.sort(key=lambda group: (-sum(len(chosen[topic]) for topic in group), min(group)))
+    group_of = {topic: number for number, group in enumerate(groups) for topic in group if len(group) > 1}
+    return {
+        "shape": "topics",
+        "nodes": [drawings.described(graph, topic) | {"group": group_of.get(topic)} for topic in chosen],
+        "edges": [{"source": one, "target": other, "type": "together"} for one, other in ties.edges],
+        "total": len(drawings.current(graph, everything)),
+    }
+
+
+def named(graph: nx.MultiDiGraph[str], text: str, limit: int) -> list[dict[str, Any]]:
+    """The topic of just that name comes before those that only contain it."""
+    part = text.strip().casefold()
+    found = sorted(_topics(graph, part), key=lambda topic: graph.nodes[topic]["text"].casefold() != part)
+    return [drawings.described(graph, topic) for topic in found[:limit]]
+
+
+def _topics(graph: nx.MultiDiGraph[str], part: str = "") -> dict[str, list[str]]:
+    """Each topic with its current memories, the weightiest first."""
+    about = {
+        node: found
+        for node, fields in graph.nodes(data=True)
+        if fields["type"] in ("entity", "file") and part in fields["text"].casefold()
+        if (found := drawings.current(graph, graph.pred[node]))
+    }
+    order = sorted(about, key=lambda topic: (-sum(drawings.weight(graph, each) for each in about[topic]), topic))
+    return {topic: about[topic] for topic in order}
+
+
+def _ties(topics: dict[str, list[str]]) -> nx.Graph[str]:
+    """Each topic is tied only to the few that it most often comes with, or the map would be all lines."""
+    mentioned: dict[str, list[str]] = {}
+    for topic, about in topics.items():
+        for memory in about:
+            mentioned.setdefault(memory, []).append(topic)
+    together = Counter(pair for found in mentioned.values() for pair in combinations(found, 2))
+    closeness = {(a, b): count / (len(topics[a]) * len(topics[b])) ** 0.5 for (a, b), count in together.items()}
+    closest_first = sorted(closeness, key=lambda pair: (-closeness[pair], pair))
+    ties: nx.Graph[str] = nx.Graph()
+    ties.add_nodes_from(topics)
+    for topic in topics:
+        for pair in islice((pair for pair in closest_first if topic in pair), _TIES_EACH):
+            ties.add_edge(*pair, weight=closeness[pair])
+    return ties
