@@ -102,7 +102,10 @@ class Year:
             self._store.close()
 
     def _work(self, day: int, clock: time_machine.Traveller) -> None:
-        prompts, operations = (total * (day + 1) // self._days - total * day // self._days for total in self._sizes)
+        due = (total * (day + 1) // self._days for total in self._sizes)
+        prompts, operations = (
+            total - self.counts[name] for total, name in zip(due, ("prompt", "operations"), strict=True)
+        )
         queue = [*self._planted.get(day, ())]
         queue += [""] * (prompts - len(queue))
         self._random.shuffle(queue)

@@ -135,6 +135,20 @@ def test_nothing_merges_across_a_scope_a_privacy_a_branch_or_an_author(repo, mon
     assert done(repo, "deduplicate") == {}
 
 
+def test_a_line_of_somebodys_file_is_not_merged(repo):
+    repo.write({"memory/notes.md": "- The gateway is called heron\n"})
+    repo.memory.remember("Our gateway is called heron")
+    assert done(repo, "deduplicate") == {}
+    repo.write({"memory/notes.md": "- Lunch is at noon in the kitchen\n"})
+    assert "Our gateway is called heron" in repo.texts()
+
+
+def test_a_changed_mind_in_chinese_ends_the_old_decision(repo):
+    told(repo, "prompt", "我们决定发票档案用 MongoDB。")
+    told(repo, "prompt", "算了，发票档案用 MySQL。")
+    assert repo.texts(kind="decision") == ["算了，发票档案用 MySQL。"]
+
+
 def test_merging_shares_nothing_unconfirmed(repo, store):
     repo.memory.propose("Please pin the base image", "lesson")
     repo.memory.propose("Pin the base image, or builds drift", "lesson")

@@ -22,6 +22,11 @@ SAME = """
     Add a retry to the webhook | Add retry to webhook
     Run `pnpm` in CI | Run pnpm in CI
     The build is slow, because of webpack | The build is slow because of webpack
+    We decided to use MySQL as the main database | This project uses MySQL for our main database
+    Postgres is the main database | The main database is PostgreSQL
+    API rate limit: 100 requests a minute | The API rate limit is 100 requests a minute
+    我们决定采用 MySQL 作为主数据库 | 项目用MySQL来做主数据库
+    用户的头像上限为 5 MB | 用户头像的上限是5 MB
     我们使用 Redis 做缓存 | 用Redis做缓存。
     记住：数据库统一用 MySQL | 数据库采用 MySQL 吧
     不要提交密钥 | 请别提交密钥！
@@ -54,6 +59,10 @@ DIFFERENT = """
     Prefer tabs over spaces | Prefer spaces over tabs
     Use pnpm, not npm | Use npm, not pnpm
     Copy from staging to production | Copy to staging from production
+    Alice is the manager of Bob | Bob is the manager of Alice
+    Retry at 1, 5 and 9 | Retry at 1 5 and 9
+    Run it as admin | Run it for admin
+    张三的经理是李四 | 李四的经理是张三
     超时是 30 秒 | 超时是 60 秒
     重试三次 | 重试五次
     张三负责支付 | 李四负责支付

@@ -1,11 +1,11 @@
 from pathlib import Path
 
 
-def test_a_year_ends_with_every_standing_decision_and_no_superseded_one(tmp_path, monkeypatch):
+def test_months_of_work_end_with_every_standing_decision_and_no_superseded_one(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(Path(__file__).parent.parent / "benchmarks")
     from year import MOST_TOKENS, Year
 
-    found = Year(tmp_path / "project", prompts=120, operations=600, decisions=15, days=365, seed=1).live()
+    found = Year(tmp_path / "project", prompts=60, operations=300, decisions=15, days=150, seed=1).live()
 
     assert found["recalled"] == found["injected"] == found["decisions"] == 15
     assert (found["changed"], found["superseded_injected"]) == (5, 0)

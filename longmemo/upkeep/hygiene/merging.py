@@ -13,8 +13,9 @@ from longmemo.store import activity
 from longmemo.upkeep.hygiene.sameness import essence
 from longmemo.upkeep.hygiene.sweep import Change, Sweep
 
-# A document, a record or a profile field is followed by its name. What one branch has ended still holds on others.
+# A document or a line of one follows its file, and a record its name. What one branch has ended holds on others.
 _MERGEABLE = """m.document IS NULL AND m.name IS NULL AND json_extract(m.body, '$.title') IS NULL
+                AND coalesce(json_extract(m.body, '$.source'), '') NOT LIKE '%.md'
                 AND NOT EXISTS (SELECT 1 FROM ends WHERE memory = m.seq)"""
 _MOST_REPEATS = 20
 

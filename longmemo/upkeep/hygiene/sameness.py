@@ -22,13 +22,21 @@ _OPENING = re.compile(
     r"|请?(?:记住|记得)[,:]?|请(?=[用使不别勿]))+",
     re.IGNORECASE,
 )
-_FRONTED = re.compile(r"((?:for|in|on|before|after|when|during) [^,.;]+), ([^,.;]+)\.?", re.IGNORECASE)
+_SUBJECT = re.compile(r"^(?:we|(?:the|this|our) project)(?:(?: have| has)? decided to)? ", re.IGNORECASE)
+_FRONTED = re.compile(r"((?:for|in|on|before|after|when|during|every) [^,.;]+), ([^,.;]+)\.?", re.IGNORECASE)
+_NAMED_FIRST = re.compile(r"([\w.+#-]+) is (?:the|our) ([^,.;]+)\.?")
 _SPELLED_OUT = {"can't": "can not", "cannot": "can not", "won't": "will not", "it's": "it is", "we're": "we are"}
-_CHINESE_PLAIN = (("使用", "用"), ("采用", "用"), ("选用", "用"), ("不要", "别"), ("咱们", "我们"), ("我们的", "我们"))
-_CHINESE_FILLERS = re.compile(r"^(?:我们|这个项目|本项目)(?:都(?=用))?|(?:一律|统一)(?=用)|(?<!酒)(?<!网)[吧啊呢哦]$")
-_FILLERS = frozenset("the our please".split())
+_CHINESE_PLAIN = (
+    *(("使用", "用"), ("采用", "用"), ("选用", "用"), ("不要", "别"), ("咱们", "我们")),
+    *(("来做", "做"), ("作为", "做"), ("的", "")),
+)
+_CHINESE_FILLERS = re.compile(
+    r"^(?:我们|这个项目|本项目|项目(?=用))(?:决定)?(?:都(?=用))?|(?:一律|统一)(?=用)"
+    r"|[是为](?= ?\d)|(?<![酒网])[吧啊哦]$"
+)
+_FILLERS = frozenset("the our please is are".split())
 _EMPHASIS = frozenset("always really".split())  # "Not always" is another matter.
-_VERBS = frozenset("use run need require prefer store keep like want".split())
+_VERBS = frozenset("use run need require prefer store keep like want expire live go happen listen deploy".split())
 _LONGEST = 1000
 
 
@@ -45,8 +53,10 @@ def tokens(text: str) -> list[str]:
         text = _CLAUSE_END.sub(" , ", _CHINESE_FILLERS.sub("", text.rstrip("。.! ")))
     elif fronted := _FRONTED.fullmatch(text):
         text = f"{fronted[2]} {fronted[1].lower()[:1]}{fronted[1][1:]}"
+    elif named := _NAMED_FIRST.fullmatch(text):
+        text = f"{named[2]} is {named[1]}"
     found: list[str] = []
-    for token in _TOKEN.findall(text):
+    for token in _TOKEN.findall(_SUBJECT.sub("", text)):
         word = token.rstrip(".,;:!")
         if not word and token != ",":
             word = token  # "git add ." and "cd .."
@@ -70,13 +80,13 @@ def essence_of(written: list[str]) -> tuple[str, ...]:
         after = words[place + 1] if place + 1 < len(words) else ""
         if word == ",":
             # A comma can turn a negation round, or split a number.
-            is_idle = not negated and not after[:1].isdigit()
+            is_idle = not negated and not (after[:1].isdigit() and words[place - 1][-1:].isdigit())
         elif word in ("a", "an"):
             is_idle = _is_article(written, place)
         else:
             is_idle = word in _FILLERS or (word in _EMPHASIS and not negated) or (word, after) == ("do", "not")
-        if not is_idle and (kept or word != "we"):
-            kept.append(word)
+        if not is_idle or (place == 0 and word in ("is", "are")):
+            kept.append("for" if word == "as" and "use" in kept else word)
     return ("not", *kept[1:]) if kept[:1] == ["never"] else tuple(kept)
 
 
