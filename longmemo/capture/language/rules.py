@@ -22,7 +22,7 @@ _RULES = (
     ("decision", "we_use_one -deictic -trouble -pointing"),
     ("decision", "choosing tool|layer|project|standing|name -pointing -trouble"),
     ("decision", "use project|layer tool|name|purpose|contrast -pointing -trouble -opens_task"),
-    ("decision", "use tool purpose|contrast|terse -means -pointing -trouble -opens_task -detail"),
+    ("decision", "use tool purpose|contrast|terse|change -means -pointing -trouble -opens_task -detail"),
     ("decision", "uniform -pointing -trouble -opens_task -detail"),
     ("constraint", "binding -detail -pointing -trouble -opens_task -idiom"),
     ("constraint", "every must -denial -detail -pointing -trouble -opens_task -idiom -task"),
