@@ -12,7 +12,7 @@ from longmemo.core.events import Event
 from longmemo.core.memory import GLOBAL_SCOPE, REPO_SCOPE
 from longmemo.core.terms import terms
 from longmemo.core.traces import Traces, text_of
-from longmemo.store import index, memories, months, tombstones
+from longmemo.store import index, memories, months, session_log, tombstones
 from longmemo.store.sqlite import transaction
 from longmemo.store.store import Store
 
@@ -115,6 +115,8 @@ def clear_logs(store: Store, victims: list[Event]) -> None:
                 "DELETE FROM operations WHERE session = ? AND scope = ? AND time >= ? AND time < ?",
                 [turn[1:] for turn in turns],
             )
+            for turn in turns:
+                session_log.clear_summaries(db, turn.session, turn.start)
     db.execute("DELETE FROM uses WHERE memory IN (SELECT value FROM json_each(?))", (_ids(victims),))
 
 
