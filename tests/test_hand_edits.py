@@ -114,6 +114,7 @@ def test_a_hidden_memory_can_be_forgotten_and_no_old_buffer_brings_it_back(repo,
         lambda text: text.replace("\n", "\r\n").encode("utf-16"),
         lambda text: text.replace("\n", "\r").encode("utf-8-sig"),
         lambda text: text.replace("\n", "  \n\n").encode("gbk"),
+        lambda text: text.replace(" ", "\xa0").encode(),
         lambda text: text.replace("\n- ", "\n* ").encode("utf-16-be"),
         lambda text: "\n".join(textwrap.fill(line, 24) for line in text.split("\n")).encode(),
         lambda text: "\n".join(

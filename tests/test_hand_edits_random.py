@@ -1,5 +1,6 @@
 """Any run of edits, stale buffers, encodings and other writes leaves the memories that a person would expect."""
 
+import os
 import shutil
 import textwrap
 from itertools import count
@@ -85,3 +86,22 @@ def test_escaping_can_be_undone(text):
 def test_a_change_at_the_start_of_a_shortened_line_keeps_all_the_rest(pieces, most):
     whole = ("old " + "".join(pieces)).strip()
     assert spliced(whole, one_line(whole, most).replace("old", "new"), most) == whole.replace("old", "new")
+
+
+PIECES = "- |1. |# |## Decisions|### To-dos|[x] |```|\n|\n|\n\n|  |---|=======|<<<<<<< a|<!--|-->|"
+PIECES += "(why: |(due 2031-13-45)|)|…| · |a|中|\\"
+
+
+def test_no_jumble_fails_a_command_or_is_taken_in_twice(repo):
+    repo.memory.remember("Charge through Stripe", "decision", why="fees")
+
+    @settings(max_examples=15)
+    @given(st.lists(st.sampled_from(PIECES.split("|")), max_size=25).map("".join), st.integers(0, 600))
+    def jumble(typed, at):
+        view = repo.read("SESSION-STATE.md")
+        repo.write({"SESSION-STATE.md": view[:at] + typed + view[at:], "memory/notes.md": typed})
+        first = events(repo)
+        os.utime(repo.root / "memory/notes.md")
+        assert events(repo) == first
+
+    jumble()

@@ -93,7 +93,7 @@ def has_mark(path: str) -> bool:
 
 
 def _is_marked(head: bytes) -> bool:
-    before, mark, _ = head.partition(MARK.encode())
+    before, mark, _ = head.replace(b"\xc2\xa0", b" ").replace(b"\xa0", b" ").partition(MARK.encode())
     return bool(mark) and before.rstrip(b" \t")[-1:] in b"\r\n"
 
 

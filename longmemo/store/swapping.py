@@ -33,7 +33,7 @@ class Displaced(NamedTuple):
 def signature(path: str) -> str | None:
     try:
         found = os.lstat(path)
-    except (FileNotFoundError, NotADirectoryError):
+    except (FileNotFoundError, NotADirectoryError, UnicodeEncodeError):
         return None
     return f"{found.st_mtime_ns}-{found.st_size}"
 

@@ -27,8 +27,7 @@ def write_view(store: Store, place: Place, page: str, lines: list[str], language
     with store.lock():
         path = Layout(place).view(root, page, lambda name: lost_its_mark(store, place, name))
         name = path[len(os.path.join(root, "")) :]
-        seen = _row(store, place, name)
-        seen = seen if seen and seen.page else View(place.worktree, name, page)
+        seen = _row(store, place, name) or View(place.worktree, name, None)
         generation = body_digest(body) + (f"-{seen.edits}" if seen.edits else "")
         data = f"{MARK} {generation} {phrase('editable', language)} -->\n{body}".encode()
         before = swapping.signature(path)
@@ -39,7 +38,7 @@ def write_view(store: Store, place: Place, page: str, lines: list[str], language
             _record(store, row, body)
         if staged:
             swapping.swap(staged, path)
-        if name == page and not seen.signature:
+        if name == page and not (seen.page and seen.signature):
             with suppress(sqlite3.OperationalError):
                 _remove_stand_ins(store, place, page)
 

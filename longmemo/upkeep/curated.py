@@ -45,7 +45,8 @@ class _Pages:
         pages |= kinds | undated if branch != last_branch else kinds - undated
         pages |= {row.page for row in self._rows if row.page and (row.due or everything)}
         for page in sorted(pages - {STATE_FILE}):
-            self._write(page)
+            with suppress(UnicodeEncodeError):  # In an ASCII locale a Chinese name cannot be spelt.
+                self._write(page)
         with store.lock():
             index.put(store.db, "markdown", (reached, branch))
             index.put(store.db, "topics", (self._grouped_at, self._topics))

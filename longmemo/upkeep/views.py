@@ -18,10 +18,10 @@ def update_views(store: Store, *, everything: bool = False) -> None:
     with suppress(UnavailableError):  # A repository that libgit2 cannot open has no notes; `status` says so.
         mirror_notes(store)
     survey(store)
-    take_in_edits(store, rewrite=False)
+    take_in_edits(store)
     try:
         finish_purges(store, try_again=everything)
     finally:
         write_state_file(store)
         write_curated(store, everything=everything)
-        take_in_edits(store)  # What was saved meanwhile.
+    take_in_edits(store)  # What was saved meanwhile.

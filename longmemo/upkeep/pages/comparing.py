@@ -32,6 +32,7 @@ class Difference(NamedTuple):
 
 
 def read_view(text: str) -> Saved:
+    text = text.replace("\xa0", " ")
     headers = re.compile(rf"(?<!\\){MARK}\s+([0-9a-f-]+)(?:(?!\n\n|<!--).)*?(?:-->|$(?=\n\n))|^{MARK}.*?$", re.S | re.M)
     header = headers.search(text)
     generation, body = header and header[1], headers.sub("", text)

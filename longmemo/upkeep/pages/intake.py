@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 
 from longmemo.capture.drafts import safe_text
 from longmemo.store import files, swapping, troubles, view_rows
@@ -15,6 +16,8 @@ from longmemo.upkeep.pages.absorbing import Save, absorb, read_save
 from longmemo.upkeep.pages.notes import follow_notes
 from longmemo.upkeep.pages.watching import Change, changes, saved_late
 
+_HURRIED_SECONDS, _HURRIED_BYTES = 0.5, 50_000
+
 
 def take_in(store: Store, layout: Layout, quick: bool, rewrite: bool) -> bool:
     store.refresh()
@@ -22,8 +25,8 @@ def take_in(store: Store, layout: Layout, quick: bool, rewrite: bool) -> bool:
     with store.lock():
         start = store.journal.end()
         late = [(copy, save) for copy in saved_late(store) if (save := _read_late(store, copy))]
-        live, notes = [], []
-        for change in changes(store, layout, quick):
+        changed, live, notes = changes(store, layout, quick), [], []
+        for change in changed:
             try:
                 if not _is_view(store, layout, change):
                     notes.append(change)
@@ -36,24 +39,35 @@ def take_in(store: Store, layout: Layout, quick: bool, rewrite: bool) -> bool:
             swapping.mark_read(copy, save.signature)
         for save in live:
             row = view_rows.view(store.local.db, *save.view[:2])
-            view_rows.put(
-                store.local.db, save.view._replace(signature=save.signature, edits=row.edits if row else 1, due=True)
-            )
-        for change in notes:
-            try:
-                follow_notes(store, layout, change)
-            except OSError as error:
-                _pass_over(store, change, error)
-        wrote = store.journal.end() != start
-    if any(change.row is None for change in notes):  # A rule for our views must not hide a new file from git.
-        from longmemo.upkeep.neighbours import exclude
-
-        exclude(store, layout, store.place.main().root or "")
-    if rewrite:
+            edits = row.edits if row else 1
+            view_rows.put(store.local.db, save.view._replace(signature=save.signature, edits=edits, due=True))
+    followed = _follow(store, layout, notes)
+    wrote = store.journal.end() != start
+    if rewrite and (wrote or late or followed or len(changed) > len(notes)):
         write_state_file(store)
         write_curated(store)
         _drop_secrets(store, [*(save for _, save in late), *live])
     return wrote
+
+
+def _follow(store: Store, layout: Layout, notes: list[Change]) -> int:
+    """A hook leaves what would keep the agent waiting to the daemon or the next command."""
+    deadline, followed = time.monotonic() + _HURRIED_SECONDS, []
+    for change in notes:
+        path = os.path.join(change.place.root or "", change.name)
+        try:
+            is_large = os.path.isfile(path) and os.path.getsize(path) > _HURRIED_BYTES
+            if not (store.in_a_hurry and (is_large or time.monotonic() > deadline)):
+                with store.lock():
+                    follow_notes(store, layout, change)
+                followed.append(change)
+        except OSError as error:
+            _pass_over(store, change, error)
+    if any(change.row is None for change in followed):  # A rule for our views must not hide a new file from git.
+        from longmemo.upkeep.neighbours import exclude
+
+        exclude(store, layout, store.place.main().root or "")
+    return len(followed)
 
 
 def _is_view(store: Store, layout: Layout, change: Change) -> bool:
@@ -104,7 +118,7 @@ def _drop_secrets(store: Store, saves: list[Save]) -> None:
     """A replaced file in which someone typed a secret does not wait out its time."""
     patterns = store.config.secret_patterns
     telling = {
-        (save.view.name, save.signature) for save in saves if safe_text(save.text, patterns) != save.text.strip()
+        (each.view.name, each.signature) for each in saves if safe_text(each.text, patterns) != each.text.strip()
     }
     for copy in swapping.displaced(store.place.home) if telling else ():
         if (copy.name, swapping.signature(copy.path)) in telling:

@@ -16,6 +16,7 @@ _LONGEST_TAG = 80
 
 def drafts_in(name: str, text: str) -> list[Draft]:
     """The kind comes from the nearest heading that suggests one, the front matter, or the file's name."""
+    text = text.replace("\xa0", " ")
     front = re.match(_FRONT_MATTER, text + "\n")
     stated = dict(re.findall(r"(?m)^\s*([\w-]+):[ \t]*[\"']?(.*?)[\"']?[ \t]*$", front[1])) if front else {}
     body = re.sub(r"(?s)(?<!\\)<!--(?!\s*[0-9a-f]{8}\s*-->).*?-->", "", text[front.end() :] if front else text)
