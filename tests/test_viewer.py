@@ -2,9 +2,11 @@ import json
 import os
 import random
 import shutil
+from datetime import datetime, timedelta
 from itertools import combinations
 
 import pytest
+import time_machine
 from playwright.sync_api import expect, sync_playwright
 from serving import serving
 
@@ -119,6 +121,23 @@ def test_the_inbox_keeps_edits_and_forgets(repo, api, page):
     assert repo.memory.review() == []
 
 
+def test_a_proposed_deletion_is_forgotten_and_can_be_remembered_again(repo, api, page):
+    with time_machine.travel(datetime.now() - timedelta(days=800)):
+        repo.memory.remember("The old printer is on floor two", importance=0.1)
+    for days in (400, 0):
+        with time_machine.travel(datetime.now() - timedelta(days=days)):
+            repo.memory.hygiene(deep=True)
+    enter(page, api, "review")
+    expect(page.locator(".ground .label")).to_have_text(["Proposed for deletion"])
+
+    page.get_by_role("button", name="Forget").dblclick()
+    expect(page.locator("main")).to_contain_text("Nothing waits for review")
+    assert repo.texts() == []
+    page.get_by_role("button", name="Remember again").click()
+    expect(page.locator("#toast")).to_have_text("Remembered again.")
+    assert repo.texts() == ["The old printer is on floor two"]
+
+
 def test_the_slider_shows_what_held_then(repo, api, page):
     old = repo.memory.remember("Deploy to Heroku", "decision", at="2024-01-10T12:00")
     repo.memory.remember("Deploy to Fly", "decision", at="2024-01-12T12:00", supersedes=old.id)
@@ -221,3 +240,13 @@ def test_scopes_and_themes_can_be_switched(repo, api, page):
     page.get_by_role("button", name="light and dark").click()
     page.reload()
     expect(page.locator("body")).to_have_css("background-color", "rgb(247, 247, 245)")
+
+
+def test_a_confined_token_sees_its_own_scope_alone(repo, api, page):
+    repo.memory.remember("Ours")
+    repo.memory.remember("Theirs", scope="user:a")
+    enter(page, api.confined_to("user:a"))
+    expect(page.locator(".memory .text")).to_have_text(["Theirs"])
+    expect(page.get_by_label("Scope")).to_have_count(0)
+    page.get_by_role("link", name="spending").click()
+    expect(page.locator("main")).to_contain_text("only the main token can see it")

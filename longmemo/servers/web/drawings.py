@@ -26,7 +26,7 @@ _WEIGHT = {"decision": 10, "constraint": 10, "lesson": 4, "episode": 1}
 
 
 def everything(graph: nx.MultiDiGraph[str], page: int, kinds: tuple[str, ...] | None = None) -> Drawing:
-    found = [node for node, kind in graph.nodes(data="kind") if kind and (kinds is None or kind in kinds)]
+    found = [memory for memory in memories_in(graph) if kinds is None or graph.nodes[memory]["kind"] in kinds]
     if len(found) <= MOST_MEMORIES and kinds is None:
         return _drawing(graph, None, _weightiest(graph, found)) | {"total": len(current(graph, found))}
     return _paged(graph, None, current(graph, found), page)
@@ -59,6 +59,10 @@ def described(graph: nx.MultiDiGraph[str], node: str) -> dict[str, Any]:
     text = _as_written(graph, node) if _is_name(node) else graph.nodes[node]["text"]
     fields = {"id": node, **graph.nodes[node], "text": one_line(text, 200)}
     return fields if _is_memory(graph, node) else fields | {"count": len(_mentioning(graph, node))}
+
+
+def memories_in(graph: nx.MultiDiGraph[str]) -> list[str]:
+    return [node for node in graph if _is_memory(graph, node)]
 
 
 def current(graph: nx.MultiDiGraph[str], found: Iterable[str]) -> list[str]:

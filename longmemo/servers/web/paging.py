@@ -15,11 +15,12 @@ _AFTER = "AND (m.at, m.clock) <= (?, ?) AND NOT (m.at = ? AND m.clock = ? AND m.
 
 def page(store: Store, selection: Selection, limit: int, cursor: str | None) -> dict[str, Any]:
     after, place = (_AFTER, _place(cursor)) if cursor else ("", [])
-    rows = []
+    rows: list[tuple[str, int, str, Store]] = []
     for each, reached in store.reach(selection):
         where, values = reached.where()
         query = f"SELECT m.at, m.clock, m.id FROM memories m WHERE {where} {after} ORDER BY {memories.NEWEST} LIMIT ?"
-        rows += [(*row, each) for row in each.db.execute(query, [*values, *place, limit + 1])]
+        newest = each.db.execute(query, [*values, *place, limit + 1])
+        rows += [(at, clock, memory_id, each) for at, clock, memory_id in newest]
     rows.sort(key=lambda row: row[:2], reverse=True)  # Equals stay in the order of their ids.
     found = (memories.get(each.db, memory_id, selection.branch) for _, _, memory_id, each in rows[:limit])
     last = " ".join(map(str, rows[limit - 1][:3])) if len(rows) > limit else None

@@ -17,7 +17,7 @@ _TIES_EACH = 2
 
 def topic_map(graph: nx.MultiDiGraph[str], page: int) -> drawings.Drawing:
     """Where there are too few memories or topics for a map, the memories themselves."""
-    everything = [node for node, kind in graph.nodes(data="kind") if kind]
+    everything = drawings.memories_in(graph)
     chosen = dict(islice(_topics(graph).items(), _MOST_TOPICS))
     if len(everything) <= drawings.MOST_MEMORIES or len(chosen) < _FEWEST_TOPICS:
         return drawings.everything(graph, page)

@@ -17,7 +17,9 @@ _MOST_TO_REVIEW = 200
 @router.get("/overview")
 def overview(call: Caller, scope: str | None = None) -> Reply:
     scope, confined = call.grant.scope(scope), call.grant.confined_to
-    where = {"project": confined, "branch": None, "scopes": [confined]} if confined else call.memory.whereabouts()
+    where: Reply = (
+        {"project": confined, "branch": None, "scopes": [confined]} if confined else call.memory.whereabouts()
+    )
     return where | {
         "scope": scope or where["scopes"][0],
         "confined": confined is not None,

@@ -18,7 +18,13 @@ export function takeTokenFromLink() {
 }
 
 export function useToken(token) {
-  sessionStorage.setItem("token", token.trim().replace(/^http.*#token=/, "").replace(/[^!-~]/g, "?"));
+  sessionStorage.setItem(
+    "token",
+    token
+      .trim()
+      .replace(/^http.*#token=/, "")
+      .replace(/[^!-~]/g, "?"),
+  );
 }
 
 export const hasToken = () => Boolean(sessionStorage.getItem("token"));

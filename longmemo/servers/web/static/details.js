@@ -60,7 +60,14 @@ function content({ memory, versions, ties }) {
     memory.why && said("p.why", memory.why),
     actions(memory, () => text, { keepable: doubted }),
     h("a.onward", { href: inGraph }, icon("graph"), "Show its neighbourhood in the graph"),
-    versions.length > 1 && section("History", h("ol.versions", versions.toReversed().map((v) => version(v, memory)))),
+    versions.length > 1 &&
+      section(
+        "History",
+        h(
+          "ol.versions",
+          versions.toReversed().map((v) => version(v, memory)),
+        ),
+      ),
     linked(ties),
     things(ties, memory),
     section("Record", record(memory)),
@@ -113,5 +120,8 @@ function record(memory) {
     expires: memory.expires && moment(memory.expires),
   };
   const given = Object.entries(fields).filter(([, value]) => value);
-  return h("dl", given.map(([name, value]) => [h("dt", capitalised(name)), h("dd", value)]));
+  return h(
+    "dl",
+    given.map(([name, value]) => [h("dt", capitalised(name)), h("dd", value)]),
+  );
 }

@@ -44,11 +44,23 @@ export function listenToKeys(views) {
 
 export function showKeys() {
   const row = ([keys, meaning, between]) => [
-    h("dt", keys.map((key, index) => [index && between, h("kbd", key)])),
+    h(
+      "dt",
+      keys.map((key, index) => [index && between, h("kbd", key)]),
+    ),
     h("dd", meaning),
   ];
-  const bar = h("div.bar", h("h2", "Keyboard"), iconButton("close", "Close", () => dialog.close()));
-  const dialog = h("dialog", { "aria-label": "Keyboard", onclose: () => dialog.remove() }, bar, h("dl", SHORTCUTS.map(row)));
+  const bar = h(
+    "div.bar",
+    h("h2", "Keyboard"),
+    iconButton("close", "Close", () => dialog.close()),
+  );
+  const dialog = h(
+    "dialog",
+    { "aria-label": "Keyboard", onclose: () => dialog.remove() },
+    bar,
+    h("dl", SHORTCUTS.map(row)),
+  );
   document.body.append(dialog);
   dialog.showModal();
 }

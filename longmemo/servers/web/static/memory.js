@@ -17,14 +17,19 @@ export function said(selector, text, words = []) {
   const literal = longestFirst.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
   const pattern = literal.map((word) => (/^[a-z]/i.test(word) ? `(?<![a-z])${word}` : word)).join("|");
   const parts = pattern ? text.split(new RegExp(`(${pattern})`, "i")) : [text];
-  return h(selector, { lang: languageOf(text) }, parts.map((part, index) => (index % 2 ? h("mark", part) : part)));
+  return h(
+    selector,
+    { lang: languageOf(text) },
+    parts.map((part, index) => (index % 2 ? h("mark", part) : part)),
+  );
 }
 
 /** What a reader must know in order not to misread it. */
 export function labels(memory) {
   const label = (text, tone) => h("span.label", { "data-tone": tone }, text);
   return [
-    memory.until && label(`${new Date(memory.until) > Date.now() ? "ends" : "superseded"} ${day(memory.until)}`, "warn"),
+    memory.until &&
+      label(`${new Date(memory.until) > Date.now() ? "ends" : "superseded"} ${day(memory.until)}`, "warn"),
     memory.conflicts.length && label("in conflict", "bad"),
     memory.stale && label("stale", "warn"),
     memory.due && label(`due ${day(`${memory.due}T00:00`)}`),
@@ -60,7 +65,10 @@ export function row(memory, { words, after, spell } = {}) {
 
 /** The first page of /v1/memories, with a button that adds the next. */
 export function pagedList(page, params, options) {
-  const list = h("ul.list", page.results.map((memory) => row(memory, options)));
+  const list = h(
+    "ul.list",
+    page.results.map((memory) => row(memory, options)),
+  );
   const addPage = async () => {
     more.disabled = true;
     try {

@@ -9,7 +9,12 @@ export function actions(memory, textOf, { keepable = true } = {}) {
   const button = (selector, name, label, key, act) => {
     // The second half of a double click would land on whatever has moved under the pointer meanwhile.
     const onclick = (event) => event.detail < 2 && act();
-    return h(selector, { "data-key": key, "aria-keyshortcuts": key, title: `${label} (${key})`, onclick }, icon(name), label);
+    return h(
+      selector,
+      { "data-key": key, "aria-keyshortcuts": key, title: `${label} (${key})`, onclick },
+      icon(name),
+      label,
+    );
   };
   const once = (change) => async () => {
     if (bar.ariaBusy) return;
@@ -32,7 +37,8 @@ function forget(memory) {
   const copy = { text, kind, importance, why, files, tags, at, privacy };
   const again = () => attempt("Remembered again.", () => post("/v1/memories", { scope }, copy));
   const change = async () => void (await remove(`/v1/memories/${memory.id}`, { scope }));
-  return attempt("Forgotten.", change, !memory.until && h("button", { onclick: again }, "Remember again"));
+  const canReturn = !memory.until && !memory.name && !memory.title; // Others would come back as something else.
+  return attempt("Forgotten.", change, canReturn && h("button", { onclick: again }, "Remember again"));
 }
 
 function openEditor(memory, shown, bar) {

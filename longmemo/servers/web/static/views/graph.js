@@ -61,14 +61,23 @@ function finder() {
       get("/v1/recall", { query, limit: 5, sources: "memory" }),
     ]);
     const found = [
-      ...topics.results.map((topic) => choice(topic, icon(topic.type), said("span", topic.text), h("small", `${topic.count}`))),
+      ...topics.results.map((topic) =>
+        choice(topic, icon(topic.type), said("span", topic.text), h("small", `${topic.count}`)),
+      ),
       ...hits.results.map((hit) => choice(hit, kindBadge(hit.kind), said("span", hit.title ?? hit.text))),
     ];
     return found.length ? found : h("li.none", "Nothing matches.");
   };
-  const find = latest(load, (found) => fill(choices, found), (failure) => fill(choices, h("li.none", failure.message)));
-  const [box, input] = searchBox("Find a topic, file or memory", "", settled(find, 200));
-  input.addEventListener("keydown", (event) => event.key === "Enter" && !event.isComposing && choices.querySelector("a")?.click());
+  const find = latest(
+    load,
+    (found) => fill(choices, found),
+    (failure) => fill(choices, h("li.none", failure.message)),
+  );
+  const [box, input] = searchBox("Find a topic or memory", "", settled(find, 200));
+  input.addEventListener(
+    "keydown",
+    (event) => event.key === "Enter" && !event.isComposing && choices.querySelector("a")?.click(),
+  );
   // Safari gives a clicked link no focus, so the list would close before the click.
   choices.addEventListener("mousedown", (event) => event.preventDefault());
   return h("div.finder", box, choices);

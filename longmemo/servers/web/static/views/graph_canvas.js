@@ -5,7 +5,7 @@ import { fill, h, icon, iconButton, svg } from "../dom.js";
 import { day, memories, number } from "../format.js";
 import { kindBadge, said, showDetails } from "../memory.js";
 import { href } from "../route.js";
-import { layOut, rim } from "./graph_layout.js";
+import { layOut, rim, spread } from "./graph_layout.js";
 
 const STATED = { supersedes: "replaces", may_supersede: "may replace", depends_on: "depends on", related: "related" };
 const MARGIN = { x: 24, top: 20, bottom: 60 };
@@ -20,13 +20,20 @@ export function draw(d3, stage, { shape, focus, nodes, edges }) {
     Object.assign(node.element.dataset, { item: node.id, type: node.type });
   }
   const wires = svg("svg.wires", { "aria-hidden": "true" }, arrowheads());
-  const world = h("div.world", wires, nodes.map((node) => node.element));
+  const world = h(
+    "div.world",
+    wires,
+    nodes.map((node) => node.element),
+  );
   const canvas = h("div.canvas", world);
   let isPlacedByHand = false;
-  const zoom = d3.zoom().scaleExtent([0.25, 2.5]).on("zoom", ({ transform: { x, y, k }, sourceEvent }) => {
-    isPlacedByHand ||= Boolean(sourceEvent);
-    world.style.transform = `translate(${x}px, ${y}px) scale(${k})`;
-  });
+  const zoom = d3
+    .zoom()
+    .scaleExtent([0.25, 2.5])
+    .on("zoom", ({ transform: { x, y, k }, sourceEvent }) => {
+      isPlacedByHand ||= Boolean(sourceEvent);
+      world.style.transform = `translate(${x}px, ${y}px) scale(${k})`;
+    });
   const view = d3.select(canvas).call(zoom).on("dblclick.zoom", null);
   const controls = h(
     "div.zoom",
@@ -54,9 +61,11 @@ export function draw(d3, stage, { shape, focus, nodes, edges }) {
   }
 
   function place() {
-    for (const { element, x, y, width, height } of nodes) element.style.translate = `${x - width / 2}px ${y - height / 2}px`;
+    for (const { element, x, y, width, height } of nodes)
+      element.style.translate = `${x - width / 2}px ${y - height / 2}px`;
     for (const { line, label, source, target } of edges) {
-      const [from, to] = shape === "topics" ? [source, target].map(centreOfBubble) : [rim(source, target), rim(target, source)];
+      const [from, to] =
+        shape === "topics" ? [source, target].map(centreOfBubble) : [rim(source, target), rim(target, source)];
       line.setAttribute("d", `M${from}L${to}`);
       if (label) label.setAttribute("transform", `translate(${(from[0] + to[0]) / 2} ${(from[1] + to[1]) / 2})`);
     }
@@ -69,21 +78,25 @@ export function draw(d3, stage, { shape, focus, nodes, edges }) {
   function fit() {
     isPlacedByHand = false;
     if (!canvas.isConnected) return;
-    const [left, right] = d3.extent(nodes.flatMap(({ x, width }) => [x - width / 2, x + width / 2]));
-    const [top, bottom] = d3.extent(nodes.flatMap(({ y, height }) => [y - height / 2, y + height / 2]));
     const { width, height } = room();
-    const scale = Math.max(0.25, Math.min(1.1, width / (right - left), height / (bottom - top)));
+    const { scale, centre } = spread(d3, nodes, { width, height });
+    place();
     const centred = d3.zoomIdentity.translate(canvas.clientWidth / 2, MARGIN.top + height / 2).scale(scale);
-    view.call(zoom.transform, centred.translate(-(left + right) / 2, -(top + bottom) / 2));
+    view.call(zoom.transform, centred.translate(-centre.x, -centre.y));
   }
 
   function makeInteractive(node) {
     const scale = () => d3.zoomTransform(canvas).k;
-    const drag = d3.drag().clickDistance(4).container(canvas).on("drag", ({ dx, dy }) => {
-      node.x += dx / scale();
-      node.y += dy / scale();
-      place();
-    });
+    const drag = d3
+      .drag()
+      .clickDistance(4)
+      .container(canvas)
+      .on("drag", ({ dx, dy }) => {
+        node.x += dx / scale();
+        node.y += dy / scale();
+        isPlacedByHand = true;
+        place();
+      });
     d3.select(node.element)
       .call(drag)
       .on("pointerenter", () => highlight(node))
@@ -92,7 +105,11 @@ export function draw(d3, stage, { shape, focus, nodes, edges }) {
         if (!node.element.matches(":focus-visible")) return;
         highlight(node);
         const [inner, outer] = [node.element, canvas].map((element) => element.getBoundingClientRect());
-        const isInView = inner.left >= outer.left && inner.right <= outer.right && inner.top >= outer.top && inner.bottom <= outer.bottom;
+        const isInView =
+          inner.left >= outer.left &&
+          inner.right <= outer.right &&
+          inner.top >= outer.top &&
+          inner.bottom <= outer.bottom;
         if (!isInView) view.call(zoom.translateTo, node.x, node.y);
       });
   }
@@ -113,11 +130,21 @@ function card({ id, kind, text, at, superseded }) {
 
 function pill({ id, type, text, count }) {
   const attributes = { href: href("graph", { focus: id }), title: `${text}: ${memories(count)}` };
-  return h("a.node.pill", attributes, icon(type), thingName(type, short(type, text)), count > 1 && h("small", number(count)));
+  return h(
+    "a.node.pill",
+    attributes,
+    icon(type),
+    thingName(type, short(type, text)),
+    count > 1 && h("small", number(count)),
+  );
 }
 
 function bubble({ id, type, text, count, group }, radius) {
-  const attributes = { href: href("graph", { focus: id }), title: `${text}: ${memories(count)}`, "data-group": (group ?? 7) % 8 };
+  const attributes = {
+    href: href("graph", { focus: id }),
+    title: `${text}: ${memories(count)}`,
+    "data-group": (group ?? 7) % 8,
+  };
   const disc = h("i", { style: { width: `${2 * radius}px` } }, radius > 13 && number(count));
   return h("a.node.bubble", attributes, disc, thingName(type, short(type, text)));
 }
@@ -126,7 +153,8 @@ const short = (type, text) => (type === "file" ? text.split("/").slice(-2).join(
 
 function arrowheads() {
   const size = { viewBox: "0 0 10 10", refX: 9, refY: 5, markerWidth: 6, markerHeight: 6, orient: "auto" };
-  const head = (type) => svg("marker", { id: `to-${type}`, "data-type": type, ...size }, svg("path", { d: "M0 0 10 5 0 10z" }));
+  const head = (type) =>
+    svg("marker", { id: `to-${type}`, "data-type": type, ...size }, svg("path", { d: "M0 0 10 5 0 10z" }));
   return svg("defs", Object.keys(STATED).map(head));
 }
 
@@ -136,5 +164,11 @@ function legend(shape) {
     return h("div.legend", key("entity", "Name"), key("file", "File"), key("about", "Often mentioned together"));
   }
   const hint = h("span.hint", "Click to open, drag to move, scroll to zoom");
-  return h("div.legend", key("supersedes", "Replaces"), key("depends_on", "Stated link"), key("about", "Concerns"), hint);
+  return h(
+    "div.legend",
+    key("supersedes", "Replaces"),
+    key("depends_on", "Stated link"),
+    key("about", "Concerns"),
+    hint,
+  );
 }

@@ -4,14 +4,20 @@ const TRIES = 4;
 const STEPS = 300;
 const ROUNDS = 300;
 const GAP = 16;
+const MOST_STRETCH = 1.5;
 const ROOM_FOR_LABEL = { x: 112, y: 56 };
 
-/** Sets each node's `x` and `y`, and turns the ends of each edge from ids into nodes. */
+/** Sets each node's `x`, `y` and `home`, and turns the ends of each edge from ids into nodes. */
 export function layOut(d3, nodes, edges, room) {
   const isMap = !nodes.some((node) => node.type === "memory");
+  // Cards leave room for the panel of details, which opens beside them.
+  const width = isMap ? room.width : Math.min(room.width, 1.4 * room.height);
   // In a small window the graph is shrunk, rather than crushed.
-  const grown = Math.max(1, Math.sqrt((3.5 * d3.sum(nodes, (node) => node.width * node.height)) / (room.width * room.height)));
-  const graph = { nodes, edges, isMap, width: room.width * grown, height: room.height * grown };
+  const grown = Math.max(
+    1,
+    Math.sqrt((3.5 * d3.sum(nodes, (node) => node.width * node.height)) / (width * room.height)),
+  );
+  const graph = { nodes, edges, isMap, width: width * grown, height: room.height * grown };
   const tries = d3.range(isMap ? 1 : TRIES).map((seed) => {
     const random = d3.randomLcg(seed);
     simulate(d3, graph, random);
@@ -19,7 +25,26 @@ export function layOut(d3, nodes, edges, room) {
     for (let step = 0; step < STEPS && separate(nodes); step++);
     return { cost: d3.sum(nodes, (node) => cost(graph, node)), places: nodes.map(({ x, y }) => ({ x, y })) };
   });
-  d3.least(tries, (each) => each.cost).places.forEach((place, index) => Object.assign(nodes[index], place));
+  d3.least(tries, (each) => each.cost).places.forEach((place, index) =>
+    Object.assign(nodes[index], place, { home: place }),
+  );
+}
+
+/** Stretch a layout into the room that it leaves spare. Gives the scale at which it then fits, and its centre. */
+export function spread(d3, nodes, room) {
+  const axes = Object.entries({ x: "width", y: "height" });
+  const ends = (axis, size) =>
+    d3.extent(nodes.flatMap((node) => [node[axis] - node[size] / 2, node[axis] + node[size] / 2]));
+  const spare = (axis, size) => room[size] / ends(axis, size).reduce((low, high) => high - low);
+  for (const node of nodes) Object.assign(node, node.home);
+  const scale = Math.max(0.25, Math.min(1.1, ...axes.map((pair) => spare(...pair))));
+  const centre = {};
+  for (const [axis, size] of axes) {
+    const factor = Math.max(1, Math.min(MOST_STRETCH, spare(axis, size) / scale));
+    for (const node of nodes) node[axis] *= factor;
+    centre[axis] = d3.mean(ends(axis, size));
+  }
+  return { scale, centre };
 }
 
 /** Where the line from one node's centre to another's leaves the first. */
@@ -33,10 +58,17 @@ const isStated = ({ source, target }) => source.type === "memory" && target.type
 
 function simulate(d3, graph, random) {
   const { nodes, edges, isMap, width, height } = graph;
-  for (const node of nodes) Object.assign(node, { x: (random() - 0.5) * width, y: (random() - 0.5) * height, vx: 0, vy: 0 });
+  for (const node of nodes)
+    Object.assign(node, { x: (random() - 0.5) * width, y: (random() - 0.5) * height, vx: 0, vy: 0 });
   const simulation = d3
     .forceSimulation(nodes)
-    .force("links", d3.forceLink(edges).id((node) => node.id).distance(isMap ? 90 : 160))
+    .force(
+      "links",
+      d3
+        .forceLink(edges)
+        .id((node) => node.id)
+        .distance(isMap ? 90 : 160),
+    )
     .force("apart", d3.forceManyBody().strength(isMap ? -440 : -1100))
     .force("x", d3.forceX().strength((0.1 * height) / width))
     .force("y", d3.forceY().strength((0.06 * width) / height))
@@ -90,7 +122,12 @@ function passesBehind(edge, node) {
   const { source: a, target: b } = edge;
   if (node === a || node === b) return false;
   const margin = isStated(edge) ? 3 * GAP : GAP / 2;
-  const [width, height, dx, dy] = [node.width + margin, node.height + margin / 2, Math.abs(b.x - a.x), Math.abs(b.y - a.y)];
+  const [width, height, dx, dy] = [
+    node.width + margin,
+    node.height + margin / 2,
+    Math.abs(b.x - a.x),
+    Math.abs(b.y - a.y),
+  ];
   const isBeside = Math.abs(a.x + b.x - 2 * node.x) > dx + width || Math.abs(a.y + b.y - 2 * node.y) > dy + height;
   return !isBeside && 2 * Math.abs(side(edge, node)) < dx * height + dy * width;
 }

@@ -16,10 +16,15 @@ const MOMENTS = {
 
 export default function prompts(root) {
   const log = h("div");
-  const advice = "After `longmemo install claude-code`, or another agent, each prompt shows here with what it was given.";
+  const advice =
+    "After `longmemo install claude-code`, or another agent, each prompt shows here with what it was given.";
   const show = ({ results }) =>
     fill(log, results.length ? h("ul.cards", results.map(card)) : empty("prompts", "No prompts yet", advice));
-  const refresh = latest(() => get("/viewer/prompts"), show, (failure) => fill(log, failed(failure, refresh)));
+  const refresh = latest(
+    () => get("/viewer/prompts"),
+    show,
+    (failure) => fill(log, failed(failure, refresh)),
+  );
   fill(root, heading("Prompts", "What memory gave your agent at each turn, newest first."), log);
   refresh();
   return refresh;

@@ -25,7 +25,10 @@ export default function review(root, { reason }) {
   const inbox = h("div");
   const refresh = latest(load, show, (failure) => fill(inbox, failed(failure, refresh)));
   const cards = () => [...inbox.querySelectorAll("[data-item]")];
-  inbox.addEventListener("focusin", ({ target }) => (place = Math.max(0, cards().indexOf(target.closest("[data-item]")))));
+  inbox.addEventListener(
+    "focusin",
+    ({ target }) => (place = Math.max(0, cards().indexOf(target.closest("[data-item]")))),
+  );
   fill(root, heading("Review", "Keep what is right, reword what is nearly right, and forget the rest."), inbox);
   refresh();
   return refresh;
@@ -45,7 +48,10 @@ export default function review(root, { reason }) {
     const rest = more && h("p.caption", `${number(more)} more follow as you clear these.`);
     fill(inbox, filters(reasons, reason, choose, nameOf), h("ul.cards", results.map(card)), rest);
     // The next one takes the place of the last, so that the keyboard can go straight on.
-    if (document.activeElement === document.body) cards().at(Math.min(place, results.length - 1)).focus({ preventScroll: true });
+    if (document.activeElement === document.body)
+      cards()
+        .at(Math.min(place, results.length - 1))
+        .focus({ preventScroll: true });
   }
 }
 
@@ -55,7 +61,12 @@ function card(memory) {
   const why = ([reason, detail]) =>
     h("p.ground", h("span.label", { "data-tone": REASONS[reason]?.[1] }, nameOf(reason)), said("span", detail));
   const rival = (other) =>
-    h("button.rival", { onclick: () => showDetails(other.id) }, h("small", "The other, from ", when(other.at)), said("span", other.text.slice(0, 300)));
+    h(
+      "button.rival",
+      { onclick: () => showDetails(other.id) },
+      h("small", "The other, from ", when(other.at)),
+      said("span", other.text.slice(0, 300)),
+    );
   const onkeydown = (event) => event.key === "Enter" && event.target === event.currentTarget && open();
   return h(
     "li.card.pending",
@@ -63,6 +74,10 @@ function card(memory) {
     Object.entries(memory.reasons).map(why),
     content,
     memory.rivals.map(rival),
-    h("div.bar", meta(memory, { shown: [] }), actions(memory, () => content)),
+    h(
+      "div.bar",
+      meta(memory, { shown: [] }),
+      actions(memory, () => content),
+    ),
   );
 }

@@ -19,7 +19,11 @@ const NOTABLE_BOOST = 0.05;
 export default function search(root, { q, kind }, overview) {
   let withWeak = false;
   const results = h("div.results", { "aria-live": "polite" });
-  const refresh = latest(load, (shown) => fill(results, shown), (failure) => fill(results, failed(failure, refresh)));
+  const refresh = latest(
+    load,
+    (shown) => fill(results, shown),
+    (failure) => fill(results, failed(failure, refresh)),
+  );
   const soon = settled(refresh, 200);
   const [box, input] = searchBox("Search what your agent remembers", q, () => ((withWeak = false), soon()));
   const choose = (chosen) => ((kind = chosen), refresh());
@@ -35,12 +39,17 @@ export default function search(root, { q, kind }, overview) {
     if (!query) return newest();
     const asked = { query, kind, limit: MOST, explain: true, sources: "memory", min_score: withWeak ? 0 : null };
     const hits = (await get("/v1/recall", asked)).results;
-    const weaker = !withWeak && h("button.more", { onclick: () => ((withWeak = true), refresh()) }, "Show weaker matches");
+    const weaker =
+      !withWeak && h("button.more", { onclick: () => ((withWeak = true), refresh()) }, "Show weaker matches");
     if (!hits.length) {
       return empty("search", "Nothing relevant", "An agent that asked this would be given nothing.", weaker);
     }
     const rows = hits.map((hit) => row(hit, { words: whole(hit.explain.keyword?.words), after: reasons(hit) }));
-    return [h("h2.caption", `${count(hits.length, "result")}, best first`), h("ul.list", rows), hits.length < MOST && weaker];
+    return [
+      h("h2.caption", `${count(hits.length, "result")}, best first`),
+      h("ul.list", rows),
+      hits.length < MOST && weaker,
+    ];
   }
 
   async function newest() {
@@ -60,14 +69,18 @@ function whole(words = []) {
 /** What each channel gave. */
 function reasons({ score, explain: { keyword, vector, graph, boosts = {} } }) {
   const reason = (name, detail) => h("span.reason", h("b", name), said("span", detail));
-  const moved = (sign) => Object.keys(boosts).filter((name) => sign * (boosts[name] - 1) >= NOTABLE_BOOST).join(", ");
+  const moved = (sign) =>
+    Object.keys(boosts)
+      .filter((name) => sign * (boosts[name] - 1) >= NOTABLE_BOOST)
+      .join(", ");
   const percent = `${Math.round(score * 100)}%`;
   return h(
     "div.reasons",
     h("span.score", { title: "Relevance" }, h("i", { style: { "--share": percent } }), percent),
     keyword && reason("Words", whole(keyword.words).join(", ")),
     vector && reason("Meaning", `similarity ${vector.cosine.toFixed(2)}`),
-    graph && reason("Graph", `via ${graph.via.map((step) => STEPS[step] ?? step.replace(/^(entity|file):/, "")).join(", ")}`),
+    graph &&
+      reason("Graph", `via ${graph.via.map((step) => STEPS[step] ?? step.replace(/^(entity|file):/, "")).join(", ")}`),
     moved(1) && reason("Raised by", moved(1)),
     moved(-1) && reason("Lowered by", moved(-1)),
   );

@@ -10,11 +10,18 @@ export default function spending(root, _, { confined }) {
   const report = h("div.ledger");
   fill(root, heading("Spending", "Paid calls for embeddings and extraction, against your limits."), report);
   if (confined) {
-    fill(report, empty("lock", "Not for this token", "All scopes share one budget, so only the main token can see it."));
+    fill(
+      report,
+      empty("lock", "Not for this token", "All scopes share one budget, so only the main token can see it."),
+    );
     return null;
   }
   const load = () => get("/v1/budget", { scope: null });
-  const refresh = latest(load, (budget) => fill(report, content(budget)), (failure) => fill(report, failed(failure, refresh)));
+  const refresh = latest(
+    load,
+    (budget) => fill(report, content(budget)),
+    (failure) => fill(report, failed(failure, refresh)),
+  );
   refresh();
   return refresh;
 }
@@ -25,14 +32,22 @@ function content(budget) {
   const savings = Object.entries(budget.savings).filter(([, saved]) => saved.count);
   const spent = (key) => budget[`by_${key}`].map((row) => [row[key], number(row.calls), dollars(row.usd)]);
   return [
-    budget.message && h("div.notice", { "data-tone": tone, role: "status" }, icon("warning"), h("p", prose(budget.message))),
+    budget.message &&
+      h("div.notice", { "data-tone": tone, role: "status" }, icon("warning"), h("p", prose(budget.message))),
     h(
       "div.pair",
       gauge("Today", budget.day_usd, budget.daily_limit_usd, "At the limit, paid calls wait for tomorrow."),
       gauge("This month", budget.month_usd, budget.monthly_limit_usd, `At the limit, memory is read-only.${pace}`),
     ),
     budget.by_day.length
-      ? [byDay(budget), h("div.pair", table(["Provider", "Calls", "Spent"], spent("provider")), table(["Purpose", "Calls", "Spent"], spent("purpose")))]
+      ? [
+          byDay(budget),
+          h(
+            "div.pair",
+            table(["Provider", "Calls", "Spent"], spent("provider")),
+            table(["Purpose", "Calls", "Spent"], spent("purpose")),
+          ),
+        ]
       : empty("keep", "Nothing spent this month", "Search, capture and the local model are free."),
     savings.length && table(["Strategy", "Spared", "Saved"], savings.map(saving)),
   ];
@@ -68,6 +83,27 @@ function byDay({ by_day: days }) {
 }
 
 function table(titles, rows) {
-  const head = h("thead", h("tr", titles.map((title) => h("th", title))));
-  return h("div.card", h("table", head, h("tbody", rows.map((cells) => h("tr", cells.map((cell) => said("td", cell)))))));
+  const head = h(
+    "thead",
+    h(
+      "tr",
+      titles.map((title) => h("th", title)),
+    ),
+  );
+  return h(
+    "div.card",
+    h(
+      "table",
+      head,
+      h(
+        "tbody",
+        rows.map((cells) =>
+          h(
+            "tr",
+            cells.map((cell) => said("td", cell)),
+          ),
+        ),
+      ),
+    ),
+  );
 }

@@ -31,7 +31,10 @@ export default async function timeline(root, { at, kind, q }) {
   const [box, input] = searchBox("Search what held then", q, soon);
   const chart = h("div.chart", { "aria-hidden": "true" }, bars(beginnings, stepAt, steps.length));
   const ticks = [...new Set([0, 1, 2, 3, 4].map((quarter) => Math.round((last * quarter) / 4)))];
-  const axis = h("div.axis", ticks.map((step) => h("span", { style: { left: `${(100 * step) / last}%` } }, label(steps[step]))));
+  const axis = h(
+    "div.axis",
+    ticks.map((step) => h("span", { style: { left: `${(100 * step) / last}%` } }, label(steps[step]))),
+  );
   const scrubber = h("div.scrubber", chart, slider, axis);
   slider.addEventListener("input", slide);
   fill(root, title, h("section.card.period", h("div.bar", h("div", date, total), now), scrubber), box, kinds, results);
@@ -59,11 +62,27 @@ export default async function timeline(root, { at, kind, q }) {
   function show({ params, query, kinds: counts, ...page }) {
     total.textContent = `${memories(sum(Object.values(counts)))} ${params.as_of ? "held" : "in force"}`;
     if (!kinds.contains(document.activeElement)) {
-      fill(kinds, filters(kind ? { ...counts, [kind]: counts[kind] ?? 0 } : counts, kind, (chosen) => ((kind = chosen), refresh())));
+      fill(
+        kinds,
+        filters(
+          kind ? { ...counts, [kind]: counts[kind] ?? 0 } : counts,
+          kind,
+          (chosen) => ((kind = chosen), refresh()),
+        ),
+      );
     }
-    if (!page.results.length) return fill(results, empty("timeline", "Nothing at that time", "Try a later one, or other words."));
+    if (!page.results.length)
+      return fill(results, empty("timeline", "Nothing at that time", "Try a later one, or other words."));
     const dated = { spell: moment };
-    return fill(results, query ? h("ul.list", page.results.map((hit) => row(hit, dated))) : pagedList(page, params, dated));
+    return fill(
+      results,
+      query
+        ? h(
+            "ul.list",
+            page.results.map((hit) => row(hit, dated)),
+          )
+        : pagedList(page, params, dated),
+    );
   }
 }
 
