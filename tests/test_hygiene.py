@@ -6,6 +6,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 import time_machine
+from chat_service import ChatService
+from stand_in import KEY
 
 from longmemo.agents.handling import handle
 from longmemo.agents.moment import Moment
@@ -299,6 +301,34 @@ def test_the_global_store_is_covered_and_its_use_counts(repo):
     repo.memory.recall("laptop heron")
     done(repo)
     assert tiers(repo, scope="global") == {"My laptop is called heron": "active", "The old router was blue": "archived"}
+
+
+def test_a_model_words_a_month_once_and_only_while_all_of_it_holds(repo, store, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    worded = "Invoices moved to the Frankfurt bucket, and the price cache is 15 minutes."
+    moved = repo.memory.remember("Moved invoices to the Frankfurt bucket", at="2025-03-10")
+    repo.memory.remember("The price cache is 15 minutes", at="2025-03-10")
+    repo.memory.remember("The safe is behind the map", privacy="private", at="2025-04-10")
+    with ChatService(lambda *_: worded) as server:
+        repo.configure({"extraction": {"provider": "openai", "apiBase": server.url + "/v1"}})
+        repo.memory.trust()
+        for dry_run in (True, False, False):
+            done(repo, "distil", dry_run=dry_run)
+        assert len(server.requests) == 1
+    assert months(store.db, store.local.db, Selection())[1].text == worded
+    repo.memory.forget(moved.id, purge=True)
+    assert repo.files_holding("Frankfurt") == []
+
+
+def test_old_logs_are_compacted_and_ttls_expire_as_the_dry_run_said(repo):
+    for type in ("milestone", "file_read", "file_write"):
+        repo.memory.log_operation(type, f"src/{type}.py")
+    repo.memory.set_record("contract", "Return JSON", ttl="2h")
+    with later(32):
+        foretold = done(repo, "compact", "expire", dry_run=True)
+        assert done(repo, "compact", "expire") == foretold
+        assert (foretold["log_summaries"], foretold["expired"], foretold.get("operations_expired")) == (1, 1, None)
+        assert done(repo, "compact", "expire") == {}
 
 
 def test_vectors_are_compacted_once(repo, store):

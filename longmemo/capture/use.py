@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from longmemo.capture.commit import commit
-from longmemo.capture.remember import shelve
 from longmemo.core import times
 from longmemo.core.errors import LongMemoError
 from longmemo.core.events import Event
@@ -30,6 +29,8 @@ def _note(store: Store, ids: list[str]) -> list[str]:
     shelved = [memory_id for memory_id, tier in tiers.items() if tier in _SHELVED]
 
     def plan(db: sqlite3.Connection | None) -> list[Event]:
+        from longmemo.capture.remember import shelve  # Most prompts revive nothing.
+
         found = [memories.get(db, memory_id) for memory_id in shelved] if db else []
         return [shelve(store, memory, "active") for memory in found if memory and memory.tier in _SHELVED]
 

@@ -210,7 +210,11 @@ def _apply(db: sqlite3.Connection, event: Event, offset: int) -> None:
         rel = body["rel"] if event.type == "link" else None
         mark = (event.id, event.type, body["scope"], body["target"], other, rel, body["clock"], event.line.decode())
         db.execute("INSERT INTO marks VALUES (?, ?, ?, ?, ?, ?, ?, ?)", mark)
-        _settle_around(db, body["target"], offset)
+        if event.type == "link":  # It settles nothing, and a memory may have thousands.
+            touched = [(offset, twin) for twin in twins(db, body["target"])]
+            db.executemany("UPDATE memories SET changed = ? WHERE id = ?", touched)
+        else:
+            _settle_around(db, body["target"], offset)
 
 
 def _add_memory(db: sqlite3.Connection, event: Event, offset: int) -> None:

@@ -10,6 +10,7 @@ from longmemo.core.errors import UnavailableError, UsageError
 from longmemo.core.memory import GLOBAL_SCOPE, checked_scope, one_of
 from longmemo.store import daemon_link, vectors
 from longmemo.store.layout import Layout
+from longmemo.store.local import Local
 from longmemo.store.locks import locked
 from longmemo.store.store import Store
 from longmemo.upkeep.backup.routine import keep_backup
@@ -21,6 +22,7 @@ from longmemo.upkeep.views import update_views
 
 _log = logging.getLogger("longmemo")
 _BACKUP = "hygiene backup"
+_WHOLE_STORE = {"vectors", "backup"}
 COUNTS = (
     *("duplicates", "lessons_merged", "raised", "stale", "contradictory"),
     *("promoted", "unpromoted", "revived", "demoted", "archived", "proposed", "months", "expired"),
@@ -33,14 +35,14 @@ def hygiene(
     store: Store, asked: list[str] | None, *, dry_run: bool = False, deep: bool = False, scope: str | None = None
 ) -> dict[str, Any]:
     steps = _chosen(asked, deep, scope)
-    scope = scope and checked_scope(scope)
+    scope = None if scope is None else checked_scope(scope)
     stores = [store] if scope != GLOBAL_SCOPE or store.scope == GLOBAL_SCOPE else []
     if scope in (None, GLOBAL_SCOPE) and (beside := store.beside()) and beside.writable:
         stores.append(beside)
     counts: Counter[str] = Counter()
     listed = []
     for each in stores:
-        chores = partial(_chores, steps if scope is None else ())
+        chores = partial(_chores, steps, scope)
         sweep = run_steps(each, steps, scope=scope, dry_run=dry_run, chores=chores)
         if not dry_run and (sweep.listed or sweep.counts["months"] or sweep.counts["log_summaries"]):
             update_views(each, everything=bool(sweep.counts["months"]))
@@ -54,20 +56,33 @@ def hygiene(
 
 def _chosen(asked: list[str] | None, deep: bool, scope: str | None) -> tuple[str, ...]:
     named = {one_of("step", name, STEPS) for name in asked or ()} | ({"backup"} if deep else set())
-    if scope is not None and (whole := named & {"compact", "vectors", "backup"}):
+    if scope is not None and (whole := named & _WHOLE_STORE):
         raise UsageError(f"The step {min(whole)} covers the whole store. Leave out the scope.")
-    usual = [step for step in WEEKLY if scope is None or step not in ("compact", "vectors")]
+    usual = [step for step in WEEKLY if scope is None or step not in _WHOLE_STORE]
     return tuple(step for step in STEPS if step in named or (not asked and step in usual))
 
 
-def _chores(steps: tuple[str, ...], sweep: Sweep) -> None:
+class _Rehearsal(Store):
+    """A store whose logs are a dry run's copy, so that what compaction would take is not also counted as expired."""
+
+    def __init__(self, sweep: Sweep) -> None:
+        super().__init__(sweep.store.place)
+        self._copy = Local(sweep.local)
+
+    @property
+    def local(self) -> Local:
+        return self._copy
+
+
+def _chores(steps: tuple[str, ...], scope: str | None, sweep: Sweep) -> None:
     store, counts = sweep.store, sweep.counts
+    logs = _Rehearsal(sweep) if sweep.dry_run else store
     if "compact" in steps:
-        done = compact_logs(store, dry_run=sweep.dry_run)
+        done = compact_logs(logs, scope=scope)
         counts.update(log_summaries=done["summaries"], operations_compacted=done["operations"])
     if "expire" in steps:
-        counts.update({f"{name}_expired": count for name, count in expire_logs(store, dry_run=sweep.dry_run).items()})
-        counts["snapshots_expired"] += snapshots.expire(store, dry_run=sweep.dry_run)
+        counts.update({f"{name}_expired": count for name, count in expire_logs(logs, scope=scope).items()})
+        counts["snapshots_expired"] += snapshots.expire(store, dry_run=sweep.dry_run) if scope is None else 0
     if "vectors" in steps:
         try:
             counts["vector_tables"] += _compact_vectors(store, sweep.dry_run)
