@@ -50,7 +50,7 @@ export function draw(d3, stage, { shape, focus, nodes, edges }) {
     edge.line = svg("path", { "marker-end": marker });
     edge.label = edge.type in STATED && svg("text", STATED[edge.type]);
     edge.element = svg("g", { "data-type": edge.type }, edge.line, edge.label);
-    wires.append(edge.element);
+    wires[edge.label ? "append" : "prepend"](edge.element); // No plain line strikes through a label.
   }
   nodes.forEach(makeInteractive);
   place();
