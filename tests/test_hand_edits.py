@@ -91,6 +91,7 @@ def test_a_removed_line_hides_until_it_is_brought_back(repo, way):
     assert repo.git("rev-parse", "refs/notes/longmemo") == notes
 
     if way == "keep":
+        assert [each["id"] for each in repo.json("review", "--hidden")["results"]] == [memory.id]
         repo.longmemo("review", "--keep", memory.id[:8])
     else:
         now = repo.read(LESSONS)
@@ -208,6 +209,18 @@ def test_a_view_written_over_from_scratch_adds_and_forgets_nothing(repo):
     assert repo.memory.state()["task"] == "Mend the login"
     assert PIN in repo.read(STATE)
     assert not list(repo.root.glob("*.longmemo.md"))
+
+
+def test_a_log_written_over_again_and_again_doubles_nothing_and_steps_stay_together(repo):
+    log = "# Today\n- Met the bank\n\n## Deploy\n1. Tag it\n2. Push it\n"
+    for text in (log, log + "\n## Later\n- Went home\n"):
+        repo.write({f"memory/{date.today()}.md": text})
+        found = kinds(repo)
+    assert found == ALL | {
+        "Met the bank": "episode",
+        "Went home": "episode",
+        "Deploy:\n1. Tag it\n2. Push it": "procedure",
+    }
 
 
 def test_a_line_added_to_an_old_log_stays_in_it(repo):

@@ -86,8 +86,16 @@ class WritingVerbs(Verbs):
         rounds.after_write(link_memories(self._store, source, target, relation, scope))
 
     @verb
-    def review(self, *, scope: str | None = None) -> builtins.list[tuple[Memory, dict[str, str]]]:
-        """The memories that wait for a person's word, each with the reasons. Answer with keep, edit or forget."""
+    def review(self, *, scope: str | None = None, hidden: bool = False) -> builtins.list[tuple[Memory, dict[str, str]]]:
+        """The memories that wait for a person's word, each with the reasons. Answer with keep, edit or forget.
+
+        With `hidden`, those whose lines were removed from a Markdown file instead.
+        """
+        if hidden:
+            from longmemo.upkeep.pages import revising
+
+            reasons = {"hidden": "its line was removed from a file; keeping it shows it again"}
+            return [(memory, dict(reasons)) for memory in revising.hidden(self._home_of(scope), self._scope(scope))]
         return [*review.pending(self._home_of(scope), self._scope(scope))]
 
     @verb
@@ -109,6 +117,7 @@ class WritingVerbs(Verbs):
         if text is None and kind is None:
             raise UsageError("There is nothing to change. Give a new text, a kind or both.")
         store, memory = locate(self._store, id, scope)
+        kind = memory.kind if kind is None and memory.tier == "hidden" else kind
         edited = recategorize(store, memory, kind, text) if kind is not None else review.edit(store, memory, text or "")
         rounds.after_write(store)
         return edited

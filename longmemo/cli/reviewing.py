@@ -15,6 +15,7 @@ def review(
     edit: Annotated[str | None, typer.Option(help="Change this id, to --text or --kind.")] = None,
     text: Annotated[str | None, typer.Option(help="The new wording for --edit.")] = None,
     kind: Annotated[str | None, typer.Option(help="The new kind or type for --edit.")] = None,
+    hidden: Annotated[bool, typer.Option("--hidden", help="Show what removing a line has hidden.")] = False,
     scope: Scope = None,
     as_json: Json = False,
 ) -> None:
@@ -28,7 +29,7 @@ def review(
     done = [("Kept", memory.keep(id, scope=scope)) for id in keep or ()]
     done += [("Edited", memory.edit(edit, text, kind=kind, scope=scope))] if edit is not None else []
     done += [("Forgot", dropped) for dropped in memory.forget(drop, scope=scope)] if drop else []
-    waiting = memory.review(scope=scope)
+    waiting = memory.review(scope=scope, hidden=hidden)
     if as_json:
         return print_json({"results": [item.to_json() | {"reasons": reasons} for item, reasons in waiting]})
     for verb, item in done:
@@ -37,7 +38,7 @@ def review(
         out(f"{memory_row(item)}\n          {'; '.join(reasons.values())}")
         if is_interactive() and memory.show(item.id).until is None:
             _ask(memory, item)
-    return None if waiting else say("Nothing waits for review.")
+    return None if waiting else say("Nothing is hidden." if hidden else "Nothing waits for review.")
 
 
 def pause(as_json: Json = False) -> None:

@@ -27,6 +27,7 @@ from longmemo.store.view_rows import Line, View
 from longmemo.upkeep.pages import revising, tagged
 from longmemo.upkeep.pages.comparing import Difference, is_same
 from longmemo.upkeep.pages.daily import daily_document
+from longmemo.upkeep.pages.note_text import procedures_among
 from longmemo.upkeep.pages.tagged import Work
 
 _RECENT_NOTES = ("fact", "profile", "procedure", "episode")
@@ -50,7 +51,11 @@ class Editor:
             self._once(f"-{line.id}", partial(self._remove, line))
         for entry, before in difference.tagged:
             self._follow(entry, before)
-        for entry in difference.added:
+        added = difference.added
+        for text, steps in [] if self._page == STATE_FILE else procedures_among(added):
+            self._once(f"+{fingerprint(text)}", partial(self._remembered, Reworded(text), "procedure"))
+            added = [entry for entry in added if entry not in steps]
+        for entry in added:
             self._once(f"+{fingerprint(entry.text)}{entry.ticked}", partial(self._add, entry))
         return self._batch
 
@@ -119,7 +124,8 @@ class Editor:
         same = revising.with_wording(self._db, REPO_SCOPE, text, said.due or due_of(text, times.now()), None)
         if same and same.tier == "hidden":
             return [shelve(store, same, "active")]
-        if same and not same.kind == kind == "episode" and not (same.bound and same.branch != self._where.branch):
+        is_again = same and kind == "episode" and times.local_day(same.at) != (self._day or date.today())
+        if same and not is_again and not (same.bound and same.branch != self._where.branch):
             return [shelve(store, same, "active")] * (same.tier in ("demoted", "archived"))
         is_past = self._day is not None and self._day < date.today()
         at = times.stamp(datetime.combine(self._day, time(12))) if self._day and is_past else None

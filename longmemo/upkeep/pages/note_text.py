@@ -39,10 +39,25 @@ def drafts_in(name: str, text: str) -> list[Draft]:
     return [draft for draft in drafts if any(map(str.isalnum, draft.text))]
 
 
+def procedures_among(added: list[Entry]) -> list[tuple[str, list[Entry]]]:
+    """Numbered lines that were added to a view together are the steps of one procedure."""
+    found = []
+    for headings, under in groupby(added, key=lambda entry: entry.headings):
+        steps = [entry for entry in under if _is_numbered(entry)]
+        if len(steps) > 1 and section_of(headings[1:]) in (None, "procedure") and section_of(headings) != "lesson":
+            title = [f"{each}:" for each in headings[1:][-1:] if _is_subject(each)]
+            found.append(("\n".join([*title, *(_written(step, True) for step in steps)]), steps))
+    return found
+
+
 def _is_subject(heading: str) -> bool:
     plain = heading.casefold().removesuffix(".md")
     is_generic = plain in ("", "memory", "notes", "project memory", "long-term memory", "记忆", "长期记忆", "笔记")
-    return not (is_generic or day_in(heading) or (section_named(heading) and len(heading.encode()) < 16))
+    return not (
+        is_generic
+        or day_in(heading)
+        or (section_named(heading) and len(heading.split()) < 3 and len(heading.encode()) < 16)
+    )
 
 
 def _passages(under: list[Entry], headings: tuple[str, ...]) -> list[tuple[str, bool]]:

@@ -51,6 +51,13 @@ def recategorize(store: Store, memory: Memory, kind: str, text: str | None) -> M
     return memories.get(store.db, event.id, store.place.branch()) or index.memory_of(event.id, event.body)
 
 
+def hidden(store: Store, scope: str) -> list[Memory]:
+    """Those whose lines were removed, the latest first."""
+    query = "SELECT seq FROM memories WHERE tier != 'active' AND tier = 'hidden' AND +scope = ? ORDER BY changed DESC"
+    seqs = [seq for (seq,) in store.db.execute(query, (scope,))]
+    return [*memories.load(store.db, seqs, store.place.branch()).values()]
+
+
 def living(db: sqlite3.Connection, memory: Memory | None, branch: str | None) -> Memory | None:
     """The latest version of a memory."""
     seen = set()
