@@ -45,17 +45,6 @@ def after_milestone(store: Store, scope: str) -> None:
         _start(store, "reflect")
 
 
-def reflect_now(store: Store, scope: str) -> str:
-    """Reflect on one scope's lessons, and say in a sentence what came of it."""
-    from longmemo.upkeep.hygiene.steps import run_steps
-
-    done = run_steps(store, ("reflect",), scope=scope).counts
-    return (
-        f"Reflected on the lessons: {done['lessons_merged']} merged, {done['raised']} raised, "
-        f"{done['stale']} newly stale, {done['contradictory']} newly contradictory."
-    ) + " `longmemo review` lists those to look at." * bool(done["stale"] or done["contradictory"])
-
-
 def _start(store: Store, name: str) -> None:
     if not store.writable or store.has_scratch_local:
         return
