@@ -16,6 +16,7 @@ from longmemo.capture.extraction.wording import reword
 from longmemo.providers import meter
 
 VPN = FACTS[0]
+INVENTED = '{"facts": [{"message": 1, "text": "The user lives in Paris"}, "..."]}'
 
 
 @pytest.fixture
@@ -112,7 +113,9 @@ def test_what_is_private_or_off_the_record_is_never_sent(repo, server):
     assert server.asked() == [f"1. {VPN}"]
 
 
-@pytest.mark.parametrize("reply", ["Sure!", '{"facts": [{"text": "the sta', '{"facts": 3}', "[1, 2]", "", "[" * 9999])
+@pytest.mark.parametrize(
+    "reply", ["Sure!", '{"facts": [{"text": "the sta', '{"facts": 3}', "[1, 2]", "", "[" * 9999, INVENTED]
+)
 def test_nonsense_loses_nothing(repo, server, reply):
     say(repo, VPN)
     server.model = lambda *_: reply
@@ -194,6 +197,7 @@ def test_a_turn_disowned_while_the_model_reads_it_leaves_no_fact(repo, server):
         (False, "The API allows 500 requests a minute", "the api allows 50 requests a minute"),
         (False, "Monthly customer invoices go through Stripe", "monthly customer invoices go through paddle"),
         (False, "Fix the login bug", "fix the login bug"),
+        (False, "The login bug has been fixed", "fix the login bug"),
     ],
 )
 def test_a_fact_says_only_what_its_turn_says(is_grounded, fact, turn):
@@ -225,12 +229,14 @@ def test_a_paraphrase_that_the_model_recognises_is_a_repetition(repo, server):
     assert [memory.repeats for memory in repo.memory.list()] == [1]
 
 
-def test_what_was_forgotten_does_not_come_back_in_other_words(repo, server):
-    say(repo, "We use PostgreSQL for the orders database")
-    repo.memory.forget(repo.memory.list()[0].id)
-    server.model = answering("The orders database uses PostgreSQL")
+def test_what_was_forgotten_or_replaced_does_not_come_back_in_other_words(repo, server):
+    say(repo, "We use PostgreSQL for the orders database", "We use Tailwind for the admin pages")
+    tailwind, postgres = repo.memory.list()
+    repo.memory.forget(postgres.id)
+    repo.longmemo("remember", "Hand-written styles only", "--supersedes", tailwind.id)
+    server.model = answering("The orders database uses PostgreSQL", "The admin pages use Tailwind")
     run(repo)
-    assert (len(server.requests), repo.texts()) == (1, [])
+    assert (len(server.requests), repo.texts()) == (1, ["Hand-written styles only"])
 
 
 @pytest.mark.parametrize("whose", ["own capture", "own confirmed", "teammate's"])

@@ -49,6 +49,12 @@ def store_facts(store: Store, proposals: list[Proposed], batch: list[Turn]) -> l
     return list(found.values())
 
 
+def is_made_up(proposals: list[Proposed], batch: list[Turn]) -> bool:
+    """True of an answer that has nothing to do with the turns, as when a model copies the example that it was shown."""
+    typed = [content(turn.words) for turn in batch]
+    return bool(proposals) and all(share(content(one.text), words) < 0.5 for one in proposals for words in typed)
+
+
 def says_the_same(new: str, old: str, least: float = _SAME) -> bool:
     """Whether `old` has all that matters in `new`."""
     had = content(old)

@@ -60,7 +60,8 @@ def support(fact: str, turn: str, day: date) -> float:
         return 0
     stating = [_without_request(sentence.text) for sentence in sentences(turn)] or [turn]
     closest = max(stating, key=lambda text: (share(said, content(text)), not in_doubt(cues_of(text))))
-    return 0 if in_doubt(cues_of(closest)) or reverses(fact, closest) else share(said, known)
+    is_stated = not (in_doubt(cues_of(closest)) or is_errand(closest) or reverses(fact, closest))
+    return share(said, known) if is_stated else 0
 
 
 def reverses(one: str, other: str) -> bool:

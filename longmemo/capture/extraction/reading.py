@@ -5,15 +5,15 @@ from contextlib import suppress
 
 from longmemo.capture.extraction import summaries, turns
 from longmemo.capture.extraction.contradictions import compare
-from longmemo.capture.extraction.facts import store_facts
+from longmemo.capture.extraction.facts import is_made_up, store_facts
 from longmemo.capture.extraction.filter import may_hold_a_fact
 from longmemo.capture.extraction.readers import Reader, may_send, reader_for
 from longmemo.capture.extraction.turns import Turn
 from longmemo.core.errors import ReadOnlyError, StoreBusyError, UnavailableError
 from longmemo.core.progress import Progress
 from longmemo.providers import tokens
-from longmemo.providers.failures import ServiceError
-from longmemo.providers.meter import why_resting
+from longmemo.providers.failures import Failure, ServiceError
+from longmemo.providers.meter import Meter, why_resting
 from longmemo.providers.services import Usage
 from longmemo.store import ledger, troubles
 from longmemo.store.locks import locked
@@ -94,6 +94,9 @@ def _read_batch(store: Store, reader: Reader, batch: list[Turn]) -> None:
         if not _is_held_against_turns(error) and store.budget().month.spent == spent:
             turns.set_failures(store, batch, reader.name, more=0)
         raise
+    if is_made_up(proposals, batch):
+        failure = Failure(f"{reader.service.host} sent only facts that are in no turn.", 200, may_be_billed=True)
+        raise Meter(store, reader.service, "extraction").failed(failure)
     found = store_facts(store, proposals, batch)
     turns.dismiss(store, batch)
     summaries.note(store, batch)
