@@ -266,3 +266,27 @@ def test_the_command(repo):
     assert "The last 3 messages (4 with their tool calls) alone take" in too_small.stderr
     saved = tokens.counter()(original.decode().removesuffix("{broken\n")) - tokens.counter()(first.stdout)
     assert tally.totals(repo.memory._store) == {"count": 1, "tokens_saved": saved}
+
+
+def test_what_codex_ran_from_a_script_is_told_by_its_events(repo, tmp_path):
+    def script(id, source, *ended):
+        call = {"type": "custom_tool_call", "call_id": id, "name": "exec", "input": source}
+        events = [("event_msg", {"type": "item_completed", "item": {"id": f"exec-{id}"} | item}) for item in ended]
+        output = {"type": "custom_tool_call_output", "call_id": id, "output": "Script completed\n" + "ok " * 900}
+        return [("response_item", call), *events, ("response_item", output)]
+
+    patched = {"type": "FileChange", "status": "completed", "changes": {"refunds.py": {"type": "add"}}}
+    failed = {"type": "CommandExecution", "status": "failed", "command": ["bash", "-lc", "make"]}
+    records = [
+        ("response_item", {"type": "message", "role": "developer", "content": "You are Codex. " * 900}),
+        ("response_item", {"type": "message", "role": "user", "content": "Add refunds to the shop"}),
+        *script("a", "await tools.update_plan({plan: [{step: 'Write it', status: 'in_progress'}]})"),
+        *script("b", "await both()", patched, failed | {"aggregated_output": "no rule\n"}),
+    ]
+    path = tmp_path / "rollout.jsonl"
+    path.write_text("\n".join(json.dumps({"type": type, "payload": payload}) for type, payload in records))
+
+    summary = repo.memory.compress(path, 500, 0).summary
+    assert [
+        line for line in ("- [>] Write it", "- Edited: refunds.py", "- `make`: no rule") if line not in summary
+    ] == []

@@ -124,7 +124,7 @@ def test_a_model_keeps_a_session_and_another_restores_it(repo, model):
 def test_a_model_corrects_the_profile_but_not_during_a_pause(repo, model):
     repo.memory.set_profile("stack", "Python")
     assert "stack: Go" in model.call("profile", field="stack", value="Go")
-    assert [each["value"] for each in repo.memory.profile_history()] == ["Python", "Go"]
+    assert [each["value"] for each in repo.memory.profile(history=True)["history"]] == ["Python", "Go"]
     repo.memory.pause()
     assert "paused" in model.call("profile", field="stack", value="Rust", fails=True)
 

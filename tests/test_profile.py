@@ -27,7 +27,10 @@ def test_what_capture_learned_is_shown_and_can_be_corrected(repo):
     [learned] = repo.memory.profile()["learned"]
     repo.memory.set_profile("working style", "Terse", supersedes=learned["id"])
     assert (values(repo.memory), repo.memory.profile()["learned"]) == ({"style": "Terse"}, [])
-    assert [each["value"] for each in repo.memory.profile_history("style")] == ["I prefer long explanations", "Terse"]
+    assert [each["value"] for each in repo.memory.profile(history=True)["history"]] == [
+        "I prefer long explanations",
+        "Terse",
+    ]
 
 
 def test_patterns_are_observed_until_the_user_corrects_them(repo):

@@ -33,13 +33,13 @@ def test_an_expired_record_is_gone_and_does_not_bring_back_the_one_before(repo):
     repo.memory.set_record("reviewer", "Change no files.")
     repo.memory.set_record("reviewer", "Fix typos only.", ttl="2h")
     with later(hours=1):
-        assert repo.memory.record("reviewer").text == "Fix typos only."
+        assert repo.memory.records("reviewer")[0].text == "Fix typos only."
     with later(hours=3):
         assert repo.memory.records() == repo.memory.recall("fix typos") == []
         with pytest.raises(LongMemoError, match="expired at"):
             repo.memory.handoff(records="reviewer")
         repo.memory.set_record("reviewer", "Fix typos only.")
-        assert repo.memory.record("reviewer").expires is None
+        assert repo.memory.records("reviewer")[0].expires is None
 
 
 @pytest.mark.parametrize("ttl", ["90m", "1h30m", "1.5 Hours", "5400", 5400, "90分钟", timedelta(minutes=90)])

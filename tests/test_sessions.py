@@ -145,7 +145,8 @@ def test_asking_for_a_summary_saves_one_and_asking_to_reflect_reflects(repo):
     assert "小结已保存" in agent.say("总结一下")
     assert "Write the migration" in last(repo)["summary"]
     assert last(repo)["summary"] in repo.texts()
-    assert "Reflected" in agent.say("let's reflect on this session")
+    assert "Reflected on the lessons: 0 merged" in agent.say("let's reflect on this session")
+    assert "已复盘经验教训：合并 0 条" in agent.say("复盘一下")
 
 
 def test_a_hooked_session_is_summarized_after_thirty_turns(repo):
@@ -259,7 +260,6 @@ def test_the_log_is_redacted_obeys_a_pause_and_is_purged(repo):
         ("log_operation", ("error", " "), "empty"),
         ("restore_session", ("the walrus one",), "session search"),
         ("summarize_session", (), "session start"),
-        ("list_level", ("l7",), "l0, l1, l2"),
     ],
 )
 def test_a_mistake_is_explained(repo, verb, arguments, advice):
@@ -291,13 +291,15 @@ def test_a_chat_bot_queues_exchanges_and_lists_them_by_level(repo):
     memory.set_profile("language", "中文", scope=scope)
 
     def level(name):
-        return [found.text for found in memory.list_level(name, scope=scope)]
+        return [
+            found["text"] for found in repo.json("session", "memories", "--level", name, "--scope", scope)["results"]
+        ]
 
     assert "User: I prefer short answers\nAssistant: - Noted." in level("l0")
     assert "我的猫叫豆豆" in level("l0")
     assert (level("l1"), level("l2")) == (["language: 中文"], ["I prefer short answers"])
     assert repo.json("session", "memories", "--scope", scope, "--level", "l2")["results"][0]["level"] == "l2"
-    assert memory.list_level(scope="user:43") == memory.list() == repo.files_holding("I am ill") == []
+    assert memory.list(scope="user:43") == memory.list() == repo.files_holding("I am ill") == []
     assert "--scope" in repo.longmemo("session", "queue", "hello", exit_code=2).stderr
     assert "JSON object" in repo.longmemo("session", "queue", "-", "--scope", scope, feed="[", exit_code=2).stderr
     with pytest.raises(UsageError, match="user:ID"):
@@ -309,7 +311,7 @@ def test_an_exchange_at_the_monthly_limit_is_held_whole(repo):
     with pytest.raises(ReadOnlyError):
         repo.memory.queue_exchange("I prefer short answers", "Noted.", scope="user:42")
     repo.configure({"costBudget": {"monthlyLimitUsd": 100}})
-    assert {memory.kind for memory in repo.memory.list_level(scope="user:42")} == {"episode", "preference"}
+    assert {memory.kind for memory in repo.memory.list(scope="user:42")} == {"episode", "preference"}
 
 
 def test_the_queue_needs_only_the_standard_library(repo):
@@ -347,3 +349,8 @@ def test_the_injection_log_is_bounded_and_holds_no_prompt_of_its_own(repo):
     for _ in range(1300):
         Session(db, "three", "repo").log_injection("prompt", (), 0)
     assert 1000 <= len(session_log.injections(db, "repo", limit=5000)) < 1100
+
+
+def test_a_bare_done_in_a_new_session_is_about_the_task_that_was_left_open(repo):
+    repo.memory.start_session("Add refunds")
+    assert "Logged a milestone: Add refunds" in Agent(repo, "next").say("Done!")

@@ -19,14 +19,20 @@ def answer(store: Store, session: Session, outcome: Outcome) -> tuple[list[Line]
     asks, language = outcome.asks, language_of([outcome.words], store.config.language)
     lines = [Line("notice", phrase("milestone", language, outcome.milestone))] * bool(outcome.milestone)
     if "reflect" in asks:
-        from longmemo.upkeep.hygiene import due
-
-        lines.append(Line("notice", due.reflect_now(store, session.scope)))
+        lines.append(Line("notice", _reflect(store, session.scope, language)))
     if outcome.summarized:
         lines.append(Line("notice", phrase("summarized", language)))
     if restored := _restored(store, session, asks):
         lines += wording.lines(restored, language)
     return lines, language
+
+
+def _reflect(store: Store, scope: str, language: str) -> str:
+    from longmemo.upkeep.hygiene.steps import run_steps
+
+    done = run_steps(store, ("reflect",), scope=scope).counts
+    said = phrase("reflected", language, *(done[key] for key in ("lessons_merged", "raised", "stale", "contradictory")))
+    return f"{said} {phrase('see review', language)}" if done["stale"] or done["contradictory"] else said
 
 
 def _restored(store: Store, session: Session, asks: dict[str, str]) -> restoring.Restored | None:

@@ -1,12 +1,13 @@
 """What each moment does: save first, then say what is relevant. A step that fails never stops the next."""
 
+import sqlite3
 from collections.abc import Callable
 from typing import TypeVar
 
 from longmemo.agents.moment import Moment
 from longmemo.agents.recording import Recorder
 from longmemo.agents.telling import Teller
-from longmemo.capture.commit import catch_up
+from longmemo.capture.commit import NotSavedError, catch_up
 from longmemo.capture.drafts import safe_text
 from longmemo.capture.hearing import open_session, restore_silence
 from longmemo.core.errors import ReadOnlyError
@@ -29,6 +30,7 @@ def handle(place: Place, agent: str, moment: Moment, host_scope: str | None) -> 
     store = Store(place, patience=_PATIENCE, in_a_hurry=True)
     scope = checked_scope(moment.scope or host_scope)
     session_id = safe_text(moment.session[:300], ()) or agent
+    failures: list[Exception] = []
 
     def step(action: Callable[[], T]) -> T | None:
         try:
@@ -37,6 +39,7 @@ def handle(place: Place, agent: str, moment: Moment, host_scope: str | None) -> 
             return None  # The write is held, and the notice says so.
         except Exception as error:
             troubles.log(place.home, f"hook {agent} {moment.name}", error)
+            failures.append(error)
             return None
 
     def join() -> Session:
@@ -51,8 +54,15 @@ def handle(place: Place, agent: str, moment: Moment, host_scope: str | None) -> 
     edited = step(lambda: take_in_edits(store, quick=moment.name != "session_start" and not moment.tool.edited))
     recorder, teller = Recorder(store, session, moment), Teller(store, session, moment)
 
+    failures.clear()
     for record in recorder.steps():
         step(record)
+    if moment.name == "prompt" and not recorder.outcome.saved and any(isinstance(e, sqlite3.Error) for e in failures):
+        store.use_scratch_local()  # Its bookkeeping failed, which must not cost what the user said.
+        session = join()
+        step(lambda: restore_silence(store, session))
+        recorder, teller = Recorder(store, session, moment), Teller(store, session, moment)
+        step(recorder.steps()[0])
     if scope == REPO_SCOPE and moment.name in ("prompt", "session_start", "subagent_start"):
         step(lambda: follow_before_telling(store, at_session_start=moment.name == "session_start"))
     lines: list[Line] = step(lambda: teller.lines(recorder.outcome)) or []
@@ -61,6 +71,8 @@ def handle(place: Place, agent: str, moment: Moment, host_scope: str | None) -> 
     if lines and (news := step(lambda: _not_yet_loaded(store, agent, lines, moment))) is not None:
         lines = news
     notice = step(lambda: teller.notice(recorder.outcome)) or ""
+    if not moment.scope:
+        notice = next((str(error) for error in failures if isinstance(error, NotSavedError)), notice)
     context = step(lambda: teller.block(lines, notice)) or ""
     if edited or recorder.outcome.needs_upkeep or moment.name == "session_start":
         request = {"do": "upkeep", "fetch": moment.name == "session_start"}

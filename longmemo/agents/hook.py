@@ -69,7 +69,7 @@ def _set_watchdog() -> None:
         timer.daemon = True
         timer.start()
     else:
-        import signal
+        import _signal as signal  # type: ignore[import-not-found]  # `signal` spends a millisecond on its enums.
 
         def give_up(*_: object) -> None:
             raise SystemExit(f"It gave up after {_GIVE_UP_SECONDS} seconds.")

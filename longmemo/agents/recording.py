@@ -11,7 +11,6 @@ from longmemo.core.describe import one_line
 from longmemo.core.events import digest
 from longmemo.store import sessions
 from longmemo.store.sessions import Session
-from longmemo.store.state_file import write_state_file
 from longmemo.store.store import Store
 
 _REPLY_KEPT = 6000
@@ -151,6 +150,8 @@ class Recorder:
         sessions.expire(self._store.local.db, self._store.config.prompt_days)
 
     def _write_state(self) -> None:
+        from longmemo.store.state_file import write_state_file
+
         write_state_file(self._store)
 
     def _write_logs(self) -> None:

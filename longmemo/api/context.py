@@ -121,19 +121,10 @@ class ContextVerbs(Verbs):
         return saved.memory
 
     @verb
-    def record(self, name: str, *, scope: str | None = None) -> Memory:
-        """The record of that name, unless it has expired."""
-        return named.require(self._home_of(scope), self._scope(scope), name)
-
-    @verb
-    def records(self, *, type: str | None = None, scope: str | None = None) -> builtins.list[Memory]:
-        """The records that hold now, by name."""
-        return named.records(self._home_of(scope), self._scope(scope), type)
-
-    @verb
-    def remove_record(self, name: str, *, scope: str | None = None) -> Memory:
-        """Forget a record, and return it as it was."""
-        from longmemo.upkeep.forgetting import forget
-
-        record = named.require(self._home_of(scope), self._scope(scope), name)
-        return forget(self._store, (record.id,), record.scope, purge=False)[0]
+    def records(
+        self, name: str | None = None, *, type: str | None = None, scope: str | None = None
+    ) -> builtins.list[Memory]:
+        """The records that hold now, by name. A `name` that is unknown or has expired is an error."""
+        store, scope = self._home_of(scope), self._scope(scope)
+        found = named.records(store, scope, type) if name is None else [named.require(store, scope, name)]
+        return [record for record in found if type in (None, *record.tags)]

@@ -8,8 +8,7 @@ from typing import Any
 from longmemo.api.base import Verbs, verb
 from longmemo.core.arguments import Several, When, several, stamp_of
 from longmemo.core.decoding import clean
-from longmemo.core.levels import LEVELS
-from longmemo.core.memory import Memory, one_of
+from longmemo.core.memory import Memory
 from longmemo.recall import recaller
 from longmemo.store import session_log
 from longmemo.upkeep import rounds
@@ -119,20 +118,12 @@ class SessionVerbs(Verbs):
         return queue(self._store, scope, message, reply, session)
 
     @verb
-    def list_level(
-        self, level: str | None = None, *, limit: int | None = None, scope: str | None = None
-    ) -> builtins.list[Memory]:
-        """Current memories, newest first: l0 episodes and facts, l1 the profile, l2 preferences; or all."""
-        kinds = None if level is None else LEVELS[one_of("level", level.lower(), tuple(LEVELS))]
-        selection = self._selection(scope, None, None, None, None, None)._replace(kinds=kinds)
-        return recaller.current(self._store, selection, limit)
+    def profile(self, *, history: bool = False, scope: str | None = None) -> dict[str, Any]:
+        """The user's `fields`, what capture has `learned`, the `patterns` in the log, and on request the `history`."""
+        from longmemo.recall import profile
 
-    @verb
-    def profile(self, *, scope: str | None = None) -> dict[str, Any]:
-        """The user's `fields`, what capture has `learned` of them, and the `patterns` in the log."""
-        from longmemo.recall.profile import profile
-
-        return profile(self._home_of(scope), self._scope(scope))
+        store, scope = self._home_of(scope), self._scope(scope)
+        return profile.profile(store, scope) | ({"history": profile.history(store, scope)} if history else {})
 
     @verb
     def set_profile(
@@ -151,13 +142,6 @@ class SessionVerbs(Verbs):
         saved = set_field(store, self._scope(scope), field, value, several(supersedes), by_model=proposed)
         rounds.after_write(store, spooled=saved.spooled)
         return saved.memory
-
-    @verb
-    def profile_history(self, field: str | None = None, *, scope: str | None = None) -> builtins.list[dict[str, Any]]:
-        """Every value that a field, or any field, has had, oldest first."""
-        from longmemo.recall.profile import history
-
-        return history(self._home_of(scope), self._scope(scope), field)
 
 
 def _clean(text: str | None) -> str | None:

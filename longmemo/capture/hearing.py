@@ -3,15 +3,19 @@
 import sqlite3
 from collections.abc import Callable
 from datetime import date
+from typing import TYPE_CHECKING
 
-from longmemo.capture.drafts import safe_excerpt, whereabouts
+from longmemo.capture.drafts import Whereabouts, safe_excerpt, whereabouts
 from longmemo.core.describe import one_line
 from longmemo.core.events import digest
-from longmemo.core.memory import Memory
+from longmemo.core.memory import Draft, Memory
 from longmemo.core.phrases import is_chinese
 from longmemo.store import files, sqlite
 from longmemo.store.sessions import Session
 from longmemo.store.store import Store
+
+if TYPE_CHECKING:
+    from longmemo.capture.language.prompt import Statement
 
 ASIDE = "aside"  # Marks a turn that was about the session, or off the record: its reply is no work.
 BRIEF = "brief"  # Marks one too short to name a task, such as "thanks" or "go on".
@@ -81,7 +85,7 @@ def hear(
         outcome.asks = requests_in(text)
     if not is_new():
         return
-    if reading.control == "skip":
+    if reading.control == "skip" and not reading.statements:
         from longmemo.capture.turns import disowns_last_turn, take_back_last_turn
 
         if disowns_last_turn(text):
@@ -97,9 +101,7 @@ def hear(
     stored: list[Memory] = []
     try:
         if statements:
-            from longmemo.capture.statements import store_statements
-
-            stored = store_statements(store, statements, session.scope, session.id, where)
+            stored = _store(store, session, statements, where)
             outcome.saved = {memory.id for memory in stored}
     finally:
         if recording and store.config.prompt_days:
@@ -130,6 +132,17 @@ def restore_silence(store: Store, session: Session) -> None:
         session.set_silence(saved.startswith("1"), saved.endswith("1"))
         if not store.has_scratch_local:
             files.remove(_silence_file(store, session))
+
+
+def _store(store: Store, session: Session, statements: "list[Statement]", where: Whereabouts) -> list[Memory]:
+    from longmemo.capture.remember import remember
+    from longmemo.capture.statements import store_statements
+
+    if not (first := statements[0]).private:
+        return store_statements(store, statements, session.scope, session.id, where)
+    # It comes alone, and ends no other memory: that would tell of it.
+    draft = Draft(first.text, first.kind, scope=session.scope, privacy="private", due=first.due, session=session.id)
+    return [remember(store, draft, where=where).memory]
 
 
 def _mark(text: str, outcome: Outcome) -> str | None:

@@ -89,12 +89,17 @@ def log_next(store: Store, session: Session, step: str | None) -> None:
 def log_done(store: Store, session: Session, outcome: Outcome) -> str:
     """A bare "done" is about the task, or else about what the agent last reported. Returns the milestone."""
     if not (subject := outcome.asks["done"]):
-        task = read_state(store.db, session.scope, store.place.worktree).task(session.id, inherit=False)
+        state = read_state(store.db, session.scope, store.place.worktree)
+        task = state.task(session.id, inherit=False)
         last = session.operations(1, "reply", "milestone")
         reported = conclusion_of(split_next(last[0].text)[0]) if last and last[0].type == "reply" else ""
         reached = {milestone.text for milestone in session.operations(20, "milestone")}
-        subject = (task if task not in reached else None) or reported or task or outcome.words.partition("\n")[0]
-    session.log("milestone", milestone := one_line(subject, 300), MORE if MORE in outcome.asks else SAID)
+        subject = (task if task not in reached else None) or reported or state.task(session.id) or ""
+    session.log(
+        "milestone",
+        milestone := one_line(subject or outcome.words.partition("\n")[0], 300),
+        MORE if MORE in outcome.asks else SAID,
+    )
     return milestone
 
 

@@ -35,7 +35,8 @@ def profile(
     if field is not None and value is not None:
         return print_memory(memory.set_profile(field, value, supersedes=supersedes, scope=scope), as_json, "Saved")
     if history:
-        return _print_history(memory.profile_history(field, scope=scope), as_json)
+        versions = memory.profile(history=True, scope=scope)["history"]
+        return _print_history([each for each in versions if not field or each["field"] == field_name(field)], as_json)
     found = memory.profile(scope=scope)
     if field is not None:
         name = field_name(field)

@@ -61,7 +61,7 @@ def get(name: Name, scope: Scope = None, as_json: Json = False) -> None:
 
     Example: longmemo record get checkout
     """
-    record = open_scope(scope).record(name, scope=scope)
+    [record] = open_scope(scope).records(name, scope=scope)
     return print_json(record.to_json()) if as_json else out(record.text)
 
 
@@ -83,7 +83,8 @@ def remove(name: Name, scope: Scope = None, as_json: Json = False) -> None:
 
     Example: longmemo record remove checkout
     """
-    record = open_scope(scope).remove_record(name, scope=scope)
+    memory = open_scope(scope)
+    [record] = memory.forget(memory.records(name, scope=scope)[0].id, scope=scope)
     return print_json(record.to_json()) if as_json else out(f"Removed {_row(record)}")
 
 

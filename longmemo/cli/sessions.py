@@ -9,8 +9,8 @@ from longmemo.cli.opening import open_scope
 from longmemo.cli.output import Json, Scope, memory_row, out, print_json, print_memories, say
 from longmemo.core import times
 from longmemo.core.describe import one_line
-from longmemo.core.levels import level_of
-from longmemo.core.memory import Memory
+from longmemo.core.levels import LEVELS, level_of
+from longmemo.core.memory import Memory, one_of
 from longmemo.core.phrases import language_of, phrase
 from longmemo.store.session_log import TIER_OF
 
@@ -195,7 +195,10 @@ def memories(
 
     Example: longmemo session memories --scope user:42 --level l2
     """
-    found = open_scope(scope).list_level(level, limit=limit, scope=scope)
+    memory = open_scope(scope)
+    kinds = (None,) if level is None else LEVELS[one_of("level", level.lower(), tuple(LEVELS))]
+    found = [each for kind in kinds for each in memory.list(kind=kind, limit=limit, scope=scope)]
+    found = sorted(found, key=lambda each: each.at, reverse=True)[:limit]
     if as_json:
         return print_json({"results": [memory.to_json() | {"level": level_of(memory.kind)} for memory in found]})
     return print_memories(found, False, "There are no such memories.")

@@ -31,6 +31,11 @@ _PHRASES = {
         "用户当时的请求见 `longmemo session restore {}`。",
     ),
     "milestone": ("Logged a milestone: {}", "已记录里程碑：{}"),
+    "reflected": (
+        "Reflected on the lessons: {} merged, {} raised, {} newly stale, {} newly contradictory.",
+        "已复盘经验教训：合并 {} 条，提高重要性 {} 条，新发现过时 {} 条、矛盾 {} 条。",
+    ),
+    "see review": ("`longmemo review` lists those to look at.", "需要确认的条目见 `longmemo review`。"),
     "summarized": ("This summary of the session is saved.", "本次会话的小结已保存。"),
     "updated": ("Last updated", "最后更新"),
     "summary": ("Project memory", "项目记忆"),

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from longmemo.core.profile_fields import USUAL, field_name, field_of, value_of
+from longmemo.core.profile_fields import USUAL, field_of, value_of
 from longmemo.recall.habits import observe
 from longmemo.store import memories
 from longmemo.store.state import user_language
@@ -34,14 +34,13 @@ def profile(store: Store, scope: str) -> dict[str, Any]:
     }
 
 
-def history(store: Store, scope: str, field: str | None) -> list[dict[str, Any]]:
-    """Every value that a field has had, oldest first, with any learned memory that one corrected."""
-    wanted = None if field is None else field_name(field)
+def history(store: Store, scope: str) -> list[dict[str, Any]]:
+    """Every value that each field has had, oldest first, with any learned memory that one corrected."""
     query = "SELECT seq FROM memories WHERE scope = ? AND kind = 'profile' AND name IS NOT NULL AND NOT hidden"
     named = memories.load(store.db, [seq for (seq,) in store.db.execute(query, (scope,))])
     versions = {}
     for _, memory in sorted(named.items()):
-        if (name := field_of(memory)) and wanted in (None, name):
+        if name := field_of(memory):
             earlier = filter(None, (memories.get(store.db, id) for id in memories.predecessors(store.db, memory.id)))
             for each in (*earlier, memory):
                 versions[each.id] = {

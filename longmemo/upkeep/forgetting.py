@@ -1,6 +1,7 @@
 """`forget`: choosing what goes, and writing the events that take it out."""
 
 import logging
+import sqlite3
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from longmemo.store.lookup import locate
 from longmemo.store.memories import Selection, UnknownMemoryError
 from longmemo.store.state_file import write_state_file
 from longmemo.store.store import Store
-from longmemo.upkeep import echoes, rounds
+from longmemo.upkeep import echoes, log_clearing, rounds
 from longmemo.upkeep.purge import compact, events_by_id, finish_purges, tombstone
 from longmemo.upkeep.purge_files import drop_waiting, worktree_stores
 
@@ -41,11 +42,13 @@ def forget(store: Store, ids: tuple[str, ...], scope: str | None, *, purge: bool
     found = {memory.id: (home, memory) for home, memory in (locate(store, prefix, scope) for prefix in ids)}
     for home in dict.fromkeys(home for home, _ in found.values()):
         named = [memory for each, memory in found.values() if each is home]
-        if _write(home, [mark(home, "forget", memory) for memory in (*named, *_overheard(home, named))]):
+        going = [*named, *_overheard(home, named)]
+        if _write(home, [mark(home, "forget", memory) for memory in going]):
             _log.warning(rounds.SAVED_ASIDE)
         else:
             for worktree in worktree_stores(home):
                 write_state_file(worktree)
+            _forget_in_logs(store, home, going)
         rounds.after_removal(home)
     return [memory for _, memory in found.values()]
 
@@ -80,7 +83,7 @@ def purge_scope_logs(store: Store, scope: str) -> None:
         raise LongMemoError(f"{store.place.home} is read-only here. Purge from outside the sandbox.")
     tombstones.begin(store)
     with locked(store.path("capture.lock"), store.patience):
-        echoes.clear_scope_logs(store, scope)
+        log_clearing.clear_scope_logs(store, scope)
     drop_waiting(store, lambda event: event.body["scope"] == scope)
     finish_purges(store)
 
@@ -91,7 +94,7 @@ def _purge(store: Store, ids: tuple[str, ...], scope: str | None) -> list[Memory
         gone += _as_memories(home, victims)
         alike = echoes.echoes(home, victims).current
         if home is not store:  # The conversation that a global memory came from was logged in this repository.
-            echoes.clear_logs(store, victims)
+            log_clearing.clear_logs(store, victims)
             compact(store.local.db)
         if _write(home, [tombstone(home, victim) for victim in victims]):
             raise LongMemoError(
@@ -107,12 +110,22 @@ def _purge(store: Store, ids: tuple[str, ...], scope: str | None) -> list[Memory
 
 
 def _overheard(store: Store, named: list[Memory]) -> list[Memory]:
-    """The agent's replies that repeat these memories, and would bring their words back."""
+    """The agent's replies and summaries that repeat these memories, and would bring their words back."""
     if not store.writable:
         return []
     going = echoes.echoes(store, events_by_id(store, [memory.id for memory in named])).going
     found = (memories.get(store.db, memory_id) for memory_id in going)
     return [memory for memory in found if memory and memory.kind == "episode" and not memory.confirmed]
+
+
+def _forget_in_logs(store: Store, home: Store, gone: list[Memory]) -> None:
+    """The conversation that a global memory came from was logged in this repository."""
+    victims = events_by_id(home, [memory.id for memory in gone])
+    try:
+        for each in {store, home}:
+            log_clearing.forget_in_logs(each, victims)
+    except sqlite3.OperationalError as error:
+        _log.warning("It is forgotten, but still in the logs of sessions: %s. `forget --purge` clears them.", error)
 
 
 def _write(store: Store, batch: list[Event]) -> bool:

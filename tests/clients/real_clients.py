@@ -79,15 +79,25 @@ class Client:
 
 class ClaudeCode(Client):
     name = "claude-code"
+    transcripts = ".claude/projects"
 
     def launch(self, prompt):
         program = next(self.packages.glob("@anthropic-ai/claude-code-linux-*/claude"))
         options = ["--permission-mode", "acceptEdits", "--allowedTools", "Bash,Agent,mcp__longmemo"]
         variables = {"ANTHROPIC_BASE_URL": "<url>", "ANTHROPIC_API_KEY": "dummy"}
-        return [program, "-p", prompt, *options], variables | {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
+        switches = ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "CLAUDE_CODE_ENABLE_TODO_TOOLS")
+        return [program, "-p", prompt, *options], variables | dict.fromkeys(switches, "1")
 
     def shell(self, command):
         return {"name": "Bash", "arguments": {"command": command}}
+
+    def write(self, name, text):
+        return {"name": "Write", "arguments": {"file_path": str(self.project / name), "content": text}}
+
+    def plan(self, steps):
+        made = [{"name": "TaskCreate", "arguments": {"subject": step, "description": step}} for step in steps]
+        marks = [{"taskId": str(number), "status": status} for number, status in enumerate(steps.values(), 1)]
+        return made + [{"name": "TaskUpdate", "arguments": mark} for mark in marks]
 
     def mcp(self, tool, **arguments):
         return {"name": f"mcp__longmemo__{tool}", "arguments": arguments}
@@ -101,6 +111,7 @@ class Codex(Client):
     """With a model that calls its tools directly."""
 
     name = "codex"
+    transcripts = ".codex/sessions"
     options = ("--model", "gpt-5.5")
 
     def launch(self, prompt):
@@ -112,10 +123,17 @@ class Codex(Client):
             config.write_text(trusted + self._approvals())
         provider = '{name="loopback", base_url="<url>/v1", env_key="LOOPBACK_KEY", wire_api="responses"}'
         settings = ["-c", 'model_provider="loopback"', "-c", f"model_providers.loopback={provider}"]
+        settings += ["-c", "tools.update_plan.enabled=true"]
         return [self._program, "exec", *self.options, *settings, prompt], {"LOOPBACK_KEY": "dummy"}
 
     def shell(self, command):
-        return {"name": "exec_command", "arguments": {"cmd": command}}
+        return self._call("exec_command", {"cmd": command})
+
+    def write(self, name, text):
+        return self._call("apply_patch", f"*** Begin Patch\n*** Add File: {name}\n+{text}\n*** End Patch\n")
+
+    def plan(self, steps):
+        return [self._call("update_plan", {"plan": [{"step": step, "status": mark} for step, mark in steps.items()]})]
 
     def mcp(self, tool, **arguments):
         return {"namespace": "mcp__longmemo", "name": tool, "arguments": arguments}
@@ -127,6 +145,9 @@ class Codex(Client):
     def delegate(self, task):
         calls = {"spawn_agent": {"message": task}, "wait_agent": {"targets": ["<agent>"], "timeout_ms": 60000}}
         return [{"namespace": "multi_agent_v1", "name": name, "arguments": given} for name, given in calls.items()]
+
+    def _call(self, tool, given):
+        return {"name": tool, "input" if isinstance(given, str) else "arguments": given}
 
     @property
     def _program(self):
@@ -157,23 +178,21 @@ class CodexDefaultModel(Codex):
 
     options = ()
 
-    def shell(self, command):
-        return self._script("exec_command", {"cmd": command})
-
     def mcp(self, tool, **arguments):
-        return self._script(f"mcp__longmemo__{tool}", arguments)
+        return self._call(f"mcp__longmemo__{tool}", arguments)
 
     def delegate(self, task):
         arguments = {"task_name": "look", "message": task, "fork_turns": "none"}
         wait = {"namespace": "collaboration", "name": "wait_agent", "arguments": {"timeout_ms": 60000}}
         return [{"namespace": "collaboration", "name": "spawn_agent", "arguments": arguments}, wait]
 
-    def _script(self, tool, arguments):
-        return {"name": "exec", "input": f"text(JSON.stringify(await tools.{tool}({json.dumps(arguments)})))"}
+    def _call(self, tool, given):
+        return {"name": "exec", "input": f"text(JSON.stringify(await tools.{tool}({json.dumps(given)})))"}
 
 
 class GeminiCli(Client):
     name = "gemini-cli"
+    transcripts = ".gemini/tmp"
 
     def launch(self, prompt):
         (self.home / ".gemini").mkdir(exist_ok=True)
@@ -185,6 +204,13 @@ class GeminiCli(Client):
 
     def shell(self, command):
         return {"name": "run_shell_command", "arguments": {"command": command}}
+
+    def write(self, name, text):
+        return {"name": "write_file", "arguments": {"file_path": name, "content": text}}
+
+    def plan(self, steps):
+        todos = [{"description": step, "status": status} for step, status in steps.items()]
+        return [{"name": "write_todos", "arguments": {"todos": todos}}]
 
     def mcp(self, tool, **arguments):
         return {"name": f"mcp_longmemo_{tool}", "arguments": arguments}

@@ -54,6 +54,13 @@ _CONTROLS = (
     ),
     (
         "skip",
+        ("privat", "confidential", "保密", "私下", "私密", "悄悄"),
+        r"(please )?(keep (this|that) (private|confidential)|(this|that) is confidential"
+        r"|(remember( this| that)? privately|privately remember)\b.*)( please)?"
+        r"|请?(这[个条事]|这件事|以下内容)?(请|要|需要)?保密|请?(帮我)?(私下|私密地?|悄悄)记(住|一下|下).*",
+    ),
+    (
+        "skip",
         ("记", "存"),
         r"(我?(刚才|刚刚|上面|前面)(说的|发的|的)?)?(这|那|以下|下面|接下来|上|前)?一?"
         r"(个|条|句|段|些|事|件事|次|的)?(话|消息|内容|对话)?你?(就|先|都|也|可|千万)?"

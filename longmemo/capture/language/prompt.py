@@ -1,5 +1,6 @@
 """Read a prompt before the agent replies: what it tells the memory to do, and what it clearly states for good."""
 
+import re
 from datetime import date
 from typing import NamedTuple
 
@@ -17,6 +18,10 @@ _FIRST_SENTENCES, _LAST_SENTENCES = 30, 10
 _EDGE = 120
 _LONGEST_DISPUTE = 6  # words
 _DENIALS = ("no", "nope", "no no", "hmm", "sorry", "wait", "actually", "again", "不", "不是", "哎", "等等")
+_PRIVATELY = (
+    r"(?i)(?:(?:please )?(?:remember(?: this| that)? privately|privately remember)(?: th(?:is|at))?\b"
+    r"|请?(?:帮我)?(?:私下|私密地?|悄悄)记(?:住|一下|下))[\s:：,，.。]*"
+)
 _SECOND_THOUGHTS = ("actually", "no,", "wait")
 
 
@@ -26,6 +31,7 @@ class Statement(NamedTuple):
     due: str | None = None  # YYYY-MM-DD
     explicit: bool = False  # the user asked to have it remembered
     revises: bool = False  # worded as a changed mind or a correction
+    private: bool = False  # the user asked to have it remembered privately
 
 
 class Reading(NamedTuple):
@@ -44,7 +50,7 @@ def read_prompt(text: str, last_reply: str | None, today: date) -> Reading:
             controls |= said if edge.startswith("[") else said & {"skip"}
     for silence in ("pause", "skip"):
         if silence in controls:
-            return Reading(silence, ())
+            return Reading(silence, _privately(text, today))
     statements = _statements(text, typed, today)
     if last_reply and typed and (choice := _choice(typed[0].text, last_reply)):
         statements = [choice, *(found for found in statements if found.text != typed[0].text)]
@@ -86,6 +92,13 @@ def statement(text: str, kind: str, today: date, explicit: bool = False) -> Stat
 
         due = find_due(text, today)
     return Statement(text, kind, due.isoformat() if due else None, explicit, revises)
+
+
+def _privately(text: str, today: date) -> tuple[Statement, ...]:
+    """The one thing that a prompt which is off the record may store."""
+    asked = re.match(_PRIVATELY, text)
+    said = text[asked.end() :].partition("\n\n")[0].strip() if asked else ""
+    return (statement(said, _asked_kind(said), today, explicit=True)._replace(private=True),) if said else ()
 
 
 def _ends(typed: list[Sentence]) -> list[Sentence]:

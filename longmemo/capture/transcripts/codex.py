@@ -2,8 +2,10 @@
 
 from longmemo.capture.transcripts.model import (
     BadEntryError,
+    Call,
     Entry,
     Message,
+    Result,
     Transcript,
     Wire,
     object_in,
@@ -21,6 +23,7 @@ def recognises(record: Wire) -> bool:
 def read(entries: list[Entry], problems: list[tuple[int, str]]) -> Transcript:
     messages: list[Message] = []
     failed: dict[str, bool] = {}
+    done: list[tuple[Call, Result]] = []  # By the script that is running.
     session = cwd = used = window = None
     boundary, of_subagent = 0, False
     for line, record in entries:
@@ -41,6 +44,7 @@ def read(entries: list[Entry], problems: list[tuple[int, str]]) -> Transcript:
             ended = object_in(payload, "item") or payload
             if isinstance(ended.get("exit_code"), int):
                 failed[text_in(ended, "call_id") or text_in(ended, "id")] = ended["exit_code"] != 0
+            done += _done_by_script(ended) if payload.get("type") == "item_completed" else []
             used = total(object_in(payload, "info", "last_token_usage"), "total_tokens") or used
             window = total(object_in(payload, "info") or payload, "model_context_window") or window
             if payload.get("type") == "thread_rolled_back":
@@ -51,6 +55,10 @@ def read(entries: list[Entry], problems: list[tuple[int, str]]) -> Transcript:
             except BadEntryError as error:
                 problems.append((line, str(error)))
                 continue
+            if message.role == "system":  # Its own instructions, which it sends anew. The others' files omit theirs.
+                continue
+            if message.results and done:
+                message, done = message._replace(results=(message.results[0]._replace(inner=(*done,)),)), []
             at, synthetic = time_of(record.get("timestamp")), of_subagent or kind == "compacted"
             messages.append(message._replace(at=at, session=session, cwd=cwd, synthetic=synthetic))
     settled = [
@@ -61,6 +69,18 @@ def read(entries: list[Entry], problems: list[tuple[int, str]]) -> Transcript:
         for place, message in enumerate(messages)
     ]
     return Transcript("codex", "responses", settled, used=used, window=window)
+
+
+def _done_by_script(item: Wire) -> list[tuple[Call, Result]]:
+    """Newer models call their tools from JavaScript, so only these events tell what was run and edited."""
+    id, failed = text_in(item, "id"), item.get("status") != "completed"
+    if not id.startswith("exec-"):
+        return []
+    if item.get("type") == "CommandExecution":
+        ran = Call(id, "exec_command", {"command": item.get("command")})
+        return [(ran, Result(id, text_in(item, "aggregated_output"), failed))]
+    patched = Result(id, text_in(item, "stderr"), failed)
+    return [(Call(id, "apply_patch", {"path": path}), patched) for path in object_in(item, "changes")]
 
 
 def _roll_back(messages: list[Message], turns: int, floor: int) -> None:

@@ -46,7 +46,7 @@ def hear(messages: Iterable[Message], patterns: tuple[str, ...] = ()) -> list[He
         asked = None if paused or muted else safe_excerpt(reply, patterns, _REPLY_READ)
         reading = read_prompt(words, asked or None, times.local_day(message.at) if message.at else date.today())
         skipped = reading.control == "skip"
-        if skipped and disowns_last_turn(words):
+        if skipped and not reading.statements and disowns_last_turn(words):
             heard[turn:] = [one._replace(statements=(), on_record=False, muted=True) for one in heard[turn:]]
         paused = reading.control == "pause" or (paused and reading.control != "resume")
         muted = skipped or "<private>" in message.text.lower()  # The reply would repeat it, without the mark.
@@ -67,6 +67,7 @@ def draft_of(statement: Statement, message: Message) -> Draft:
         statement.text,
         statement.kind,
         at=message.at,
+        privacy="private" if statement.private else None,
         due=statement.due,
         session=message.session,
         source="transcript",

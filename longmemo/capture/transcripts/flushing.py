@@ -1,6 +1,7 @@
 """Storing what a conversation stated, once, however often it is read."""
 
 from longmemo.capture.drafts import Whereabouts, memory_fields
+from longmemo.capture.remember import remember
 from longmemo.capture.statements import store_statements
 from longmemo.capture.transcripts.carried import covered
 from longmemo.capture.transcripts.durable import Heard, draft_of
@@ -23,7 +24,10 @@ def flush(store: Store, heard: list[Heard], scope: str, where: Whereabouts) -> l
         if (paused and not statement.explicit) or _is_known(store, draft, where):
             continue
         try:
-            stored += store_statements(store, [statement], scope, message.session, where, message.at)
+            if statement.private:
+                stored.append(remember(store, draft, where=where).memory)
+            else:
+                stored += store_statements(store, [statement], scope, message.session, where, message.at)
         except ReadOnlyError as error:
             held = error
     if held:

@@ -19,6 +19,7 @@ class Result(NamedTuple):
     text: str
     failed: bool | None = None  # None where the transcript does not say.
     tool: str = ""  # Gemini may give a result an id that its call lacks, and then pairs them by this name.
+    inner: tuple[tuple[Call, "Result"], ...] = ()  # What a script that calls tools did.
 
 
 class Message(NamedTuple):

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from longmemo.capture.transcripts.model import Call, objects, text_in
+from longmemo.capture.transcripts.model import Call, Result, objects, text_in
 
 _PATH_KEYS = ("file_path", "notebook_path", "absolute_path", "path", "target_file", "filename", "file")
 _EDITS = r"edit|write|replace|create|patch|insert|delete|save|update"
@@ -14,6 +14,13 @@ _WRITTEN = r"(?:(?<![\d&<>=-])>>? ?|\btee (?:-a )?|\bsed -i\S* (?:'[^']*'|\"[^\"
 _LOOKING = {"grep", "rg", "ls", "cat", "find", "test", "[", "which", "diff", "head", "tail", "sed", "echo", "wc", "nl"}
 _GIT_LOOKING = {"status", "diff", "log", "show", "grep", "blame"}
 _MARKS = {"completed": "x", "done": "x", "in_progress": ">", "cancelled": "-", "deleted": "-"}
+_SCRIPTED_STEP = r"""step["']?:\s*(["'`])(.+?)(?<!\\)\1,\s*["']?status["']?:\s*["'`](\w+)"""
+# What Claude Code, Codex and Gemini CLI put around a tool's own output.
+_ENVELOPE = (
+    r"\A(?:(?:Chunk ID|Exit code|Wall time|Process exited|Original token|Total output|Script \w+$).*\n)+Output:\n"
+    r"|\A<untrusted_context>\n(?:Output: )?|\A<tool_use_error>|</(?:untrusted_context|tool_use_error)>\s*\Z"
+    r"|^Process Group PGID: \d+\n?"
+)
 _PLAN_LEAD = r"(?im)^.{0,80}(?:\bplan\b|\bsteps\b|\btodo\b|计划|步骤|待办).{0,60}$"
 
 
@@ -46,6 +53,10 @@ def action_of(call: Call) -> Action:
     return Action(command, tuple(re.findall(_WRITTEN, command.partition("\n")[0][:2000])))
 
 
+def printed(result: Result) -> str:
+    return re.sub(_ENVELOPE, "", result.text, flags=re.MULTILINE)
+
+
 def gist(command: str) -> list[str]:
     """The words that say what a command checks: no options, no `cd` before it and no filter after it."""
     bare = re.sub(r"^(?:cd \S+ *(?:&&|;) *|\w+=\S+ +|timeout \d+\w? +)*", "", command.strip()).partition("|")[0]
@@ -76,6 +87,8 @@ def mark_of(status: str) -> str:
 
 def steps_of(call: Call) -> list[Step] | None:
     """The whole plan, if this call sets one."""
+    if call.name == "exec" and "tools.update_plan(" in (script := text_in(call.arguments, "input")):
+        return [Step(mark_of(status), text) for _, text, status in re.findall(_SCRIPTED_STEP, script[:20_000])] or None
     if not re.search(r"todo|plan", call.name, re.IGNORECASE):
         return None
     listed = next((call.arguments[key] for key in ("todos", "plan", "steps") if key in call.arguments), None)

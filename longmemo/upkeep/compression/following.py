@@ -162,6 +162,12 @@ class _Work:
         return self._safe(action.command or " ".join([call.name, *paths]), 160).replace("`", "'")
 
     def _result(self, call: Call, result: Result, message: Message) -> None:
+        if result.inner:
+            for inner, its_result in result.inner:
+                self._call(inner, message)
+                self._result(inner, its_result, message)
+            return
+        result = result._replace(text=actions.printed(result))
         action, name = actions.action_of(call), self._named(call, message)
         if call.name == "TaskCreate" and (number := re.search(r"#\d+", result.text)):
             earlier = [step for step in self.plan if re.match(r"#\d+ ", step.text)]

@@ -6,6 +6,7 @@ from longmemo.capture.drafts import safe_excerpt
 from longmemo.capture.errors import error_line
 from longmemo.capture.transcripts.model import Message, Result, object_in
 from longmemo.core.describe import one_line
+from longmemo.upkeep.compression.actions import printed
 from longmemo.upkeep.compression.shaping import Count, dumped, tokens_in
 
 _BULKY = 200  # tokens
@@ -47,7 +48,7 @@ def _is_result(block: Any) -> bool:
 
 
 def _stub(result: Result, size: int, patterns: tuple[str, ...]) -> str:
-    text = safe_excerpt(result.text, patterns, 20_000)
+    text = safe_excerpt(printed(result), patterns, 20_000)
     first, _, rest = text.partition("\n")
     last = error_line(rest) if result.failed else rest.rpartition("\n")[2]
     return "\n".join(filter(None, (one_line(first, 100), f"[{size:,}{_MARK}", one_line(last, 160))))

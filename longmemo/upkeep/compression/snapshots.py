@@ -93,11 +93,6 @@ def scrub(store: Store, victims: list[Event]) -> int:
     return len(doomed)
 
 
-def clear_scope(store: Store, scope: str) -> None:
-    for table in ("snapshots", "compressions"):
-        store.local.db.execute(f"DELETE FROM {table} WHERE scope = ?", (scope,))
-
-
 def _oldest(store: Store) -> str:
     days = min(store.config.prompt_days, 10_000)
     return times.stamp(datetime.now(UTC) - timedelta(days)) if days else "~"
