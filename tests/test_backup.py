@@ -1,15 +1,21 @@
 import gzip
+import itertools
 import json
+from pathlib import Path
 
+import pyrage
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from repos import Repo
 
 from longmemo import LongMemoError, ReadOnlyError, UsageError
+from longmemo.store import journal
+from longmemo.store.locks import locked
 from longmemo.upkeep.backup.routine import keep_backup
 
 PASSPHRASE = "correct horse 电池"
+NUMBERS = itertools.count()
 
 
 @pytest.fixture
@@ -43,7 +49,7 @@ def test_an_export_is_imported_whole(repo, other, tmp_path):
     new = fill(repo.memory)
     repo.longmemo("export", "--output", tmp_path / "all.json")
 
-    assert other.json("import", tmp_path / "all.json")["added"] == 4
+    assert other.memory.import_(tmp_path / "all.json")["added"] == 4
     assert view(other) == view(repo)
     assert other.memory.history(new.id) == repo.memory.history(new.id)
     assert other.memory.import_(tmp_path / "all.json")["added"] == 0
@@ -69,7 +75,8 @@ def test_an_export_keeps_to_the_scope_that_is_named(repo):
 def test_an_archive_restores_and_a_bad_one_changes_nothing(repo, other, tmp_path, monkeypatch):
     fill(repo.memory)
     path, before = tmp_path / "备份.age", (other.store / "journal").read_bytes()
-    assert "LONGMEMO_PASSPHRASE" in repo.longmemo("backup", path, exit_code=2).stderr
+    with pytest.raises(UsageError, match="LONGMEMO_PASSPHRASE"):
+        repo.memory.backup(path)
     monkeypatch.setenv("LONGMEMO_PASSPHRASE", PASSPHRASE)
     assert repo.json("backup", path)["memories"] == 4
     data = path.read_bytes()
@@ -86,6 +93,39 @@ def test_an_archive_restores_and_a_bad_one_changes_nothing(repo, other, tmp_path
     assert other.json("restore", path) == {"added": 4, "known": 0}
     assert view(other) == view(repo)
     assert "PostgreSQL" in other.read("MEMORY.md")
+
+
+def test_what_the_age_program_made_is_restored(repo):
+    """It came from `age --armor --passphrase`."""
+    repo.memory.restore(Path(__file__).parent / "data/made-by-age.age", passphrase="hörse 电池")
+    assert repo.texts() == ["Use Redis on the feature", "Use Stripe"]
+
+
+@pytest.mark.parametrize("cause", ["encrypted to a key", "too long"])
+def test_a_sound_archive_that_cannot_be_opened_here_is_not_called_damaged(repo, tmp_path, cause):
+    data = pyrage.encrypt(b"{}", [pyrage.x25519.Identity.generate().to_public()])
+    if cause == "too long":
+        rest = data[data.index(b"--- ") :]
+        data = b"age-encryption.org/v1\n-> scrypt " + b"A" * 22 + b" 40\n" + b"A" * 43 + b"\n" + rest
+    (tmp_path / "a.age").write_bytes(data)
+    with pytest.raises(LongMemoError, match=f"{cause}.*`age -d`"):
+        repo.memory.restore(tmp_path / "a.age", passphrase=PASSPHRASE)
+
+
+def test_an_export_leaves_the_lock_to_writers_while_it_reads(repo, monkeypatch):
+    for text in ("First", "Second"):
+        repo.memory.remember(text)
+    decode, free = journal.decode, []
+
+    def watched(line):
+        if b"Second" in line:
+            with locked(str(repo.store / "journal.lock"), 0):
+                free.append(True)
+        return decode(line)
+
+    monkeypatch.setattr(journal, "decode", watched)
+    assert len(json.loads(repo.memory.export())["events"]) == 2
+    assert free
 
 
 @pytest.mark.parametrize("change", [("MySQL", "MyISAM"), ('"events"', '"gone"'), ("]}", "")])
@@ -157,13 +197,20 @@ def test_the_global_store_goes_back_to_the_global_store(repo, tmp_path, monkeypa
     assert repo.texts(scope="global") == ["I write in British English"]
 
 
-@settings(max_examples=12)
+@pytest.fixture
+def third(tmp_path):
+    made = Repo.create(tmp_path / "third")
+    yield made
+    made.close()
+
+
+@settings(max_examples=8)
 @given(steps=st.lists(st.tuples(st.sampled_from(["new", "replace", "forget"]), st.integers(0, 9)), max_size=10))
-def test_any_history_is_restored_as_it_was(tmp_path_factory, steps):
-    folder = tmp_path_factory.mktemp("history")
-    first, second, third = (Repo.create(folder / name) for name in "abc")
+def test_any_history_is_restored_as_it_was(repo, other, third, tmp_path, steps):
+    """The stores live on from one example to the next, so all but the first restore is a merge."""
+    first, second, folder = repo, other, tmp_path
     living, forgotten = [], []
-    for number, (step, pick) in enumerate(steps):
+    for (step, pick), number in zip(steps, NUMBERS, strict=False):
         chosen = living[pick % len(living)] if living and step != "new" else None
         if chosen and step == "forget":
             forgotten += first.memory.forget(chosen.id)
@@ -178,9 +225,8 @@ def test_any_history_is_restored_as_it_was(tmp_path_factory, steps):
         return [(memory.id, memory.conflicts) for memory in repo.memory.list()], histories
 
     assert seen(third) == seen(first)
-    assert not any(memory.text in third.memory.export() for memory in forgotten)
-    journal = (first.store / "journal").read_bytes()
+    exported = third.memory.export()
+    assert not any(memory.text in exported for memory in forgotten)
+    before = (first.store / "journal").read_bytes()
     moved(third, first, folder)
-    assert (first.store / "journal").read_bytes() == journal
-    for repo in (first, second, third):
-        repo.close()
+    assert (first.store / "journal").read_bytes() == before

@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import re
 import zlib
 
 import pyrage
@@ -12,6 +13,8 @@ from longmemo.core.events import Event
 from longmemo.upkeep.backup.export import is_export, read_export
 
 _MARKS = (b"age-encryption.org/", b"-----BEGIN AGE ENCRYPTED FILE-----")
+_FOR_A_KEY = re.compile(rb"age-encryption\.org/v1\n-> (X25519|ssh-|mlkem|piv-)")
+_BY_HAND = "Nothing was changed. Open it with `age -d`, and restore what that writes."
 _GZIP = b"\x1f\x8b"
 _LARGEST = 2_000_000_000  # About two million memories.
 
@@ -20,13 +23,15 @@ def is_encrypted(data: bytes) -> bool:
     return data.startswith(_MARKS)
 
 
-def pack(export: str, passphrase: str | None) -> bytes:
-    packed: bytes = pyrage.passphrase.encrypt(gzip.compress(export.encode(), 6), _required(passphrase))
+def pack(export: bytes, passphrase: str | None) -> bytes:
+    packed: bytes = pyrage.passphrase.encrypt(gzip.compress(export, 6), _required(passphrase))
     return packed
 
 
 def unpack(data: bytes, name: str, passphrase: str | None) -> list[Event]:
     """Also takes what `age` and `gunzip` leave of an archive."""
+    if _FOR_A_KEY.match(data):
+        raise LongMemoError(f"{name} is encrypted to a key, not to a passphrase. {_BY_HAND}")
     if is_encrypted(data):
         data = _decrypted(data, name, _required(passphrase))
     if data.startswith(_GZIP):
@@ -54,6 +59,8 @@ def _decrypted(data: bytes, name: str, passphrase: str) -> bytes:
     try:
         opened: bytes = pyrage.passphrase.decrypt(data, passphrase)
     except (pyrage.DecryptError, OSError) as error:
+        if "work" in str(error).lower():  # The library bounds the work by this machine's speed just now.
+            raise LongMemoError(f"{name} takes this machine too long to open. {_BY_HAND}") from None
         # age cannot tell a wrong passphrase from damage to the key that it wraps.
         wrong = str(error) == "Decryption failed"
         cause = "The passphrase is wrong for {}" if wrong else "{} is damaged or cut short"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import nullcontext
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from longmemo.capture.commit import commit
@@ -29,10 +30,7 @@ class Merged(NamedTuple):
 
 def contents(store: Store, scope: str | None = None, *, with_private: bool = True) -> Contents:
     """All the history of one scope or of all, held writes included, less the words of what was forgotten."""
-    with store.lock() if store.writable else nullcontext():
-        store.refresh()
-        found = [record.event for record in store.journal.read() if record.event]
-        found += [event for path in waiting.paths(store.place) for event in waiting.read(path)]
+    found = _all_events(store)
     db, purged = store.db, tombstones.purged(store.db)
     events = {event.id: event for event in found if event.id not in purged and scope in (None, event.body["scope"])}
     forgotten = {
@@ -79,6 +77,16 @@ def counted(events: list[Event], new: list[Event]) -> Merged:
 
 def count_memories(events: list[Event]) -> int:
     return len({event.id for event in events if event.type == "remember" and "copy_of" not in event.body})
+
+
+def _all_events(store: Store) -> list[Event]:
+    """A long journal takes seconds to read, so the lock is held only to see where it ends."""
+    with store.lock() if store.writable else nullcontext():
+        store.refresh()
+        end, records = store.journal.end().offset, store.journal.read()
+        first = list(islice(records, 1))  # That opens the file, which a purge may then replace.
+        held = [event for path in waiting.paths(store.place) for event in waiting.read(path)]
+    return [record.event for record in chain(first, records) if record.event and record.start < end] + held
 
 
 def _blanks(events: dict[str, Event], gone: set[str], private: set[str]) -> Iterator[Event]:

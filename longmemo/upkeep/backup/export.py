@@ -1,7 +1,10 @@
 """The JSON export: current memories for people and programs, and the events that `import` restores."""
 
+import io
 import json
 import re
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 from longmemo.capture.importing import Imported
 from longmemo.core import times
@@ -15,20 +18,23 @@ from longmemo.upkeep.backup.contents import contents, counted, merge, unknown
 
 _KEY = "longmemo_export"
 _FORMAT = 1
+_BATCH = 1000
 
 
-def export_json(store: Store, scope: str | None = None) -> str:
+def export_json(store: Store, scope: str | None = None) -> bytes:
     return as_json(store, contents(store, scope).events)
 
 
-def as_json(store: Store, events: list[Event]) -> str:
-    scopes = sorted({event.body["scope"] for event in events})
-    branch = store.place.branch()
-    current = [memory.to_json() for each in scopes for memory in memories.select(store.db, Selection(each, branch))]
+def as_json(store: Store, events: list[Event]) -> bytes:
+    """Written a row at a time, since a large store's export is over a hundred megabytes."""
+    out = io.BytesIO()
+    out.write(f'{{"{_KEY}": {_FORMAT}, "exported": "{times.now()}",\n"memories": '.encode())
+    _write_rows(out, _current(store, sorted({event.body["scope"] for event in events})))
+    out.write(b',\n"events": ')
     # An event is kept as a string, since its id is the hash of its very bytes, which a JSON tool would respell.
-    history = [{"id": event.id, "line": event.line[:-1].decode()} for event in events]
-    head = f'{{"{_KEY}": {_FORMAT}, "exported": "{times.now()}",'
-    return f'{head}\n"memories": {_row_a_line(current)},\n"events": {_row_a_line(history)}}}\n'
+    _write_rows(out, ({"id": event.id, "line": event.line[:-1].decode()} for event in events))
+    out.write(b"}\n")
+    return out.getvalue()
 
 
 def is_export(text: str) -> bool:
@@ -39,7 +45,7 @@ def is_export(text: str) -> bool:
 def read_export(text: str, name: str) -> list[Event]:
     """Every event, or an error: a part of a history could bring back what the rest had ended."""
     try:
-        document = json.loads(text)
+        document = json.loads(text, object_hook=_unless_memory)
     except (ValueError, RecursionError):
         raise _damaged(name, "it is cut short, or is not JSON") from None
     version = document.get(_KEY) if isinstance(document, dict) else None
@@ -66,6 +72,11 @@ def home_of(store: Store, events: list[Event]) -> Store:
     return store
 
 
+def _unless_memory(row: dict[str, Any]) -> dict[str, Any] | None:
+    """The current memories are not read back, and would take more room than all the rest."""
+    return None if "text" in row and "line" not in row and _KEY not in row else row
+
+
 def _event(item: object, name: str, number: int) -> Event:
     if not isinstance(item, dict) or not isinstance(line := item.get("line"), str):
         raise _damaged(name, f"event {number} has no line")
@@ -82,5 +93,19 @@ def _damaged(name: str, cause: str) -> LongMemoError:
     return LongMemoError(f"{name} is damaged or was edited: {cause}. Nothing was changed. Use another copy.")
 
 
-def _row_a_line(rows: list[dict[str, str]]) -> str:
-    return "[\n" + ",\n".join(json.dumps(row, ensure_ascii=False) for row in rows) + "\n]"
+def _current(store: Store, scopes: list[str]) -> Iterator[dict[str, Any]]:
+    branch = store.place.branch()
+    for scope in scopes:
+        where, values = Selection(scope, branch).where()
+        query = f"SELECT m.seq FROM memories m WHERE {where} ORDER BY {memories.NEWEST}"
+        seqs = [seq for (seq,) in store.db.execute(query, values)]
+        for first in range(0, len(seqs), _BATCH):
+            loaded = memories.load(store.db, batch := seqs[first : first + _BATCH], branch)
+            yield from (loaded[seq].to_json() for seq in batch if seq in loaded)
+
+
+def _write_rows(out: io.BytesIO, rows: Iterable[dict[str, Any]]) -> None:
+    out.write(b"[")
+    for number, row in enumerate(rows):
+        out.write(b"," * bool(number) + b"\n" + json.dumps(row, ensure_ascii=False).encode())
+    out.write(b"\n]")

@@ -19,7 +19,7 @@ _HEAD = 200
 
 def export(store: Store, format: str, scope: str | None) -> str:
     if one_of("format", format, ("json", "markdown")) == "json":
-        return export_json(store, scope)
+        return export_json(store, scope).decode()
     from longmemo.upkeep.pages.document import as_markdown
 
     return as_markdown(store, scope or store.scope)
@@ -30,7 +30,7 @@ def backup(store: Store, to: str, passphrase: str | None, progress: Progress) ->
         held = contents(store, with_private=False)
         sent = supermemory.upload(store, namespace, held, progress)
     else:
-        require_replaceable(to)
+        _require_replaceable(to)
         held = contents(store)
         save(to, archive.pack(as_json(store, held.events), passphrase))
         sent = len(held.events)
@@ -46,11 +46,17 @@ def restore(store: Store, source: str, passphrase: str | None, progress: Progres
 
 
 def needs_passphrase(place: str, *, to_write: bool) -> bool:
-    return not supermemory.namespace_of(place) and (to_write or archive.is_encrypted(_head(place)))
+    """A place that will not do is refused here, before anyone has typed one."""
+    if supermemory.namespace_of(place):
+        return False
+    if to_write:
+        _require_replaceable(place)
+    return to_write or archive.is_encrypted(_head(place))
 
 
-def require_replaceable(path: str) -> None:
+def _require_replaceable(path: str) -> None:
     """A slip of the hand must not put a backup in the place of another file."""
+    _target(path)
     head = _head(path)
     if head and not (archive.is_encrypted(head) or is_export(head.decode(errors="replace"))):
         raise UsageError(f"{path} exists, and is no backup. Give another name, or remove the file.")
@@ -58,16 +64,21 @@ def require_replaceable(path: str) -> None:
 
 def save(path: str, data: bytes) -> None:
     """The file that was there stays whole until the new one is."""
-    target = os.path.realpath(path)
-    if os.path.isdir(target):
-        raise UsageError(f"{path} is a folder. Give the name of a file in it.")
-    if not os.path.isdir(os.path.dirname(target)):
-        raise UsageError(f"The folder of {path} does not exist. Make it, or give another path.")
+    target = _target(path)
     if os.path.exists(path) and not os.path.isfile(path):  # A pipe or a device is written to, never replaced.
         with open(path, "wb") as stream:
             stream.write(data)
     else:
         files.replace(target, data, durable=True)
+
+
+def _target(path: str) -> str:
+    target = os.path.realpath(path)
+    if os.path.isdir(target):
+        raise UsageError(f"{path} is a folder. Give the name of a file in it.")
+    if not os.path.isdir(os.path.dirname(target)):
+        raise UsageError(f"The folder of {path} does not exist. Make it, or give another path.")
+    return target
 
 
 def _read(store: Store, source: str, passphrase: str | None, progress: Progress) -> list[Event]:

@@ -16,7 +16,7 @@ def keep_backup(store: Store) -> str:
     folder = store.path(_FOLDER)
     os.makedirs(folder, 0o700, exist_ok=True)
     path = os.path.join(folder, f"{date.today()}.json")
-    files.replace(path, export_json(store).encode(), durable=True)
+    files.replace(path, export_json(store), durable=True)
     exports = [name for name in files.names_in(folder) if name.endswith(".json")]
     for name in exports[:-_KEPT]:
         files.remove(os.path.join(folder, name))
