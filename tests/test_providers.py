@@ -127,6 +127,8 @@ def test_a_service_that_cannot_be_reached_costs_nothing(repo, monkeypatch, serve
         vendors.use(repo, server, monkeypatch, {"apiBase": f"http://127.0.0.1:{unheard.getsockname()[1]}/v1"})
         with pytest.raises(UnavailableError, match="unreachable"):
             post(repo)
+        with time_machine.travel(time.time() + 3), pytest.raises(UnavailableError, match="Check the address"):
+            post(repo)  # A server on this machine is tried again soon.
     assert spent(repo) == 0
 
 
@@ -189,6 +191,41 @@ def test_only_a_custom_endpoint_on_loopback_is_free_without_a_price():
     assert (near.price({}), near.price({"m": {"input": 2}})) == (Price(), Price(2))
     with pytest.raises(UnavailableError, match="no price"):
         far.price({})
+
+
+def test_a_proxy_on_loopback_for_a_vendors_model_is_not_free():
+    proxy = services.service("custom", "text-embedding-3-small", "http://localhost:4000/v1")
+    assert (proxy.price({}), proxy.price({proxy.model: {"input": 0}})) == (Price(0.02), Price())
+
+
+def test_a_key_goes_where_the_vendors_sdk_would_send_it(monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:4000/v1/")
+    assert services.service("openai").base == "http://127.0.0.1:4000/v1"
+    assert services.service("openai", "", "http://127.0.0.1:5000").base == "http://127.0.0.1:5000"
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://me:hunter2@127.0.0.1")
+    with pytest.raises(UnavailableError, match="OPENAI_BASE_URL must be"):
+        services.service("openai")
+
+
+@pytest.mark.parametrize(("kind", "path"), [(vendors.Gemini, "/"), (vendors.Custom, "/v1/embeddings")])
+def test_an_address_is_taken_as_people_paste_it(repo, monkeypatch, kind, path):
+    with kind() as server:
+        vendors.use(repo, server, monkeypatch, {"apiBase": server.url + path})
+        assert_embeds(repo, server, ["One"])
+
+
+def test_an_address_without_its_version_names_the_fix(repo, server, monkeypatch):
+    vendors.use(repo, server, monkeypatch, {"apiBase": server.url})
+    with pytest.raises(UnavailableError, match="usually ends in /v1"):
+        post(repo)
+
+
+def test_a_corrected_key_is_tried_at_once(repo, server, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "mistyped")
+    with pytest.raises(UnavailableError, match="refused the key"):
+        post(repo)
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    assert post(repo)["data"]
 
 
 @given(st.integers(0, 10**6), st.integers(0, 10**8))

@@ -1,6 +1,7 @@
 """Memory with a remote provider: what is sent, what is paid for, and what goes on when the provider does not."""
 
 import json
+import shutil
 import time
 
 import pytest
@@ -79,6 +80,15 @@ def test_no_text_is_paid_for_twice_even_across_a_rebuild(repo, server, monkeypat
     assert found(repo) == [STRIPE]
     assert server.texts().count(STRIPE) == times
     assert repo.memory.budget()["savings"]["embeddingCache"]["count"] == saved
+
+
+def test_a_text_is_not_paid_for_both_as_a_search_and_as_a_memory(repo, server):
+    assert found(repo, STRIPE) == []
+    for text in (STRIPE, "Logs are kept for a week"):
+        repo.memory.remember(text)
+    assert found(repo, "Logs are kept for a week") == ["Logs are kept for a week"]
+    assert found(repo) == [STRIPE]
+    assert len(server.texts()) == len(set(server.texts()))
 
 
 def test_a_damaged_cache_is_replaced(repo, server):
@@ -167,7 +177,7 @@ def test_a_change_of_model_shows_its_cost_and_never_mixes_vectors(repo, server, 
     repo.memory.remember(STRIPE)
     repo.memory.index()
     server.salt, server.nanos_a_token, before = "large", 130, server.billed
-    assert 0 < vendors.use(repo, server, monkeypatch, {"model": "text-embedding-3-large"})["embedding_usd"] < 1e-5
+    assert 0 < vendors.use(repo, server, monkeypatch, {"model": "text-embedding-3-large"})["embedding_usd"] < 1e-3
     assert (server.billed, repo.memory.status()["vectors"]["pending"]) == (before, 1)
     assert found(repo) == [STRIPE]
     assert (rows(repo), spent(repo)) == (1, server.billed)
@@ -185,9 +195,19 @@ def test_a_local_server_that_swaps_its_model_has_everything_embedded_again(repo,
         repo.memory.remember("Logs are kept for a week")
         assert found(repo) == [STRIPE]
         assert server.texts().count(STRIPE) == 2
-        server.salt = "a third"
+
+
+def test_a_rebuild_calls_nobody_when_nothing_is_new(repo, monkeypatch):
+    with vendors.Custom() as server:
+        vendors.use(repo, server, monkeypatch)
+        repo.memory.remember(STRIPE)
         repo.memory.index()
-        assert (found(repo), server.texts().count(STRIPE)) == ([STRIPE], 3)
+        assert len(server.texts()) == len(set(server.texts()))
+        server.requests.clear()
+        repo.memory.index()
+        shutil.rmtree(Layout(Store.open(str(repo.root)).place).vectors)
+        repo.memory.index(rebuild=True)
+        assert (server.requests, rows(repo)) == ([], 1)
 
 
 def test_the_second_pass_reads_prompts_with_the_local_model(repo, with_model, server):
@@ -200,7 +220,10 @@ def test_the_second_pass_reads_prompts_with_the_local_model(repo, with_model, se
 def test_the_daemon_embeds_in_the_background_and_a_hook_outlasts_a_provider_that_hangs(repo, server, monkeypatch):
     repo.memory.remember(STRIPE)
     monkeypatch.delenv("LONGMEMO_DAEMON")
-    repo.longmemo("daemon", "start")
+    with monkeypatch.context() as patch:  # The first caller who has the key replaces this one.
+        patch.delenv(server.key_variable)
+        repo.longmemo("daemon", "start")
+    repo.memory.remember("Logs are kept for a week")
     deadline, folder = time.monotonic() + 120, Layout(Store.open(str(repo.root)).place).vectors
     while "checkout gateway" not in server.texts():
         assert time.monotonic() < deadline

@@ -54,7 +54,8 @@ def test_a_reader_takes_the_teams_vectors_and_embeds_only_its_own(team, monkeypa
     _, reader, vendor = team
     monkeypatch.setenv("AWS_ACCESS_KEY_ID", READER)
     reader.memory.remember("I take notes in Chinese")
-    assert reader.json("index")["vectors"]["rows"] == 4
+    reader.memory.index()
+    assert reader.memory.status()["vectors"]["rows"] == 4
     assert embedded(vendor) == []
     assert "I take notes in Chinese" in vendor.texts()
     vendor.same = {"Bill": "Charge"}

@@ -89,7 +89,7 @@ class TestSuperMemory(Contract):
 
 def test_only_what_is_new_is_sent_and_each_part_is_verified_once(repo, server):
     repo.memory.remember("First")
-    assert repo.json("backup", PLACE)["sent"] == 1
+    assert repo.memory.backup(PLACE)["sent"] == 1
     repo.memory.remember("Second")
     assert [repo.memory.backup(PLACE)["sent"] for _ in range(3)] == [1, 0, 0]
     assert [request.method for request in server.requests].count("GET") == len(server.documents) == 2

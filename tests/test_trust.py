@@ -22,11 +22,14 @@ def effective(repo):
 def test_nothing_is_sent_until_trust_has_said_what_goes_where_and_at_what_cost(repo, server):
     repo.configure({"memorySearch": server.settings(), "extraction": {"provider": "openai", "apiBase": server.url}})
     repo.memory.remember("Payments go through Stripe")
+    repo.prompt("Staging sits behind the office VPN")
     repo.memory.index()
     assert [hit.text for hit in repo.memory.recall("Stripe")] == ["Payments go through Stripe"]
     said = repo.longmemo("trust", exit_code=2).stderr
     for part in (f"{server.url}/v1", "OPENAI_API_KEY", "not openai's own", "raw prompts", "costs about $0.0", "$50.00"):
         assert part in said
+    assert "110 short sentences" in said
+    assert "in the log already: up to 1." in said
     assert server.requests == []
     assert repo.json("trust", "--yes")["approved"]["extraction.provider"] == "openai"
     assert (effective(repo).provider, effective(repo).extraction_provider) == ("openai", "openai")

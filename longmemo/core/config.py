@@ -10,7 +10,7 @@ CONFIG_NAME = "memory-config.json"
 _PRICE_SIDES = ("input", "output")
 _DEAREST = 1e6
 # Strict, so that whoever reads an address and whatever connects to it see the same host.
-_ADDRESS = r"https?://([A-Za-z0-9_.-]+|\[[0-9a-fA-F:]+\])(:[0-9]{1,5})?(/[A-Za-z0-9_.~%/:@+-]*)?"
+ADDRESS = r"https?://([A-Za-z0-9_.-]+|\[[0-9a-fA-F:]+\])(:[0-9]{1,5})?(/[A-Za-z0-9_.~%/:@+-]*)?"
 
 
 class Config(NamedTuple):
@@ -167,7 +167,7 @@ def json_schema() -> dict[str, Any]:
             return {"type": "object", "additionalProperties": False, "properties": inner}
         setting = SETTINGS[key]
         text = {"type": "string"} | ({"enum": list(setting.choices)} if setting.choices else {})
-        text |= {"pattern": f"^({_ADDRESS})?$"} if setting.field.endswith("api_base") else {}
+        text |= {"pattern": f"^({ADDRESS})?$"} if setting.field.endswith("api_base") else {}
         bounds = {"minimum": setting.low, "maximum": setting.high}
         amounts = {side: {"type": "number", "minimum": 0, "maximum": _DEAREST} for side in _PRICE_SIDES}
         price = {"type": "object", "properties": amounts, "required": ["input"], "additionalProperties": False}
@@ -229,7 +229,7 @@ def _fits_text(setting: Setting, value: Any) -> bool:
         except (re.error, RecursionError, OverflowError):
             return False
     if setting.field.endswith("api_base"):
-        return re.fullmatch(_ADDRESS, value) is not None
+        return re.fullmatch(ADDRESS, value) is not None
     return not setting.choices or value in setting.choices
 
 

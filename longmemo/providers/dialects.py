@@ -1,5 +1,6 @@
 """How each embedding service is asked and answers, and how much it takes at once."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -10,6 +11,7 @@ from longmemo.providers import services
 from longmemo.providers.services import Service
 
 TOKENS_AROUND = 16  # What a service may add to a text: marks for its ends, and the words that name its task.
+TELL_TASKS_APART = ("gemini", "voyage")
 
 _GEMINI_DIMENSIONS = 768  # A size that its docs recommend, and a quarter of the default.
 _GEMINI_PREFIXES = {"query": "task: search result | query: ", "document": "title: none | text: "}
@@ -51,7 +53,8 @@ def request(service: Service, task: str, texts: Sequence[str]) -> tuple[str, dic
         options = {"model": model, "outputDimensionality": _GEMINI_DIMENSIONS}
         options |= {} if by_prefix else {"taskType": f"RETRIEVAL_{task.upper()}"}
         each = [options | {"content": {"parts": [{"text": _GEMINI_PREFIXES[task] * by_prefix + t}]}} for t in texts]
-        return f"/{quote(model)}:batchEmbedContents", {"requests": each}
+        version = "" if re.search(r"/v\d\w*$", service.base) else "/v1beta"  # Its SDK takes an address without one.
+        return f"{version}/{quote(model)}:batchEmbedContents", {"requests": each}
     body = {"model": service.model, "input": list(texts)}
     return "/embeddings", body | ({"input_type": task} if service.provider == "voyage" else {})
 

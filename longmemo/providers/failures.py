@@ -28,6 +28,7 @@ class Failure(NamedTuple):
     may_be_billed: bool = False
     is_passing: bool = True
     retry_after: float = 0
+    is_unsent: bool = False
 
     @property
     def is_about_the_request(self) -> bool:
@@ -55,7 +56,7 @@ def diagnose(error: BaseException, service: Service) -> Failure:
     unsent = (ConnectionRefusedError, socket.gaierror, ssl.SSLCertVerificationError)
     if kinds & _UNSENT or any(isinstance(cause, unsent) for cause in causes):
         why = "has a certificate that cannot be verified" if "SSLCertVerificationError" in kinds else "is unreachable"
-        return Failure(f"{name} {why}. Check the address and the network.")
+        return Failure(f"{name} {why}. Check the address and the network.", is_unsent=True)
     if any("Timeout" in kind for kind in kinds):
         return Failure(f"{name} timed out.", may_be_billed=True)
     detail = _harmless(str(error) if isinstance(error, BrokenReplyError) else type(error).__name__, service)
@@ -76,6 +77,8 @@ def _refusal(name: str, status: int, response: Any, service: Service) -> Failure
     if "too large to process" in body:  # llama.cpp calls this a server error.
         return Failure(f"{name} answered {status}: a text is too large.", 413, is_passing=False)
     message = f"{name} answered {status}" + (f": {_harmless(str(said), service).rstrip('.')}." if said else ".")
+    if status in (404, 405) and service.model:
+        message += " Check the model's name, and apiBase, which usually ends in /v1."
     is_passing = (status in (408, 429) or status >= 500) and "insufficient_quota" not in body
     return Failure(message, status, False, is_passing, _retry_after(response.headers, body))
 

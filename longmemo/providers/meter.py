@@ -11,13 +11,14 @@ from typing import Any, TypeVar
 from longmemo.core.errors import UnavailableError
 from longmemo.providers.failures import BrokenReplyError, Failure, ServiceError, diagnose
 from longmemo.providers.services import Price, Service, Usage
-from longmemo.store import ledger, settings
+from longmemo.store import credentials, ledger, settings
 from longmemo.store.store import Store
 
 T = TypeVar("T")
 
 FIRST_BACKOFF = 0.5
 _FIRST_REST, _LONGEST_REST = 30, 1800
+_KNOCKING_REST = 2  # It costs nothing to see whether a server on this machine has been started.
 _NOTHING = Usage()
 _MOST_TOKENS = 10**9
 
@@ -128,9 +129,12 @@ class Meter:
         if failure:
             count, now = before["count"] + 1 if before else 1, time.time()
             rest = failure.retry_after or min(_FIRST_REST * 2 ** min(count - 1, 10), _LONGEST_REST)
+            if failure.is_unsent and self.service.is_loopback:
+                rest = _KNOCKING_REST
             # The service's own words are left out: they may quote the text that it was sent.
             why = failure.message.partition(": ")[0].rstrip(".")
-            local.put(key, {"count": count, "since": now, "rest": rest, "asked": failure.retry_after > 0, "why": why})
+            noted = {"count": count, "since": now, "rest": rest, "asked": failure.retry_after > 0, "why": why}
+            local.put(key, noted | {"key": credentials.mark(self.service.key_variable)})
         elif before:
             local.put(key, None)
 
@@ -139,7 +143,10 @@ def why_resting(store: Store, service: Service, *, insisting: bool = False) -> s
     found = store.local.get(_rest_key(service))
     if not found or (insisting and not found["asked"]) or not 0 <= time.time() - found["since"] < found["rest"]:
         return None
-    return f"{found['why']}. It is left alone for {found['since'] + found['rest'] - time.time():.0f} s more."
+    if found.get("key") != credentials.mark(service.key_variable):  # Another key may well fare better.
+        return None
+    left, sooner = found["since"] + found["rest"] - time.time(), ", or until `longmemo index`" * (not found["asked"])
+    return f"{found['why']}. It is left alone for {left:.0f} s more{sooner}."
 
 
 def _rest_key(service: Service) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,6 +42,7 @@ class RemoteEmbedder:
         self._model, self._limits = dialects.model_name(service), dialects.LIMITS[service.provider]
         self._examples = list(examples)
         self.dimensions = 0
+        self._is_just_measured = pace.attempts > 0
         queries, passages = zip(*probes.PAIRS, strict=True)
         asked = np.stack(list(self._vectors("query", queries, "probe")))
         self.dimensions = asked.shape[1]
@@ -54,7 +55,7 @@ class RemoteEmbedder:
 
     def at(self, pace: Pace) -> RemoteEmbedder:
         twin = copy.copy(self)
-        twin.pace = pace
+        twin.pace, self._is_just_measured = pace, False  # That holds for the job which made it, and no later one.
         return twin
 
     def embed_query(self, text: str) -> NDArray[np.float32]:
@@ -70,9 +71,16 @@ class RemoteEmbedder:
         """In order, so that a caller keeps what came before a failure."""
         return self._vectors("document", texts, "document")
 
-    def was_swapped(self) -> bool:
-        """Whether the user's own server now runs another model under the same name. Asked only where it is free."""
-        if self.service.provider != "custom" or self._meter("probe").price().input:
+    def was_swapped(self, coming: Iterable[str]) -> bool:
+        """Whether the user's own server now runs another model under the same name.
+
+        It is asked only where that is free, and when one of the `coming` texts is about to be sent anyway.
+        """
+        if self.service.provider != "custom" or self._is_just_measured or self._meter("probe").price().input:
+            return False
+        keys = (embedding_cache.key("document", text) for text in coming)
+        is_cached = self._store.config.embedding_cache
+        if embedding_cache.has_all(self._store, self._model, keys) if is_cached else not any(keys):
             return False
         vector = np.frombuffer(self._ask("document", [probes.PAIRS[0][1]], "probe", 0)[0].vector, "<f4")
         return len(vector) != self.dimensions or float(vector @ self._own[0]) < _SAME_MODEL
@@ -81,7 +89,7 @@ class RemoteEmbedder:
         store = self._store
         caches = store.config.embedding_cache or kind == "probe"
         keys = [embedding_cache.key(f"probe {task}" if kind == "probe" else task, text) for text in texts]
-        known = embedding_cache.find(store, self._model, keys) if caches else {}
+        known = self._cached(dict(zip(keys, texts, strict=True)), kind) if caches else {}
         slots: Sequence[Any] = keys if caches else range(len(texts))
         missing = {slot: text for slot, text in zip(slots, texts, strict=True) if slot not in known}
         unpaid, spared = set(missing), []
@@ -102,6 +110,18 @@ class RemoteEmbedder:
             if spared and kind != "probe" and store.writable:
                 worth = self._meter(kind).price().of(Usage(sum(spared)))
                 ledger.record_saving(store.local.db, "embeddingCache", len(spared), worth)
+
+    def _cached(self, texts: dict[bytes, str], kind: str) -> dict[bytes, Entry]:
+        """Where a service is not told which is which, a query's vector also serves the same text as a memory."""
+        known = embedding_cache.find(self._store, self._model, texts)
+        if kind == "probe" or self.service.provider in dialects.TELL_TASKS_APART:
+            return known
+        other = "query" if kind == "document" else "document"
+        twins = {embedding_cache.key(other, text): key for key, text in texts.items() if key not in known}
+        found = {twins[key]: entry for key, entry in embedding_cache.find(self._store, self._model, twins).items()}
+        if found and kind == "document":  # A query's entry expires.
+            embedding_cache.keep(self._store, self._model, kind, found)
+        return known | found
 
     def _answers(self, task: str, texts: list[str], kind: str) -> Iterator[list[Entry]]:
         """One list for each request, which is as large as the service and the budget allow."""

@@ -1,13 +1,14 @@
 """Outside services: where each one is, which variable holds its key, and what it charges."""
 
 import os
+import re
 from collections.abc import Mapping
 from decimal import Decimal
 from math import ceil
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from longmemo.core.config import CONFIG_NAME
+from longmemo.core.config import ADDRESS, CONFIG_NAME
 from longmemo.core.errors import UnavailableError
 
 # List prices in dollars for a million tokens, as of December 2026. costBudget.prices overrides them.
@@ -37,6 +38,9 @@ VENDORS = {
     "mem0-platform": ("https://api.mem0.ai", "MEM0_API_KEY"),
     "supermemory": ("https://api.supermemory.ai", "SUPERMEMORY_API_KEY"),
 }
+
+# Where a vendor's own SDK looks for another address. The key beside it may be that proxy's, and not the vendor's.
+_ADDRESS_VARIABLES = {"openai": "OPENAI_BASE_URL", "mem0": "OPENAI_BASE_URL", "supermemory": "SUPERMEMORY_BASE_URL"}
 
 
 class Usage(NamedTuple):
@@ -88,9 +92,10 @@ class Service(NamedTuple):
         return key
 
     def price(self, own_prices: Mapping[str, Mapping[str, float]], *, has_output: bool = False) -> Price:
-        if not self.model or (self.model not in own_prices and not self.needs_key and self.is_loopback):
-            return Price()
+        """A server on this machine is free, unless it has a vendor's model: then it is a proxy, and someone pays."""
         found = own_prices.get(self.model) or PRICES.get(self.model)
+        if not self.model or (found is None and not self.needs_key and self.is_loopback):
+            return Price()
         if found is None or (has_output and found["input"] and "output" not in found):
             example = f'{{"{self.model}": {{"input": 0.1' + ', "output": 0.4' * has_output + "}}"
             raise UnavailableError(
@@ -104,9 +109,22 @@ def service(provider: str, model: str = "", api_base: str = "", *, custom_key: s
     """`api_base` must come from the user or from a trusted config. A custom endpoint never gets a vendor's key."""
     if provider != "custom":
         base, variable = VENDORS[provider]
-        return Service(provider, model, (api_base or base).rstrip("/"), variable)
+        return Service(provider, model, _root(api_base or _address_in_environment(provider) or base), variable)
     if not api_base or model == "auto":
         raise UnavailableError(
             f'The custom provider needs a model and an apiBase, such as "http://localhost:11434/v1", in {CONFIG_NAME}.'
         )
-    return Service(provider, model, api_base.rstrip("/"), custom_key, needs_key=False)
+    return Service(provider, model, _root(api_base), custom_key, needs_key=False)
+
+
+def _address_in_environment(provider: str) -> str:
+    variable = _ADDRESS_VARIABLES.get(provider)
+    address = os.environ.get(variable, "").strip() if variable else ""
+    if address and not re.fullmatch(ADDRESS, address):
+        raise UnavailableError(f"{variable} must be an http or https address, with no login or query in it.")
+    return address
+
+
+def _root(address: str) -> str:
+    """People also paste the address of the endpoint itself."""
+    return address.rstrip("/").removesuffix("/embeddings").removesuffix("/chat/completions")

@@ -1,6 +1,5 @@
 """Documents in one SuperMemory namespace, through its SDK and the ledger."""
 
-import os
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
@@ -32,7 +31,7 @@ class Namespace:
             ) from None
         # It bills by plan and reports no usage, so a call costs only what the user's own price says.
         priced = _NAME * (_NAME in store.config.prices)
-        found = service(_NAME, priced, os.environ.get("SUPERMEMORY_BASE_URL", ""))
+        found = service(_NAME, priced)
         self.name, self.address = name, found.base
         self._meter = Meter(store, found, purpose, insists=True)
         self._sdk = Supermemory(api_key=found.key(), base_url=found.base, timeout=self._meter.timeout, max_retries=0)

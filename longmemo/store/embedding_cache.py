@@ -47,6 +47,14 @@ def find(store: Store, model: str, keys: Iterable[bytes]) -> dict[bytes, Entry]:
     return found
 
 
+def has_all(store: Store, model: str, keys: Iterable[bytes]) -> bool:
+    with _opened(store) as db:
+        query = "SELECT 1 FROM vectors WHERE model = ? AND key = ?"
+        if all(db.execute(query, (model, each)).fetchone() for each in keys):
+            return True
+    return False
+
+
 def held(store: Store, model: str) -> set[bytes]:
     found = set()
     if os.path.exists(store.path(FILE)):

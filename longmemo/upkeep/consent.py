@@ -26,7 +26,7 @@ def trust(store: Store, approve: dict[str, Any] | None) -> dict[str, Any]:
     elif "memorySearch.model" in asked:
         effects = [f"{config.model!r} is loaded, or downloaded, and embeds every memory again here, for free."]
     if "extraction.provider" in asked:
-        effects += _extraction(config)
+        effects += _extraction(store, config)
     if "memorySearch.sharedVectors" in asked:
         effects += [f"The team's vectors are read from {config.shared_vectors}, with your AWS_* credentials."]
         effects += ["Only `longmemo index --publish` writes there."]
@@ -58,28 +58,47 @@ def _embedding(store: Store, config: Config) -> tuple[list[str], float | None]:
         return [*effects, str(error)], None
     parts = [texts_of(memory) for memory in Rows(store, remote=True).memories()]
     texts = [text for each in parts for text in each]
+    known = embedding_cache.held(store, dialects.model_name(service))
     if config.embedding_cache:
         by_key = {embedding_cache.key("document", text): text for text in texts}
-        known = embedding_cache.held(store, dialects.model_name(service))
         texts = [text for key, text in by_key.items() if key not in known]
+    if not known:
+        own = _own_sentences()
+        effects += [f"The model is first measured, once, on {len(own)} short sentences of LongMemo's own."]
+        texts += own
     cost = price.of(Usage(sum(map(estimate, texts))))
     amount = f"about {ledger.dollars(cost)}" if cost else "nothing"
-    return [*effects, f"Embedding the {len(parts):,} memories that are here costs {amount}."], cost / ledger.NANOS
+    if not price.input and service.model not in config.prices:
+        effects += ["A server on this machine counts as free. If it is not, set costBudget.prices."]
+    return [*effects, f"Starting, with the {len(parts):,} memories here, costs {amount}."], cost / ledger.NANOS
 
 
-def _extraction(config: Config) -> list[str]:
+def _own_sentences() -> list[str]:
+    from longmemo.providers.probes import PAIRS
+    from longmemo.recall.self_contained import EXAMPLES
+
+    return [*(text for pair in PAIRS for text in pair), *EXAMPLES]
+
+
+def _extraction(store: Store, config: Config) -> list[str]:
     provider, base = config.extraction_provider, config.extraction_api_base
     try:
         service = services.service(provider, "", base) if provider == "mem0-platform" else chat_service(config)
     except UnavailableError as error:
         return [str(error)]
     sent = "Your raw prompts, with secrets redacted, and memories other than private ones are sent to"
-    return [f"{sent} {service.base}, where a model reads them for facts.", *_key(service)]
+    [logged] = store.local.db.execute("SELECT count(*) FROM unextracted").fetchone()
+    earlier = [f"That includes the prompts that are in the log already: up to {logged:,}."] * bool(logged)
+    return [f"{sent} {service.base}, where a model reads them for facts.", *earlier, *_key(service)]
 
 
 def _key(service: Service) -> list[str]:
     own = services.VENDORS.get(service.provider, (service.base,))[0]
     said = [f"{service.key_variable}{'' if service.needs_key else ', if it is set,'} is sent to {service.host}."]
+    try:
+        service.key()
+    except UnavailableError as error:
+        said += [str(error)]
     if service.needs_key and service.base != own:
         said += [f"Warning: that is not {service.provider}'s own address, {own}."]
     is_open = service.base.lower().startswith("http:") and not service.is_loopback

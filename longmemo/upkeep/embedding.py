@@ -16,7 +16,7 @@ from longmemo.store import embedding_cache, index, settings, vectors
 from longmemo.store.layout import Layout
 from longmemo.store.locks import locked
 from longmemo.store.store import Store
-from longmemo.upkeep.vector_rows import DelayedError, Rows
+from longmemo.upkeep.vector_rows import DelayedError, Rows, texts_of
 from longmemo.upkeep.vector_sharing import Borrower
 
 if TYPE_CHECKING:
@@ -160,12 +160,12 @@ class Meaning:
             end, rows = index.position(store.db), Rows(store, remote=remote)
             table = self.table(store, embedder)
             at = table.position()
-            if at == end and not (afresh or (remote and insists)):
+            if at == end and not afresh:
                 return
             price: Price | None = Price()
             if remote:
                 try:
-                    embedder, price = self._checked(store, embedder, table, afresh or insists or backlog(store, 1) > 0)
+                    embedder, price = self._checked(store, embedder, table, 0 if afresh else _embedded_before(store))
                 except UnavailableError as error:
                     _log.warning("Vectors are delayed. %s", error)
                     return
@@ -180,9 +180,10 @@ class Meaning:
             except DelayedError as error:
                 _log.warning("Vectors are delayed. %s", error)
 
-    def _checked(self, store: Store, remote: Any, table: vectors.VectorTable, has_work: bool) -> tuple[Embedder, Price]:
+    def _checked(self, store: Store, remote: Any, table: vectors.VectorTable, since: int) -> tuple[Embedder, Price]:
         """Start again if the server has changed its model under us."""
-        if has_work and remote.was_swapped():
+        coming = (text for memory in Rows(store, remote=True).memories(since) for text in texts_of(memory))
+        if remote.was_swapped(coming):
             table.reset()
             embedding_cache.drop_model(store, dialects.model_name(remote.service))
             self._remote = None

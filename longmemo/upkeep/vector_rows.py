@@ -55,8 +55,8 @@ class Rows:
         query = f"SELECT 1 {_CHANGED} AND offset < ?1 AND {self._wanted} AND {shelved} LIMIT ?2"
         return len(self._store.db.execute(query, (start, most)).fetchall())
 
-    def memories(self) -> Iterator[Memory]:
-        return self._read(f"SELECT id, body FROM memories WHERE {self._wanted}")
+    def memories(self, changed_since: int = 0) -> Iterator[Memory]:
+        return self._read(f"SELECT id, body {_CHANGED} AND {self._wanted}", changed_since)
 
     def update(
         self,
