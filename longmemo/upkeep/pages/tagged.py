@@ -51,7 +51,10 @@ def shown(thing: Memory | Work | None) -> str:
 
 
 def log_prefix(memory: Memory, language: str) -> str:
-    return f"{times.local(memory.recorded):%H:%M} {phrase(memory.kind, language)} · "
+    """A line that was written into an earlier day's file has no time of day."""
+    recorded, day = times.local(memory.recorded), times.local_day(memory.at)
+    is_late = day != recorded.date() and (memory.source or "").endswith(f"{day}.md")
+    return f"{recorded:%H:%M} " * (not is_late) + f"{phrase(memory.kind, language)} · "
 
 
 def day_prefix(memory: Memory) -> str:
