@@ -20,12 +20,17 @@ os.environ["LONGMEMO_VOCABULARY"] = str(
 )
 # Hundreds of short processes would each compile the package again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+# The developer's own settings would lead a test to a real service.
+_OWN_SETTINGS = (
+    *("GIT_AUTHOR", "GIT_COMMITTER", "GIT_CONFIG", "XDG_", "OPENAI_", "GEMINI_API", "VOYAGE_", "MEM0_", "SUPERMEMORY_"),
+    *("AWS_", "LONGMEMO_API", "LONGMEMO_EXTRACTION", "LONGMEMO_PASSPHRASE", "LONGMEMO_TOKEN"),
+)
 
 
 @pytest.fixture(autouse=True)
 def _isolated(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
-    for name in [name for name in os.environ if name.startswith(("GIT_AUTHOR", "GIT_COMMITTER", "GIT_CONFIG", "XDG_"))]:
+    for name in [name for name in os.environ if name.startswith(_OWN_SETTINGS)]:
         monkeypatch.delenv(name)
     (home / ".gitconfig").write_text(
         "[user]\nname = Tester\nemail = tester@example.com\n[init]\ndefaultBranch = main\n"
