@@ -50,28 +50,11 @@ def test_damage_in_the_middle_is_kept_reported_and_skipped(repo, old, new):
     lines = path.read_bytes().splitlines(keepends=True)
     lines[2] = lines[2].replace(old, new).replace(b"\n", b"?")
     path.write_bytes(b"".join(lines))
-    repo.memory.index(rebuild=True)
+    repo.memory.close()
+    (repo.store / "index.db").unlink()
     assert sorted(repo.texts()) == ["First fact", "Third fact"]
     assert "damaged" in repo.json("check", exit_code=1)["problems"][0]
     assert path.read_bytes() == b"".join(lines)
-
-
-@pytest.mark.parametrize("start", [0, 5000])
-def test_a_corrupt_index_rebuilds_itself(repo, start):
-    repo.memory.remember("Use pnpm", "decision")
-    repo.memory.close()
-    data = (repo.store / "index.db").read_bytes()
-    (repo.store / "index.db").write_bytes(data[:start] + b"\xff" * (len(data) - start))
-    repo.longmemo("remember", "Use Vite")
-    assert sorted(repo.texts()) == ["Use Vite", "Use pnpm"]
-
-
-def test_a_lost_journal_is_restored_from_the_notes_as_far_as_they_go(repo):
-    repo.memory.remember("Shared decision", "decision")
-    repo.memory.remember("Personal fact")
-    (repo.store / "journal").unlink()
-    assert repo.texts() == ["Shared decision"]
-    assert any("missing" in warning for warning in repo.memory.check()["warnings"])
 
 
 def test_a_store_of_a_newer_format_is_refused_untouched(repo):

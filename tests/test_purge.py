@@ -15,7 +15,7 @@ from longmemo import LongMemoError
 from longmemo.store import index, vectors, waiting
 from longmemo.store.locks import locked
 from longmemo.store.store import Store
-from longmemo.upkeep import echoes, purge, purge_git
+from longmemo.upkeep import log_clearing, purge, purge_git
 
 WORD = "quokkazebra"
 SECRET = f"We decided to bill {WORD} through the back office"
@@ -203,7 +203,7 @@ def test_a_global_memory_is_purged_from_any_repository(repo):
 @pytest.mark.parametrize(
     ("module", "step"),
     [
-        (echoes, "clear_logs"),
+        (log_clearing, "clear_logs"),
         (purge_git, "remove_objects"),
         (purge, "_rewrite_journal"),
         (purge, "compact"),

@@ -13,7 +13,6 @@ from longmemo.store import files, index, memories, troubles, waiting
 from longmemo.store.journal import Record
 from longmemo.store.memories import Selection
 from longmemo.store.sqlite import transaction
-from longmemo.store.state_file import write_state_file
 from longmemo.store.store import Store
 
 # Says which events to write. It is given no index when none can be read, and must then do without.
@@ -22,6 +21,10 @@ Plan = Callable[[sqlite3.Connection | None], list[Event]]
 # Taking things out of memory costs nothing, so the budget never stops it.
 _ALWAYS_ALLOWED = ("forget", "purge")
 _HELD_IN_VIEW = 500
+
+
+class NotSavedError(LongMemoError):
+    """Neither the journal nor a waiting file could take a write."""
 
 
 class Committed(NamedTuple):
@@ -68,7 +71,8 @@ def take_in_waiting(store: Store) -> None:
     paths = waiting.paths(store.place)
     if paths and not store.budget().month.reached:
         for path in paths:
-            store.append(_as_repetition(store.db, list(waiting.read(path))))
+            if not store.append(_as_repetition(store.db, list(waiting.read(path)))):
+                store.journal.append([])  # Whoever wrote them there may have been killed before the fsync.
             files.remove(path)
 
 
@@ -130,23 +134,28 @@ def _plan_without_lock(store: Store, plan: Plan) -> list[Event]:
 def _spool(store: Store, batch: list[Event], cause: Exception) -> Committed:
     troubles.log(store.place.home, "write", cause)
     try:
-        with suppress(sqlite3.Error):
+        with suppress(sqlite3.Error, StoreBusyError):
             _hold_if_read_only(store, batch)
         if batch:
             waiting.put(store.place, batch)
         if not store.writable:
             store.refresh()
     except OSError as error:
-        raise LongMemoError(
+        raise NotSavedError(
             f"Nothing was saved: {cause}. Free some space or mend the permissions, then retry."
         ) from error
     return Committed(batch, spooled=True)
 
 
 def _write_state(store: Store) -> None:
+    from longmemo.store.state_file import write_state_file
+
     try:
         store.recovering(lambda: write_state_file(store))
-    except OSError as error:
+    except (StoreBusyError, OSError, sqlite3.Error) as error:
+        if store.in_a_hurry:  # A prompt may hold more statements, and nobody would say them again.
+            troubles.log(store.place.home, "state file", error)
+            return
         raise LongMemoError(
             f"The write is safe in the journal, but the state file could not be written: {error}. "
             "Mend that, then run `longmemo index`."

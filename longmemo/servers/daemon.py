@@ -19,7 +19,7 @@ from typing import Any
 
 from longmemo.core.errors import StoreBusyError
 from longmemo.recall.service import answer, query_from_json
-from longmemo.store import daemon_link, files, troubles
+from longmemo.store import credentials, daemon_link, files, troubles
 from longmemo.store.locks import locked
 from longmemo.store.place import find_place
 from longmemo.store.store import Store
@@ -96,7 +96,9 @@ class Daemon:
             request = json.loads(stream.readline(_LARGEST_REQUEST))
             if not hmac.compare_digest(request["token"], self._token):
                 return
-            if request["identity"] != self._identity and request["do"] not in ("status", "stop"):
+            differs = request["identity"] != self._identity
+            differs = differs or credentials.are_outdated(request.get("keys", {}), self._store.config)
+            if differs and request["do"] not in ("status", "stop"):
                 self.stop()  # Hanging up makes the caller start a daemon of its own version.
                 return
             try:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from longmemo import __version__
-from longmemo.store import files
+from longmemo.store import credentials, files
 from longmemo.store.locks import locked
 from longmemo.store.place import Place, global_place
 
@@ -53,7 +53,12 @@ def ask(place: Place, request: dict[str, Any], timeout: float) -> dict[str, Any]
     try:
         found = json.loads(files.read_text(os.path.join(place.home, ADDRESS_FILE)))
         with connect(found["address"], timeout) as connection:
-            envelope = {"token": found["token"], "identity": identity(), "root": place.root}
+            envelope = {
+                "token": found["token"],
+                "identity": identity(),
+                "keys": credentials.marks(),
+                "root": place.root,
+            }
             connection.sendall(json.dumps(request | envelope).encode() + b"\n")
             with connection.makefile("rb") as stream:
                 reply: dict[str, Any] = json.loads(stream.readline())

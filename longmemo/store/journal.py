@@ -66,6 +66,13 @@ class Journal:
         epoch = max(time.time_ns() // 1000, self.end().epoch + 1 if self.exists() else 0)
         files.replace(self.path, b"%s %d %d\n" % (_MAGIC, events.FORMAT, epoch) + records, durable=True)
 
+    def body(self) -> bytes:
+        """All but the header, with a torn tail closed. A damaged header is kept like any damaged line."""
+        data = files.read_bytes(self.path) or b""
+        first, _, rest = data.partition(b"\n")
+        body = rest if _is_header(first) else data
+        return body + b"\n\n" * (body[-1:] not in b"\n")
+
     def append(self, batch: list[Event]) -> None:
         """On return the events survive a power cut. On an error, none of them is there."""
         descriptor = os.open(self.path, os.O_RDWR | os.O_APPEND | files.BINARY)
@@ -87,7 +94,7 @@ class Journal:
             file.seek(offset)
             for line in file:
                 start, offset = offset, offset + len(line)
-                if line.strip() and not (start == 0 and line.startswith(_MAGIC) and len(line.split()) == 3):
+                if line.strip() and not (start == 0 and _is_header(line)):
                     yield from _records(line, start, offset)
 
     def is_torn(self, damaged: Record) -> bool:
@@ -103,6 +110,10 @@ class Journal:
                 file.seek(offset)
                 if event := decode(_whole(file.readline())):
                     yield event
+
+
+def _is_header(line: bytes) -> bool:
+    return line.startswith(_MAGIC) and len(line.split()) == 3
 
 
 def _whole(line: bytes) -> bytes:

@@ -1,9 +1,9 @@
 """Shared events as git notes. Each is a blob that annotates itself, so no rewrite of a commit can lose one."""
 
 import os
-import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 
 import pygit2
 from pygit2.enums import FileMode, Option, RepositoryOpenFlag
@@ -11,13 +11,22 @@ from pygit2.enums import FileMode, Option, RepositoryOpenFlag
 from longmemo.core import events
 from longmemo.core.errors import LongMemoError, UnavailableError
 from longmemo.core.events import Event, MalformedEventError
-from longmemo.store import files
+from longmemo.store import debris, files, refs
 from longmemo.store.git import git
 from longmemo.store.packs import write_blobs
 from longmemo.store.place import NOTES_REF, Place
 
-_STALE_LOCK_SECONDS = 2
 _EMAIL = "longmemo@localhost"
+_UNREADABLE = (pygit2.GitError, KeyError, ValueError, OSError)
+
+
+@contextmanager
+def libgit2_errors() -> Iterator[None]:
+    """It reports a full disk, a lock and a damaged object as errors of its own."""
+    try:
+        yield
+    except (pygit2.GitError, KeyError) as error:
+        raise LongMemoError(f"Git notes failed: {error}. Check the disk's space and permissions.") from error
 
 
 class Notes:
@@ -27,12 +36,12 @@ class Notes:
         pygit2.option(Option.ENABLE_FSYNC_GITDIR, True)
         try:
             self.repo = pygit2.Repository(place.common_dir, RepositoryOpenFlag.NO_SEARCH)
-        except (pygit2.GitError, KeyError, ValueError, OSError) as error:
+        except _UNREADABLE as error:
             raise UnavailableError(
                 f"Git notes are off, since libgit2 cannot open this repository ({error}). Memory stays on this "
                 "machine; sharing needs a repository with SHA-1 objects and file refs."
             ) from error
-        self._common_dir = place.common_dir
+        self._place, self._common_dir = place, place.common_dir
         packs = files.names_in(os.path.join(place.common_dir, "objects", "pack"))
         self._is_partial = any(name.endswith(".promisor") for name in packs)
 
@@ -126,7 +135,7 @@ class Notes:
         return str(self.repo.create_commit(None, signature, signature, message + "\n", tree, parents))
 
     def move(self, new: str, expected: str | None, ref: str = NOTES_REF) -> None:
-        self.clear_stale_lock(ref)
+        refs.clear_stale_lock(self._place, ref)
         with self.repo.transaction() as transaction:
             transaction.lock_ref(ref)
             if self.tip(ref) != expected:
@@ -135,36 +144,57 @@ class Notes:
 
     def logged(self, ref: str) -> set[str]:
         """The commits that the ref's log keeps alive."""
-        lines = files.read_text(self._log(ref)).split("\n")
-        return {word for line in lines for word in line.split()[:2] if events.is_id(word) and word in self.repo}
+        lines = files.read_text(refs.log_path(self._place, ref)).split("\n")
+        named = {word for line in lines for word in line.split()[:2] if events.is_id(word)}
+        return {commit for commit in named if self.repo.odb.exists(pygit2.Oid(hex=commit))}
 
-    def drop_log(self, ref: str) -> None:
-        files.remove(self._log(ref))
+    def is_whole(self, ref: str = NOTES_REF, *, deep: bool = False) -> bool:
+        """Whether the ref, if there is one, leads to a commit; with `deep`, whether all of that can be read."""
+        try:
+            tip = self.tip(ref)
+            if tip is None:
+                return not os.path.exists(os.path.join(self._common_dir, ref))
+            if not isinstance(self.repo.get(tip), pygit2.Commit):
+                return False
+        except _UNREADABLE:
+            return False
+        return not deep or self._is_partial or not self._survey([tip], with_history=False)[1]
 
-    def delete(self, ref: str) -> None:
-        self.clear_stale_lock(ref)
-        self.drop_log(ref)
-        if ref in self.repo.references:
-            git(self._common_dir, "update-ref", "--no-deref", "-d", ref)
+    def survivors(self) -> set[str]:
+        """The notes that can still be read, from the ref or its log. Damaged objects among them are removed."""
+        starts = self.logged(NOTES_REF) | set(filter(events.is_id, [self._place.resolve(NOTES_REF) or ""]))
+        blobs, unreadable = self._survey(starts, with_history=True)
+        debris.remove_damaged(self._common_dir, unreadable)
+        return blobs
 
-    def clear_stale_lock(self, ref: str) -> None:
-        """Git holds a ref's lock for a moment. One that stays is what a killed process left."""
-        lock = os.path.join(self._common_dir, ref + ".lock")
-        deadline = time.monotonic() + _STALE_LOCK_SECONDS
-        while os.path.exists(lock) and time.monotonic() < deadline:
-            time.sleep(0.05)
-        files.remove(lock)
-
-    def _log(self, ref: str) -> str:
-        return os.path.join(self._common_dir, "logs", ref)
+    def _survey(self, starts: Iterable[str], *, with_history: bool) -> tuple[set[str], set[str]]:
+        """The blobs that can be read, and the objects that cannot."""
+        waiting, blobs, unreadable = [*starts], set(), set()
+        seen = set(waiting)
+        while waiting:
+            try:
+                found = self.repo[object_id := waiting.pop()]
+            except _UNREADABLE:
+                unreadable.add(object_id)
+                continue
+            below: list[pygit2.Oid] = []
+            if isinstance(found, pygit2.Commit):
+                below = [found.tree_id, *(found.parent_ids if with_history else ())]
+            elif isinstance(found, pygit2.Tree):
+                below = [entry.id for entry in found if entry.filemode != FileMode.COMMIT]
+            else:
+                blobs.add(object_id)
+            waiting += (new := set(map(str, below)) - seen)
+            seen |= new
+        return blobs, unreadable
 
     def _tree(self, commit: str) -> pygit2.Tree | None:
         """None if a partial clone fetched the commit without its trees."""
         found = self.repo.get(commit)
         if not isinstance(found, pygit2.Commit):
             raise LongMemoError(
-                f"{NOTES_REF}, here or on the remote, names {commit}, which is no commit that can be read. "
-                "Delete that ref: the journal writes the notes again."
+                f"{NOTES_REF} names {commit}, which is no commit that can be read. "
+                "If that is the remote's ref, delete it there: the next sync writes the notes again."
             )
         if not self._is_partial:
             return found.tree

@@ -39,7 +39,7 @@ def remove_objects(git_dir: str, ids: Collection[str]) -> None:
                 _copy_without(git_dir, stem, ids)
             _remove_pack(stem)
     for object_id in ids:
-        _remove(os.path.join(git_dir, "objects", object_id[:2], object_id[2:]))
+        remove_file(os.path.join(git_dir, "objects", object_id[:2], object_id[2:]))
 
 
 def _holds_any(stem: str, ids: Collection[str]) -> bool:
@@ -82,10 +82,10 @@ def _remove_pack(stem: str) -> None:
     own = [other for other in files.names_in(folder) if other.startswith(f"{name}.") and other != f"{name}.idx"]
     for other in (*shared, *own, f"{name}.idx"):
         path = os.path.join(folder, other)
-        shutil.rmtree(path) if os.path.isdir(path) else _remove(path)
+        shutil.rmtree(path) if os.path.isdir(path) else remove_file(path)
 
 
-def _remove(path: str) -> None:
+def remove_file(path: str) -> None:
     with suppress(FileNotFoundError):
         if os.name == "nt":  # Git's objects are read-only, and Windows deletes no such file.
             os.chmod(path, stat.S_IWRITE)

@@ -69,6 +69,10 @@ def is_damage(error: BaseException) -> bool:
     )
 
 
+def is_read_only(error: BaseException) -> bool:
+    return _code(error) == _READ_ONLY
+
+
 def _code(error: BaseException) -> int:
     return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
 

@@ -2,8 +2,8 @@
 
 import os
 import sqlite3
-import threading
 import time
+from _thread import _local  # `threading.local`, without the hook's paying for `threading`.
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
@@ -44,7 +44,7 @@ class Store:
         self.in_a_hurry = in_a_hurry
         self.journal = Journal(place.home)
         self.writable = os.access(place.home, os.W_OK)
-        self._thread = threading.local()
+        self._thread = _local()
         self._opened = time.monotonic()
         self.has_scratch_local = False
         self.reached_from: Store | None = None
@@ -137,6 +137,7 @@ class Store:
     def local(self) -> local.Local:
         if getattr(self._thread, "local", None) is None:
             self._thread.local = local.Local(self._open_local())
+            self._thread.local_inode = _inode(self.path("local.db"))
         opened: local.Local = self._thread.local
         return opened
 
@@ -196,15 +197,21 @@ class Store:
 
     def recovering(self, action: Callable[[], T]) -> T:
         """Run `action`; if it meets a damaged database, replace that and run it once more."""
+        self._let_go_of_replaced_local()
         try:
             return action()
         except sqlite3.Error as error:
+            if sqlite.is_read_only(error) and self.writable:
+                # It was opened while the disk was full. A long-lived process must try again.
+                self._thread.db = None
+                self._thread.local = self.local if self.has_scratch_local else None
             if not sqlite.is_damage(error) or not self.writable:
                 raise
         with self.lock():
-            if not sqlite.is_sound(self.local.db):
+            self._let_go_of_replaced_local()
+            if not (is_local_sound := sqlite.is_sound(self.local.db)):
                 self._set_local_aside()
-            else:
+            if is_local_sound or not sqlite.is_sound(self.db):
                 self._discard_index()
         self.refresh()
         return self._beside.recovering(action) if self._beside else action()
@@ -237,7 +244,7 @@ class Store:
     def _connect(self) -> sqlite3.Connection:
         """Connect anew if the file was deleted or replaced under a long-lived process."""
         path = self.path("index.db")
-        inode = os.stat(path).st_ino if os.path.exists(path) else None
+        inode = _inode(path)
         if getattr(self._thread, "db", None) is None or (self.writable and inode != self._thread.inode):
             self._close_index()
             if inode is None and not getattr(self._thread, "holds_lock", False):
@@ -250,10 +257,10 @@ class Store:
         return db
 
     def _advance(self, afresh: bool = False) -> tuple[Position, Position]:
-        if not self.journal.exists():
-            if os.path.exists(self.path("key")):
-                troubles.log(self.place.home, "journal", "It was missing. `longmemo index` restores what notes hold.")
+        if not (self.journal.exists() or os.path.exists(self.path("key"))):
             self.journal.rewrite()
+        if afresh or self._is_ahead_of_journal():
+            self._salvage()
         waiting.make_key(self.place)
         end = self.journal.end()
         try:
@@ -263,6 +270,23 @@ class Store:
                 raise
         self._discard_index()
         return self._replay(self._connect(), end), end
+
+    def _is_ahead_of_journal(self) -> bool:
+        if not self.journal.exists():
+            return True
+        end = self.journal.end()
+        with suppress(sqlite3.DatabaseError):
+            at = index.position(self._connect())
+            return at.offset > end.offset if at.epoch == end.epoch else end.epoch == 0
+        return False
+
+    def _salvage(self) -> None:
+        from longmemo.store.salvage import salvage
+
+        db = None
+        with suppress(sqlite3.DatabaseError):
+            db = self._connect()
+        salvage(self.place.home, db)
 
     def _replay(self, db: sqlite3.Connection, end: Position, afresh: bool = False) -> Position:
         """Index one batch, and say how far that reached."""
@@ -317,13 +341,31 @@ class Store:
                 raise
             return db
 
-        try:
+        if not self.writable:
             return attempt()
+        try:
+            if os.path.exists(self.path("local.db")):
+                return attempt()
         except sqlite3.Error as error:
-            if not sqlite.is_damage(error) or not self.writable:
+            if not sqlite.is_damage(error):
                 raise
-        self._set_local_aside()
-        return attempt()
+        with self.lock():  # Or a second process would set aside the file that the first has just made.
+            if not os.path.exists(self.path("local.db")):
+                for suffix in sqlite.SIDE_FILES[1:]:  # Another process may still have the old ones open.
+                    files.remove(self.path("local.db" + suffix))
+            try:
+                return attempt()
+            except sqlite3.Error as error:
+                if not sqlite.is_damage(error):
+                    raise
+            self._set_local_aside()
+            return attempt()
+
+    def _let_go_of_replaced_local(self) -> None:
+        """A long-lived process would go on writing to a file that was deleted or set aside."""
+        is_open = getattr(self._thread, "local", None) and not self.has_scratch_local
+        if is_open and self._thread.local_inode != _inode(self.path("local.db")):
+            self._thread.local = None
 
     def _set_local_aside(self) -> None:
         if opened := getattr(self._thread, "local", None):
@@ -335,3 +377,10 @@ class Store:
                 os.replace(self.path("local.db" + suffix), aside + suffix)
         message = f"It was damaged and is kept as {aside}. The ledger and the prompt log start afresh."
         troubles.log(self.place.home, "local.db", message)
+
+
+def _inode(path: str) -> int | None:
+    try:
+        return os.stat(path).st_ino
+    except OSError:
+        return None

@@ -26,11 +26,11 @@ def put(place: Place, batch: list[Event]) -> None:
 
 
 def paths(place: Place) -> list[str]:
-    """Oldest first. The key in the name keeps out files that came with a clone."""
-    folders = [os.path.join(place.home, "waiting"), *([os.path.join(place.root, SPOOL)] if place.root else [])]
-    found = [(name, folder) for folder in folders for name in files.names_in(folder)]
-    key = _key(place) if found else ""
-    return [os.path.join(folder, name) for name, folder in sorted(found) if name.startswith(f"{key}-")]
+    """Oldest first. The key in the name keeps out of the spool files that came with a clone."""
+    own, spool = os.path.join(place.home, "waiting"), os.path.join(place.root or "", SPOOL)
+    found = [(name, own) for name in files.names_in(own) if not name.startswith(".") and "-" in name]
+    found += [(name, spool) for name in files.names_in(spool) if place.root and name.startswith(f"{_key(place)}-")]
+    return [os.path.join(folder, name) for name, folder in sorted(found, key=lambda pair: pair[0].partition("-")[2])]
 
 
 def spooled(place: Place) -> list[str]:
@@ -49,7 +49,9 @@ def make_key(place: Place) -> None:
 
 
 def _key(place: Place) -> str:
-    return files.read_text(os.path.join(place.home, "key"))
+    """Empty if the file is damaged."""
+    key = files.read_text(os.path.join(place.home, "key"))
+    return key if len(key) == 16 and key.isascii() and key.isalnum() else ""
 
 
 def _write(folder: str, name: str, batch: list[Event]) -> None:

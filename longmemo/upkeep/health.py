@@ -1,6 +1,7 @@
 """`status` and `check`: what a store holds, and what is wrong with it."""
 
 import os
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -8,11 +9,23 @@ from longmemo import __version__
 from longmemo.capture.review import conflicts
 from longmemo.core import times
 from longmemo.core.describe import headline
-from longmemo.core.errors import UnavailableError
+from longmemo.core.errors import LongMemoError, UnavailableError
 from longmemo.providers import tokens
-from longmemo.store import daemon_link, index, memories, sessions, settings, tombstones, troubles, vectors, waiting
+from longmemo.store import (
+    daemon_link,
+    index,
+    memories,
+    salvage,
+    sessions,
+    settings,
+    tombstones,
+    troubles,
+    vectors,
+    waiting,
+)
 from longmemo.store.layout import STATE_FILE, Layout
 from longmemo.store.memories import Selection
+from longmemo.store.place import NOTES_REF
 from longmemo.store.session_log import injections
 from longmemo.store.sqlite import is_sound
 from longmemo.store.store import Store
@@ -75,12 +88,14 @@ def check(store: Store) -> dict[str, Any]:
             (warnings if store.journal.is_torn(record) else problems).append(
                 f"Bytes {record.start}-{record.end} of {store.journal.path} are damaged. They are kept and skipped."
             )
+    if may_have_lost := len(problems) > len(parsed.errors):
+        warnings.append("`longmemo index --rebuild` restores what the index and git notes still hold of those.")
     if not is_sound(store.db) or not all(index.has_event(store.db, event_id) for event_id in known):
         problems.append("The index does not match the journal. Run `longmemo index --rebuild`.")
     if not is_sound(store.local.db):
         problems.append(f"{store.path('local.db')} is damaged. Move it away; the ledger and prompt log start afresh.")
 
-    notes, why_no_notes = _note_ids(store)
+    notes, why_no_notes = _note_ids(store, deep=True)
     bad_notes = store.local.get("bad notes", {})
     warnings += [f"The note {note_id} is set aside: {reason}." for note_id, reason in bad_notes.items()]
     if why_no_notes:
@@ -98,6 +113,8 @@ def check(store: Store) -> dict[str, Any]:
     warnings += ["A purge is unfinished. Run `longmemo index`."] * tombstones.unfinished(store)
     warnings += untrusted_notices(store)
     warnings += troubles.recent(store.place.home, times.stamp(datetime.now(UTC) - timedelta(days=_TROUBLE_DAYS)))
+    if may_have_lost or any("Z journal: " in line for line in warnings):
+        warnings.append(salvage.advice(store.place.home))
     return {"ok": not problems, "events": len(known), "problems": problems, "warnings": warnings}
 
 
@@ -118,11 +135,14 @@ def _last_injected(store: Store, scope: str) -> dict[str, Any] | None:
     return {"session": last.session, "time": last.time, "memories": shown}
 
 
-def _note_ids(store: Store) -> tuple[set[str], str | None]:
-    from longmemo.store.notes import Notes
+def _note_ids(store: Store, *, deep: bool = False) -> tuple[set[str], str | None]:
+    from longmemo.store.notes import Notes, libgit2_errors
 
     try:
         notes = Notes(store.place)
     except UnavailableError as error:
         return set(), str(error)
-    return notes.ids(notes.tip()), None
+    with suppress(LongMemoError), libgit2_errors():
+        if notes.is_whole(deep=deep):
+            return notes.ids(notes.tip()), None
+    return set(), f"{NOTES_REF} is damaged. Run `longmemo index --rebuild`."

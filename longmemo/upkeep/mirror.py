@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from longmemo.core.errors import LongMemoError
 from longmemo.core.events import Event, MalformedEventError
-from longmemo.store import index, tombstones
+from longmemo.store import index, refs, tombstones, troubles
 from longmemo.store.locks import locked
 from longmemo.store.place import NOTES_REF
 from longmemo.store.store import Store
@@ -30,19 +31,40 @@ def mirror_notes(store: Store) -> list[Event]:
         if tip == seen_tip and not _shared_from(store, offset, 1):
             return []
 
-        from longmemo.store.notes import Notes  # pygit2 takes 100 ms to import.
+        from longmemo.store.notes import Notes, libgit2_errors  # pygit2 takes 100 ms to import.
 
-        notes, arrived = Notes(store.place), []
-        if tip != seen_tip:
-            arrived = take_in(store, *read_notes(store, notes, notes.ids(tip, since=seen_tip)))
-            tombstones.notice_copies(store, notes)
-            offset = 0  # Whoever moved the ref may have dropped notes of ours.
-        while offsets := _shared_from(store, offset, _NOTES_A_COMMIT):
-            tip = notes.add(store.journal.fetch(offsets))
-            offset = offsets[-1] + 1
-        with store.lock():
-            index.put(store.db, "notes", (tip, offset))
-        return arrived
+        notes = Notes(store.place)
+        try:
+            if notes.is_whole(deep=seen_tip is None):
+                with libgit2_errors():
+                    return _exchange(store, notes, seen_tip, offset)
+        except (LongMemoError, OSError):
+            if Notes(store.place).is_whole(deep=True):
+                raise
+        with libgit2_errors():
+            return _start_afresh(store, notes) + _exchange(store, Notes(store.place), None, 0)
+
+
+def _exchange(store: Store, notes: Notes, seen_tip: str | None, offset: int) -> list[Event]:
+    tip, arrived = store.place.resolve(NOTES_REF), []
+    if tip != seen_tip:
+        arrived = take_in(store, *read_notes(store, notes, notes.ids(tip, since=seen_tip)))
+        tombstones.notice_copies(store, notes)
+        offset = 0  # Whoever moved the ref may have dropped notes of ours.
+    while offsets := _shared_from(store, offset, _NOTES_A_COMMIT):
+        tip = notes.add(store.journal.fetch(offsets))
+        offset = offsets[-1] + 1
+    with store.lock():
+        index.put(store.db, "notes", (tip, offset))
+    return arrived
+
+
+def _start_afresh(store: Store, notes: Notes) -> list[Event]:
+    """Take in what is left of damaged notes, and drop the ref."""
+    arrived = take_in(store, read_notes(store, notes, notes.survivors())[0], {})
+    refs.delete(store.place, NOTES_REF)
+    troubles.log(store.place.home, NOTES_REF, "It was damaged, and is written again from the journal.")
+    return arrived
 
 
 def notes_moved(store: Store) -> bool:

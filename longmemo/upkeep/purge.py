@@ -16,14 +16,20 @@ from longmemo.store.journal import Position
 from longmemo.store.layout import Layout
 from longmemo.store.locks import locked
 from longmemo.store.store import Store
-from longmemo.upkeep import echoes, purge_files
+from longmemo.upkeep import echoes, log_clearing, purge_files
 from longmemo.upkeep.mirror import mirror_notes
 
 LOCK = "sharing.lock"  # A sync and a purge each need the refs and the objects to themselves.
+FETCHING = "fetching"  # It exists from before a fetch until we have looked whether that brought purged text back.
 _OBSTRUCTED = "purge obstructed"
 
 
 def purge_pending(store: Store) -> bool:
+    if store.writable and os.path.exists(store.path(FETCHING)):
+        with suppress(StoreBusyError), locked(store.path(LOCK), 0):  # With the lock free, that sync was killed.
+            if os.path.exists(store.path(FETCHING)):
+                tombstones.begin(store)
+                files.remove(store.path(FETCHING))
     return tombstones.unfinished(store)
 
 
@@ -36,7 +42,7 @@ def finish_purges(store: Store, *, try_again: bool = False) -> None:
         return
     with locked(store.path(LOCK), store.patience):
         store.refresh()
-        if not purge_pending(store):
+        if not tombstones.unfinished(store):
             return
         tombstones.begin(store)
         obstacles = _purge(store)
@@ -85,13 +91,14 @@ def _purge(store: Store) -> list[str]:
         condemn_echoes(store)
         named = tombstones.still_in_journal(store.db)
         victims = events_by_id(store, named)
-        echoes.clear_logs(store, victims)
+        log_clearing.clear_logs(store, victims)
     if victims:
         purge_files.clear_files(store, victims)
     purge_git.clear_commit_notes(store, victims)
 
     with locked(store.path("notes.lock"), store.patience):
         obstacles = purge_git.clear_objects(store)
+        purge_git.clear_debris(store, victims)
         if named:
             _rewrite(store, victims)
         scrub_cache(store)

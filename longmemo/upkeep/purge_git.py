@@ -4,6 +4,7 @@ Old commits and trees hold only ids. They are left for git's own housekeeping.
 """
 
 import io
+import re
 from collections.abc import Iterator
 
 import pygit2
@@ -12,17 +13,18 @@ from longmemo.core.errors import UnavailableError
 from longmemo.core.events import Event
 from longmemo.core.memory import SHORT_ID
 from longmemo.core.traces import Traces, short_ids
-from longmemo.store import index, tombstones
+from longmemo.store import debris, index, refs, tombstones
 from longmemo.store.git import git, offline_bytes
 from longmemo.store.locks import locked
-from longmemo.store.notes import Notes
+from longmemo.store.notes import Notes, libgit2_errors
 from longmemo.store.packs import remove_objects
 from longmemo.store.place import NOTES_REF
 from longmemo.store.remote import TRACKING
 from longmemo.store.store import Store
-from longmemo.upkeep.following import rebuild_commit_notes
+from longmemo.upkeep.following import commit_notes, rebuild_commit_notes
 
 _COMMIT_NOTES = f"{NOTES_REF}-commits"
+_EVENT = re.compile(rb'"clock":\d+,.*"nonce":"[0-9a-f]{32}"')
 _COPY_NAMES = ("longmemo", "longmemo-commits")
 
 
@@ -30,18 +32,30 @@ def clear_commit_notes(store: Store, victims: list[Event]) -> None:
     """Make the notes on commits afresh, having listed their old blobs for `clear_objects`."""
     traces, labels = Traces.of(victims), {victim.id[:SHORT_ID] for victim in victims}
     with locked(store.path("following.lock"), store.patience):
-        blobs = _commit_note_blobs(store) if victims else {}
+        blobs = _texts(store, _in_commit_notes(store) | commit_notes.listed(store)) if victims else {}
         doomed = (id for id, text in blobs.items() if not labels.isdisjoint(short_ids(text)) or traces.within(text))
         listed = tombstones.begin(store, frozenset(doomed))
+        commit_notes.keep_listed(store, (set(blobs) if victims else commit_notes.listed(store)) - listed)
     if listed:
         rebuild_commit_notes(store)
 
 
+def clear_debris(store: Store, victims: list[Event]) -> None:
+    """A pack may hold a victim as a difference from another event, so any event condemns an unfinished file."""
+    traces = Traces.of(victims)
+
+    def tells(content: bytes) -> bool:
+        return bool(_EVENT.search(content)) or (bool(victims) and traces.within(content.decode(errors="ignore")))
+
+    debris.remove_unfinished(store.place.common_dir, tells)
+
+
+@libgit2_errors()
 def clear_objects(store: Store) -> list[str]:
     """The caller holds the notes lock. Returns what stood in the way, each with its remedy."""
     listed = tombstones.begin(store)
     # A memory that stays may have the same words, and its note is none of our business.
-    doomed = {*listed} - _commit_note_blobs(store).keys() if listed else set()
+    doomed = {*listed} - _in_commit_notes(store) if listed else set()
     try:
         notes = Notes(store.place)
     except UnavailableError:  # A repository that libgit2 cannot open has notes only on commits.
@@ -57,9 +71,9 @@ def clear_objects(store: Store) -> list[str]:
             tip = notes.tip()
             kept = (id for id in notes.ids(tip) - purged if id in notes.repo and index.has_event(store.db, id))
             notes.move(notes.commit(notes.tree_with(None, kept), None, "Purge from memory"), tip)
-            notes.drop_log(ref)
+            refs.drop_log(store.place, ref)
         elif held and _is_copy(ref):
-            notes.delete(ref)
+            refs.delete(store.place, ref)
         elif held:
             doomed -= held
             obstacles.append(f"{ref} is a ref of yours that holds the text. Delete it")
@@ -96,15 +110,18 @@ def _commits(notes: Notes, ref: str) -> set[str]:
     return notes.logged(ref) | {tip for tip in [notes.tip(ref)] if tip}
 
 
-def _commit_note_blobs(store: Store) -> dict[str, str]:
-    """The text of every blob in that ref's history."""
-    folder, blobs = store.place.common_dir, {}
+def _in_commit_notes(store: Store) -> set[str]:
+    """Every object in that ref's history."""
     options = ("--objects", "--no-object-names", "--missing=allow-any", "--ignore-missing")
-    listed = git(folder, "rev-list", *options, _COMMIT_NOTES, "--")
-    stream = io.BytesIO(offline_bytes(folder, "cat-file", "--batch", feed=listed.encode()))
+    return set(git(store.place.common_dir, "rev-list", *options, _COMMIT_NOTES, "--").split())
+
+
+def _texts(store: Store, ids: set[str]) -> dict[str, str]:
+    """Of those that are blobs, and still there."""
+    feed, blobs = "".join(f"{object_id}\n" for object_id in ids).encode(), {}
+    stream = io.BytesIO(offline_bytes(store.place.common_dir, "cat-file", "--batch", feed=feed))
     while header := stream.readline().split():
-        object_id, kind, size = header
-        content = stream.read(int(size) + 1)
-        if kind == b"blob":
-            blobs[object_id.decode()] = content.decode(errors="replace")
+        content = b"" if header[1] == b"missing" else stream.read(int(header[2]) + 1)
+        if header[1] == b"blob":
+            blobs[header[0].decode()] = content.decode(errors="replace")
     return blobs

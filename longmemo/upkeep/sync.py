@@ -8,15 +8,15 @@ from typing import Any
 from longmemo.capture.review import conflicts
 from longmemo.core.errors import LongMemoError
 from longmemo.core.events import Event
-from longmemo.store import index, memories, tombstones
+from longmemo.store import files, index, memories, refs, tombstones
 from longmemo.store.locks import locked
-from longmemo.store.notes import Notes
+from longmemo.store.notes import Notes, libgit2_errors
 from longmemo.store.packs import write_blobs
 from longmemo.store.remote import Remote, RemoteError, find_remote
 from longmemo.store.store import Store
 from longmemo.upkeep import rounds
 from longmemo.upkeep.mirror import mirror_notes, read_notes, take_in
-from longmemo.upkeep.purge import LOCK, condemn_echoes
+from longmemo.upkeep.purge import FETCHING, LOCK, condemn_echoes
 from longmemo.upkeep.sharing import Outgoing, outgoing
 
 _ATTEMPTS = 12
@@ -29,7 +29,7 @@ def sync(store: Store, remote: str | None, *, dry_run: bool, push: bool) -> dict
         raise LongMemoError(f"{store.place.home} is read-only here. Run `longmemo sync` outside the sandbox.")
     exchange = _Exchange(store, Notes(store.place), find_remote(store.place, remote), dry_run)
     try:
-        with locked(store.path(LOCK), store.patience):
+        with locked(store.path(LOCK), store.patience), libgit2_errors():
             exchange.run(push)
     finally:
         exchange.notes.repo.free()  # Windows cannot remove a pack that is open.
@@ -84,13 +84,15 @@ class _Exchange:
 
     def _fetch(self) -> None:
         store, notes, remote = self._store, self.notes, self._remote
-        notes.clear_stale_lock(remote.tracking)
-        if not remote.fetch():
-            notes.delete(remote.tracking)
+        refs.clear_stale_lock(store.place, remote.tracking)
+        if not notes.is_whole(remote.tracking):
+            refs.delete(store.place, remote.tracking)
+        if not self._download():
+            refs.delete(store.place, remote.tracking)
         self._tip = notes.tip(remote.tracking)
         store.refresh()
         if self._tip and notes.lacks(self._tip) - tombstones.purged(store.db):
-            remote.fetch(again=True)  # Git sends nothing for a commit that is here already.
+            self._download(again=True)  # Git sends nothing for a commit that is here already.
             self._tip = notes.tip(remote.tracking)
         ids = notes.ids(self._tip)
         events, self._bad = read_notes(store, notes, ids)
@@ -103,6 +105,17 @@ class _Exchange:
         self._purged = tombstones.purged(store.db) | {e.body["target"] for e in events if e.type == "purge"}
         self._purged -= {event.id for event in events if event.type == "purge"}
         tombstones.notice_copies(store, notes)
+
+    def _download(self, *, again: bool = False) -> bool:
+        store = self._store
+        if not tombstones.purged(store.db):
+            return self._remote.fetch(again=again)
+        files.replace(store.path(FETCHING), b"", durable=True)
+        try:
+            return self._remote.fetch(again=again)
+        finally:
+            tombstones.notice_copies(store, self.notes)
+            files.remove(store.path(FETCHING))
 
     def _history_holds_purged(self) -> bool:
         notes = self.notes

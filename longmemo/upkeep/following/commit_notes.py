@@ -1,24 +1,31 @@
 """refs/notes/longmemo-commits: each commit's team memories, for `git log --notes`. It is derived and never synced."""
 
+import hashlib
 import json
+import os
 import time
 from collections.abc import Iterable
 
 from longmemo.core.describe import headline, one_line
 from longmemo.core.memory import SHORT_ID
-from longmemo.store import index
-from longmemo.store.git import offline, offline_bytes
+from longmemo.store import files, index, refs
+from longmemo.store.git import offline_bytes
 from longmemo.store.store import Store
 from longmemo.upkeep.following import ties
 from longmemo.upkeep.following.bookmark import NOTES_REF
-from longmemo.upkeep.following.history import History
+from longmemo.upkeep.following.history import History, is_commit_id
+
+# The id of every note is listed before it is written. That is how a purge finds one that no ref leads to any more.
+_WRITTEN = "commit-notes.ids"
 
 
 def update(store: Store, history: History, memory_ids: Iterable[str] | None) -> None:
-    """Rewrite the notes that these memories are or were in; with None, all of them.
-
-    The ref keeps its history, which is how a purge finds every blob that ever held a text.
-    """
+    """Rewrite the notes that these memories are or were in; with None, all of them."""
+    parent = tip(history)
+    is_there = parent or os.path.exists(os.path.join(store.place.common_dir, NOTES_REF))
+    if is_there and not history.known([parent or ""]):  # It is damaged.
+        delete(history)
+        parent, memory_ids = None, None
     query = "SELECT DISTINCT other FROM marks JOIN events USING (id) WHERE shared AND rel = 'in' AND +scope = 'repo'"
     if memory_ids is None:
         rows = store.db.execute(query)
@@ -29,7 +36,6 @@ def update(store: Store, history: History, memory_ids: Iterable[str] | None) -> 
         commit: _note(store, commit)
         for commit in history.known(node.removeprefix("commit:") for (node,) in rows.fetchall())
     }
-    parent = tip(history)
     if not any(texts.values()) and (parent is None or (not texts and memory_ids is not None)):
         return
     stream = [f"commit {NOTES_REF}\ncommitter LongMemo <longmemo@localhost> {int(time.time())} +0000\n".encode()]
@@ -38,11 +44,23 @@ def update(store: Store, history: History, memory_ids: Iterable[str] | None) -> 
     for commit, text in sorted(texts.items()):
         path = f"{commit[:2]}/{commit[2:]}"
         stream.append(f"M 100644 inline {path}\n".encode() + _data(text) if text else f"D {path}\n".encode())
+    keep_listed(store, listed(store) | {_blob_id(text, commit) for commit, text in texts.items() if text})
+    refs.clear_stale_lock(history.place, NOTES_REF)
     offline_bytes(history.root, "fast-import", "--quiet", "--force", feed=b"".join(stream))
 
 
+def listed(store: Store) -> set[str]:
+    return set(filter(is_commit_id, files.read_text(store.path(_WRITTEN)).split()))
+
+
+def keep_listed(store: Store, ids: set[str]) -> None:
+    """The caller holds the lock of following."""
+    if ids != listed(store):
+        files.replace(store.path(_WRITTEN), "\n".join(sorted(ids)).encode(), durable=True)
+
+
 def delete(history: History) -> None:
-    offline(history.root, "update-ref", "-d", NOTES_REF)
+    refs.delete(history.place, NOTES_REF)
 
 
 def tip(history: History) -> str | None:
@@ -58,6 +76,12 @@ def _note(store: Store, commit: str) -> str:
             lines.append(f"{memory.kind.capitalize()}: {headline(memory, 500)} [{memory.id[:SHORT_ID]}{state}]\n")
             lines += [f"  Why: {one_line(memory.why, 500)}\n"] if memory.why else []
     return "".join(lines)
+
+
+def _blob_id(text: str, commit: str) -> str:
+    """By the hash that the repository uses, which a commit's id shows."""
+    data = text.encode()
+    return hashlib.new("sha1" if len(commit) == 40 else "sha256", b"blob %d\0%s" % (len(data), data)).hexdigest()
 
 
 def _data(text: str) -> bytes:

@@ -1,0 +1,162 @@
+"""A project, a teammate's clone and their remote; the work that is done in them; and what was acknowledged."""
+
+import json
+import os
+import subprocess
+from collections.abc import Callable
+from typing import NamedTuple
+
+from crashing.processes import Process
+
+WORK = ("remember", "hook", "edit", "commit", "import", "sync", "hygiene", "purge", "rebuild")
+_HOOK_GIVES_UP = 8
+
+
+class Job(NamedTuple):
+    kind: str
+    arguments: list[str]
+    feed: str = ""
+    acknowledge: Callable[[], object] = lambda: None
+
+    def is_acknowledged(self, ended):
+        """A hook always exits 0. It disowns a write in its reply, or by giving up."""
+        disowned = self.kind == "hook" and ("Nothing was saved" in ended.stdout or ended.seconds >= _HOOK_GIVES_UP)
+        return ended.code == 0 and not disowned
+
+
+class Record:
+    """Each write has a word that occurs nowhere else."""
+
+    def __init__(self):
+        self.tried, self.kept, self.condemned, self.purged = set(), set(), set(), set()
+        self.shared, self.sent = set(), set()
+        self.ids = {}
+
+
+class Project:
+    def __init__(self, folder, draw):
+        self.folder, self.draw, self.record = folder, draw, Record()
+        self.root, self.mate, self.remote = folder / "disk/project", folder / "mate", folder / "remote.git"
+        self.scratch = folder / "scratch"
+        self.store = self.root / ".git/longmemo"
+
+    def create(self):
+        for each in (self.scratch, self.root, self.mate, self.remote):
+            each.mkdir(parents=True, exist_ok=True)
+        self.git("init", "--bare", "--template=", at=self.remote)
+        for each in (self.root, self.mate):
+            self.git("init", "--template=", "-b", "main", at=each)
+            self.git("remote", "add", "origin", self.remote, at=each)
+            self.git("commit", "--allow-empty", "-m", "Begin", at=each)
+            self.must("init", at=each)
+        for kind in ("remember", "remember", "hook", "commit", "remember", "sync"):
+            self.do(self.job(kind))
+        self.git("gc")
+        return self
+
+    def git(self, *arguments, at=None):
+        return subprocess.run(["git", *arguments], cwd=at or self.root, check=True, capture_output=True).stdout
+
+    def start(self, job, fault=None, *, with_daemon=False):
+        return Process(self.scratch, self.root, job.arguments, job.feed, fault, with_daemon=with_daemon)
+
+    def run(self, *arguments, at=None):
+        return Process(self.scratch, at or self.root, [*arguments]).wait()
+
+    def must(self, *arguments, at=None):
+        ended = self.run(*arguments, at=at)
+        assert ended.code == 0, f"`{' '.join(arguments)}` ended with {ended.code}: {ended.stderr}{ended.stdout}"
+        return ended.stdout
+
+    def do(self, job, fault=None):
+        return self.settle(job, self.start(job, fault).wait())
+
+    def settle(self, job, ended):
+        if job.is_acknowledged(ended):
+            job.acknowledge()
+            if job.kind == "remember":
+                memory = json.loads(ended.stdout)
+                self.record.ids[memory["text"].split()[1]] = memory["id"]
+        return ended
+
+    def job(self, kind):
+        """Does what comes before the command, such as saving a file."""
+        return getattr(self, f"_{kind}")()
+
+    def _word(self):
+        return "zq" + "".join(self.draw.choices("bcdfghklmnprstvw", k=10))
+
+    def _sentence(self):
+        self.record.tried.add(word := self._word())
+        return word, f"The {word} service listens on port {self.draw.randrange(1024, 65536)}"
+
+    def _remember(self):
+        word, text = self._sentence()
+        kind = self.draw.choice(["decision", "decision", "lesson"]) if self.record.ids else "decision"
+
+        def acknowledge():
+            self.record.kept.add(word)
+            self.record.shared.update([word] * (kind == "decision"))
+
+        return Job("remember", ["remember", text, "--kind", kind, "--json"], acknowledge=acknowledge)
+
+    def _hook(self):
+        said = dict(self._sentence() for _ in range(2))
+        prompt = "\n\n".join(f"Remember this: {text}" for text in said.values())
+        payload = {"hook_event_name": "UserPromptSubmit", "cwd": str(self.root), "prompt": prompt}
+        payload |= {"session_id": self._word(), "prompt_id": self._word()}
+        return Job("hook", ["hook", "claude-code"], json.dumps(payload), lambda: self.record.kept.update(said))
+
+    def _edit(self):
+        """A saved file is acknowledged by being saved."""
+        word, text = self._sentence()
+        view, saving = self.root / self.draw.choice(["MEMORY.md", "SESSION-STATE.md"]), self.root / ".saving"
+        before = view.read_text()
+        heading = "## Recent Decisions\n" if view.name != "MEMORY.md" else "## Decisions\n"
+        head, found, tail = before.partition(heading)
+        saving.write_text(f"{head}{found}- {text}\n{tail}")
+        os.replace(saving, view)
+        self.record.kept.add(word)
+        return Job("edit", ["list", "--limit", "1"])
+
+    def _commit(self):
+        word, text = self._sentence()
+        self.git("commit", "--allow-empty", "-m", f"Move a port\n\nDecision: {text}")
+        self.record.kept.add(word)
+        return Job("commit", ["list", "--limit", "1"])
+
+    def _import(self):
+        rows = dict(self._sentence() for _ in range(3))
+        path = self.scratch / f"{self._word()}.jsonl"
+        path.write_text("".join(json.dumps({"text": text, "kind": "decision"}) + "\n" for text in rows.values()))
+        return Job("import", ["import", str(path)], acknowledge=lambda: self.record.kept.update(rows))
+
+    def _sync(self):
+        word, text = self._sentence()
+        self.must("remember", text, "--kind", "decision", at=self.mate)
+        self.must("sync", at=self.mate)
+        outgoing = set(self.record.shared)
+
+        def acknowledge():
+            self.record.kept.add(word)
+            self.record.sent |= outgoing
+
+        return Job("sync", ["sync"], acknowledge=acknowledge)
+
+    def _hygiene(self):
+        """With two memories to merge."""
+        word, path = self._word(), self.scratch / f"{self._word()}.jsonl"
+        texts = (f"Always run the {word} linter first", f"Please always run the {word} linter first")
+        path.write_text("".join(json.dumps({"text": text, "kind": "preference"}) + "\n" for text in texts))
+        self.must("import", str(path))
+        return Job("hygiene", ["hygiene", "--deep"])
+
+    def _purge(self):
+        if not (candidates := sorted(self.record.ids.keys() - self.record.condemned)):
+            return self._remember()
+        self.record.condemned.add(word := self.draw.choice(candidates))
+        arguments = ["forget", self.record.ids[word], "--purge", "--yes"]
+        return Job("purge", arguments, acknowledge=lambda: self.record.purged.add(word))
+
+    def _rebuild(self):
+        return Job("rebuild", ["index", "--rebuild"])

@@ -1,0 +1,39 @@
+"""Quick seeded runs of benchmarks/crashes.py: acknowledged means kept, whatever goes wrong."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from programs import require
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the shim reads /proc")
+
+
+def crashes(*arguments):
+    require("cc")
+    script = Path(__file__).parent.parent / "benchmarks/crashes.py"
+    done = subprocess.run([sys.executable, script, *arguments], capture_output=True, text=True)
+    reports = [json.loads(line) for line in done.stdout.splitlines()]
+    assert [failure for report in reports for failure in report["failures"]] == []
+    assert done.returncode == 0, done.stderr
+    return reports
+
+
+def test_random_kills_among_writers_lose_and_double_nothing():
+    (report,) = crashes("kills", "--kills", "15", "--writers", "4")
+    assert report["kills"] >= 15 > 2 * report["landed_in"].get("start-up", 0)
+    assert report["acknowledged"] > 7
+
+
+def test_a_fault_at_a_write_an_fsync_or_a_rename_loses_nothing():
+    reports = crashes("faults", "--thin", "--sample", "4", "--work", "remember", "hook", "edit", "sync", "purge")
+    assert sum(report["faults"] for report in reports) >= 15
+
+
+def test_a_disk_that_fills_up_refuses_a_write_or_keeps_it():
+    if subprocess.run([require("unshare"), "--map-root-user", "--mount", "true"], capture_output=True).returncode:
+        pytest.skip("mount namespaces are not available")
+    for report in crashes("disk", "--growth", "6", "--work", "remember", "hook"):
+        assert 0 < report["refused"] < report["trials"]
