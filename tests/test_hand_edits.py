@@ -158,6 +158,14 @@ def test_a_missing_or_emptied_file_is_restored(repo):
         assert [repo.read(name) for name in names] == texts
 
 
+def test_a_file_cut_off_in_mid_line_changes_nothing(repo):
+    before, text = events(repo), repo.read("MEMORY.md")
+    for end in (text.index("PayPal"), text.index("<!--", text.index(PIN)) + 7, text.index("base image")):
+        repo.write({"MEMORY.md": text[:end]})
+        assert events(repo) == before
+        assert repo.read("MEMORY.md") == text
+
+
 def test_a_stale_buffer_forgets_nothing_and_saving_it_again_doubles_nothing(repo):
     stale = repo.read(LESSONS)
     repo.memory.remember("Log in UTC", "lesson")

@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import count
+from typing import Any
 
 from longmemo.store import files
 from longmemo.store.place import Place
@@ -25,10 +26,8 @@ class Layout:
     def __init__(self, place: Place) -> None:
         self.place = place
         self._path = os.path.join(place.home, "layout.json")
-        try:
-            saved = json.loads(files.read_text(self._path))
-        except ValueError:
-            saved = {}
+        saved = _saved(self._path)
+        self.is_saved = bool(saved)
         self.folder: str = saved.get("folder", "memory")
         self.first_branch: str | None = saved.get("first_branch")
         self.tracked: list[str] = saved.get("tracked", [])
@@ -80,6 +79,15 @@ class Layout:
             with content:
                 return name in self.tracked or content.find(entry) >= 0
         return name in self.tracked
+
+
+def _saved(path: str) -> dict[str, Any]:
+    """A damaged file counts as none."""
+    with suppress(ValueError):
+        match saved := json.loads(files.read_text(path)):
+            case {"folder": str(folder), "first_branch": str() | None, "tracked": list()} if folder:
+                return dict(saved)
+    return {}
 
 
 def is_ours(path: str) -> bool:

@@ -1,6 +1,7 @@
 """Taking in views that were saved by someone else."""
 
 import os
+import re
 import sqlite3
 import time
 from contextlib import suppress
@@ -12,11 +13,14 @@ from longmemo.capture.remember import readable
 from longmemo.core.decoding import decode
 from longmemo.core.errors import LongMemoError, ReadOnlyError
 from longmemo.core.events import Event
-from longmemo.core.outline import fingerprint
+from longmemo.core.memory import Memory
+from longmemo.core.outline import Entry, fingerprint
 from longmemo.store import files, swapping, troubles, view_rows
+from longmemo.store.layout import STATE_FILE
+from longmemo.store.markdown import NO_MEMORY
 from longmemo.store.place import Place
 from longmemo.store.store import Store
-from longmemo.store.view_rows import View
+from longmemo.store.view_rows import Line, View
 from longmemo.upkeep.pages import tagged
 from longmemo.upkeep.pages.comparing import Difference, compare, read_view
 from longmemo.upkeep.pages.editing import Editor
@@ -60,8 +64,13 @@ def read_save(store: Store, place: Place, view: View, path: str) -> Save | None:
     def shown(tag: str) -> str:
         return tagged.shown(tagged.named(store.db, tag, None)) if is_known else ""
 
-    difference = compare([] if saved.is_untouched and not is_known else saved.entries, before or [], shown)
-    if not (is_known and saved.is_whole):
+    now = [] if saved.is_untouched and not is_known else saved.entries
+    is_open = is_known and not text.endswith(("\n", "-->"))
+    is_stump = is_open and bool(now) and _is_stump(store, now, before or [])
+    difference = compare(now[:-1] if is_stump else now, before or [], shown)
+    tail = [line for line in before or [] if line.id != NO_MEMORY][-len(difference.removed) :]
+    is_cut = difference.removed == tail and (not saved.is_dated if view.page == STATE_FILE else is_open)
+    if is_cut or not (is_known and saved.is_whole):
         difference = difference._replace(removed=[])
     return Save(place, view, signature, _time_of(signature), text, saved.generation or signature, difference)
 
@@ -95,6 +104,14 @@ def _absorb(store: Store, save: Save) -> None:
         view_rows.put_applied(local, save.view, save.generation, editors[0].applied)
     if editors[0].refused:
         _keep_aside(store, save.view, save.text, editors[0].refused[0])
+
+
+def _is_stump(store: Store, now: list[Entry], before: list[Line]) -> bool:
+    """Whether the last entry is only the start of one of our lines, as a crash or a full disk leaves it."""
+    tags, start = {entry.tag for entry in now}, re.sub(r"\s*<[!\s0-9a-f-]*$", "", now[-1].text)
+    lost = (tagged.named(store.db, line.id or "", None, line.hash) for line in before if line.id not in tags)
+    whole = (tagged.renderings(thing) if isinstance(thing, Memory) else [tagged.shown(thing)] for thing in lost)
+    return now[-1].tag is None and any(line.startswith(start) for lines in whole for line in lines)
 
 
 def _where(save: Save) -> Whereabouts:

@@ -23,6 +23,7 @@ class Saved(NamedTuple):
     entries: list[Entry]
     is_untouched: bool
     is_whole: bool  # Only then does a missing line mean anything.
+    is_dated: bool  # It has the line with which the state file ends.
 
 
 class Difference(NamedTuple):
@@ -42,9 +43,9 @@ def read_view(text: str) -> Saved:
         return "|".join(r"\s*".join(map(re.escape, phrase(key, each).split())) for each in ("en", "zh"))
 
     # What is typed below the last line belongs to no section.
-    body = re.sub(rf"(?m)^\s*(?:{either('updated')}):\s*[-\d:TZ]*(?:\s+[\d:]+)?\s*$", "\n#\n", body)
+    body, dates = re.subn(rf"(?m)^\s*(?:{either('updated')}):\s*[-\d:TZ]*(?:\s+[\d:]+)?\s*$", "\n#\n", body)
     body = re.sub(rf"(?m)^\s*(?:- )?(?:{either('none')}|{either('more')})\s*$", "\n", body)
-    return Saved(generation, entries(body), is_untouched, bool(body.strip()) and not has_conflict(text))
+    return Saved(generation, entries(body), is_untouched, bool(body.strip()) and not has_conflict(text), dates > 0)
 
 
 def compare(now: list[Entry], before: list[Line], shown: Callable[[str], str]) -> Difference:
