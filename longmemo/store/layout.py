@@ -1,7 +1,6 @@
 """Where the views go in a worktree, stepping aside from files that are somebody else's."""
 
 import json
-import mmap
 import os
 from collections.abc import Callable
 from contextlib import suppress
@@ -72,6 +71,8 @@ class Layout:
 
     def is_tracked(self, root: str, name: str) -> bool:
         """For a file added since upkeep looked, search git's index, where a name follows its length."""
+        import mmap
+
         git_dir = self.place.git_dir if root == self.place.root else self.place.common_dir
         entry = len(name).to_bytes(2) + name.encode() + b"\0"
         with suppress(OSError, ValueError), open(os.path.join(git_dir, "index"), "rb") as file:
