@@ -287,8 +287,10 @@ def test_a_dry_run_makes_no_global_store(repo, bring, tmp_path, monkeypatch):
         ("a.md", b"word " * 500_000, "larger than 2 MB"),
         ("a.json", b'{"results": ' + b"[" * 100_000, "nested too deeply"),
         ("a.csv", b"one,two\n" * 5000, "no format"),
+        ("a.age", b"age-encryption.org/v1\n\0\xff", "longmemo restore"),
+        ("a.json", b'{"tech_stack": ' + b"[" * 600 + b"]" * 600 + b"}", "nested too deeply"),
     ],
-    ids=["binary", "huge", "deep", "unknown"],
+    ids=["binary", "huge", "deep", "unknown", "backup", "deep profile"],
 )
 def test_what_cannot_be_imported_is_refused_in_a_line(repo, tmp_path, name, content, cause):
     (tmp_path / name).write_bytes(content)
@@ -298,6 +300,33 @@ def test_what_cannot_be_imported_is_refused_in_a_line(repo, tmp_path, name, cont
         said = str(error)
     assert cause in said
     assert repo.texts() == []
+
+
+def test_entries_with_few_or_unusual_fields_are_known_by_their_content(repo, bring):
+    files = {
+        "a.jsonl": lines({"title": "Builds", "content": ["Clean", "Make"], "tags": []}),
+        "b.json": json.dumps({"relations": [{"source": "ann"}], "results": [{"memory": "Likes tea"}]}, indent=1),
+        "c.jsonl": lines({"type": "entity", "name": "Ledger", "observations": ["Is slow"]}),
+        "d.json": json.dumps(
+            {"observed_patterns": ["Tests first", {"naming": "short"}], "tech_stack": {"web": ["Vue"]}}
+        ),
+        "ann.jsonl": lines({"level": 2, "query": "", "response": "吃素", "timestamp": "20260301_101500"}),
+    }
+    assert bring(files)["problems"] == []
+    kept = ["Builds: Clean\nMake", "Ledger", "Ledger: Is slow", "Likes tea", "Tests first", "naming: short"]
+    assert sorted(repo.texts()) == [*kept, "stack: web: Vue"]
+    (theirs,) = repo.memory.list(scope="user:ann", since="2026-03-01T10:15", until="2026-03-01T10:16")
+    assert (theirs.kind, theirs.text) == ("preference", "吃素")
+
+
+def test_what_yields_nothing_says_so(bring, caplog):
+    bring({"CLAUDE.md": "# Shop\n"})
+    bring({"chat.jsonl": claude_code("hello, what is this?")})
+    bring({"note.md": "Builds take a minute", "knowledge_base.jsonl": '{"ts": "2026-01-01", "title": "cut sho'})
+    empty, chat, damaged = caplog.messages
+    assert "CLAUDE.md holds nothing to import" in empty
+    assert "chat.jsonl states no lasting decision" in chat
+    assert "damaged or in no known format: knowledge_base.jsonl" in damaged
 
 
 def test_the_command_names_the_format_the_scope_and_the_bad_line(repo):

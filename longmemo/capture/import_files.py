@@ -14,6 +14,8 @@ def read_bytes(path: Path, name: str, max_megabytes: int) -> bytes:
             chunks: list[bytes] = []
             size = path.stat().st_size
             while size <= limit and (chunk := file.read(1_000_000)):
+                if not chunks and chunk.startswith((b"age-encryption.org/", b"-----BEGIN AGE ENCRYPTED")):
+                    raise LongMemoError(f"{name} is an encrypted backup. Use `longmemo restore`.")
                 if len(chunks) == 1:
                     refuse_binary(chunks[0], name)
                 chunks.append(chunk)

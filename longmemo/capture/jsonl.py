@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
@@ -21,6 +22,7 @@ _TOO_DEEP = "The JSON is nested too deeply. Remove the nested values; only the t
 # Numbers stay as they were written, so that the ids 1.1 and 1.10 differ. NaN is how data frames write "absent".
 _JSON = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant={"Infinity": "inf"}.get, strict=False)
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
+_NEXT_KEY = re.compile(r'\s*+[{,]\s*+"([^"\\]*+)"\s*+:\s*+')
 
 Times = Callable[[str], datetime]
 
@@ -59,14 +61,14 @@ def entries(text: str | bytes) -> Iterator[tuple[int, Any]]:
 
 def _wrapped(text: str) -> Iterator[tuple[int, Any]] | None:
     """The entries of a reply such as {"user_id": "ann", "results": [...]}. They inherit its user."""
-    opening = re.match(r'\s*+\{[^\[{]{0,2000}?"(?:results|memories)"\s*:\s*\[', text)
-    try:
-        outer = _JSON.decode(f"{opening[0]}]}}") if opening else {"text": ""}
-    except json.JSONDecodeError:
-        return None
-    if opening is None or "text" in outer:
-        return None
-    return _in_replies(text, opening.end() - 1, {"user_id": outer["user_id"]} if "user_id" in outer else {})
+    outer: dict[str, Any] = {}
+    position = 0
+    with suppress(json.JSONDecodeError, RecursionError):
+        while (key := _NEXT_KEY.match(text, position)) and key[1] != "text":
+            if key[1] in ("results", "memories") and text.startswith("[", key.end()):
+                return _in_replies(text, key.end(), {"user_id": outer["user_id"]} if "user_id" in outer else {})
+            outer[key[1]], position = _JSON.raw_decode(text, key.end())
+    return None
 
 
 def _in_replies(text: str, start: int, inherited: dict[str, Any]) -> Iterator[tuple[int, Any]]:

@@ -118,6 +118,8 @@ def find_period(text: str, now: datetime) -> tuple[datetime, datetime] | None:
 def _named(text: str, now: datetime) -> datetime | Days | None:
     if re.fullmatch(r"\d{9,10}(?:\.\d+)?|\d{12,13}(?:\.0)?", text):
         return datetime.fromtimestamp(float(text) / (1000 if float(text) > 1e11 else 1), UTC)
+    if compact := re.fullmatch(r"(\d{8})[_-]?(\d{6})", text):
+        return _iso(f"{compact[1]}T{compact[2]}")
     if calendar := re.fullmatch(r"(\d{4})(?:[-/.](\d\d?))?", text):
         return months(int(calendar[1]), int(calendar[2])) if calendar[2] else months(int(calendar[1]), 1, 12)
     return _iso(text) or _spelt(text, now.astimezone())

@@ -27,6 +27,7 @@ from longmemo.core.progress import Progress
 _log = logging.getLogger("longmemo")
 _MAX_MEGABYTES = 500
 _SAMPLED = 1000
+_NAMED = 3
 _CLIENTS = ("claude-code", "codex", "gemini-cli")
 _LOOKS_LIKE_JSON = r'(?m)\A(?:\s*+(?:#|//|```)[^\n]*+\n){0,5}\s*+(?:\[\s*+)?\{\s*+"'
 _KNOWN = "Markdown, decision records, JSON Lines, an agent's transcripts, or what another memory tool keeps"
@@ -44,20 +45,33 @@ class Source:
         self._conversations = Conversations(writer, scope)
         self._restored = Imported()
         self._of_others = 0
+        self._unknown: list[str] = []
 
     def take_in(self) -> Imported:
         imported = take_in(self._writer, self._found(), self._scope, self._progress)
         imported = imported.plus(self._records()).plus(self._conversations.store(self._progress)).plus(self._restored)
+        passed_over = self._passed_over()
         if self._of_others:
             _log.warning("Passed over %d transcripts of other projects. To import one, name it.", self._of_others)
-        elif not (self._formats or imported.problems or imported.ended):
-            if self._notes.in_place:
+        elif not (imported.added or imported.known or imported.problems or imported.ended):
+            if self._formats.keys() & {*_CLIENTS, "messages"}:
+                _log.warning("%s states no lasting decision, preference or rule, so nothing was taken.", self._path)
+            elif self._notes.in_place:
                 _log.warning("%s needs no import: it is indexed where it is.", self._path)
-            elif self._named:
+            elif self._named or self._formats:
                 _log.warning("%s holds nothing to import.", self._path)
             else:
-                raise LongMemoError(f"{self._path} holds nothing to import. Give {_KNOWN}.")
+                raise LongMemoError(f"{self._path} holds nothing to import. {passed_over or f'Give {_KNOWN}.'}")
+        if passed_over:
+            _log.warning("%s", passed_over)
         return imported._replace(formats=tuple(self._formats))
+
+    def _passed_over(self) -> str | None:
+        if not self._unknown:
+            return None
+        names = ", ".join(os.path.relpath(path, self._folder) for path in self._unknown[:_NAMED])
+        more = f" and {len(self._unknown) - _NAMED:,} more" * (len(self._unknown) > _NAMED)
+        return f"Passed over JSON that is damaged or in no known format: {names}{more}. Import one by name to see why."
 
     def _found(self) -> Iterator[Found]:
         if self._named:
@@ -107,7 +121,10 @@ class Source:
         votes = Counter(stores.format_of(value, path) for _, value in sample if isinstance(value, dict))
         format = next((format for format, _ in votes.most_common() if format), None)
         if format is None or votes[format] < votes[None]:
-            if (yield from self._conversation(path, data)) or not self._named:
+            if (yield from self._conversation(path, data)):
+                return
+            if not self._named:
+                self._unknown.append(path)
                 return
             if format is None and len(sample) == _SAMPLED:
                 raise LongMemoError(f"{path} is in no format that can be imported. Give {_KNOWN}.")

@@ -18,7 +18,10 @@ from longmemo.core.profile_fields import field_draft
 from longmemo.core.times import stamp
 
 OURS = "jsonl"
+_MEM0_KEYS = {"id", "user_id", "agent_id", "run_id", "hash", "created_at", "categories", "metadata"}
+_GRAPH_KEYS = ({"entityType"}, {"relationType"}, {"name", "observations"}, {"entities", "relations"})
 _PROFILE_KEYS = {"tech_stack", "work_style", "observed_patterns"}
+_DEEPEST = 10
 _PROFILE = "ultra-memory-profile" + PARTS
 _BOOKKEEPING = ("version", "last_updated", "corrected_at", "created_at", "updated_at", "last_reflection")
 
@@ -36,13 +39,14 @@ def format_of(fields: _Fields, name: str) -> str | None:
     """The format that one entry is in."""
     if "text" in fields:  # Codex logs its raw prompts so, and its transcripts say the same with their context.
         return None if fields.keys() == {"session_id", "ts", "text"} else OURS
-    if "memory" in fields and fields.keys() & {"id", "user_id", "agent_id", "hash", "created_at"}:
+    if isinstance(fields.get("memory"), str) and (len(fields) == 1 or fields.keys() & _MEM0_KEYS):
         return "mem0"
-    if "entityType" in fields or "relationType" in fields or {"entities", "relations"} <= fields.keys():
+    if any(keys <= fields.keys() for keys in _GRAPH_KEYS):
         return "mcp-memory"
-    if "query" in fields and "level" in fields:
+    if "query" in fields and ("level" in fields or {"response", "timestamp"} <= fields.keys()):
         return "mi-memorystack"
-    if "content" in fields and "title" in fields and fields.keys() & {"ts", "project"}:
+    is_knowledge = len(fields.keys() & {"ts", "project", "title", "tags"}) > 1 and "role" not in fields
+    if "content" in fields and (is_knowledge or os.path.basename(name) == "knowledge_base.jsonl"):
         return "ultra-memory"
     profile = _profile_values(fields).keys()
     is_profile = profile & _PROFILE_KEYS or ("language" in profile and os.path.basename(name) == "user_profile.json")
@@ -117,11 +121,12 @@ def _graph(place: str, fields: _Fields, source: Source) -> Iterator[Item]:
 
 def _exchange(place: str, fields: _Fields, source: Source) -> Iterator[Item]:
     level = (string_at(fields, "level") or "l0").lower()
+    level = f"l{level}" if level.isdigit() else level
     if level not in LEVELS:
         raise UsageError(f'"level" is {level[:40]!r}. Use one of: {", ".join(LEVELS)}.')
     user = string_at(fields, "user_id") or os.path.splitext(os.path.basename(source.path))[0]
-    said, reply = _required(fields, "query"), string_at(fields, "response")
-    text = f"{said}\n→ {reply}" if reply else said
+    text = "\n→ ".join(filter(None, (string_at(fields, key) for key in ("query", "response"))))
+    text = text or _required(fields, "query")
     at = _stamp(fields, "timestamp", source)
     draft = Draft(text, LEVELS[level][0], scope=checked_scope(f"user:{user}"), at=at, source="mi-memorystack")
     yield Item(place, draft, ("mi-memorystack", level, jsonl.when(fields, "timestamp", source.times)))
@@ -129,7 +134,7 @@ def _exchange(place: str, fields: _Fields, source: Source) -> Iterator[Item]:
 
 def _knowledge(place: str, fields: _Fields, source: Source) -> Iterator[Item]:
     title, project = string_at(fields, "title"), string_at(fields, "project")
-    content = string_at(fields, "content") or title or _required(fields, "content")
+    content = "\n".join(_sentences(fields, "content")) or title or _required(fields, "content")
     text = f"{title}: {content}" if title and title not in content else content
     # A tag, since a project's scope would wall it off from this repository's recall.
     tags = (*strings_at(fields, "tags"), *([project] if project and project != "default" else []))
@@ -149,7 +154,8 @@ def _profile(place: str, fields: _Fields, source: Source) -> Iterator[Found]:
             continue
         try:
             if name == "observed_patterns":
-                drafts = [Draft(text, "preference", 0.6, source=source.name) for text in _sentences(values, name)]
+                patterns = filter(None, map(_spelt, value if isinstance(value, list) else _singly(value)))
+                drafts = [Draft(text, "preference", 0.6, source=source.name) for text in patterns]
             else:
                 drafts = [field_draft(name, spelt, None)] if (spelt := _spelt(value)) else []
         except UsageError as error:
@@ -167,14 +173,22 @@ def _profile_values(fields: _Fields) -> _Fields:
     return {name: record.get("value") for name, record in wrapped.items() if isinstance(record, dict)}
 
 
-def _spelt(value: Any) -> str:
+def _spelt(value: Any, depth: int = 0) -> str:
+    if depth > _DEEPEST:
+        raise UsageError("A value is nested too deeply. Write it as a string, or a list of strings.")
     if isinstance(value, dict):
         pairs = (
             (key.replace("_", " "), item) for key, item in sorted(value.items()) if not key.endswith("_superseded")
         )
-        shown = ((key, ", ".join(map(_word, item)) if isinstance(item, list) else _word(item)) for key, item in pairs)
+        shown = ((key, _spelt(item, depth + 1)) for key, item in pairs)
         return "; ".join(key if word == "yes" else f"{key}: {word}" for key, word in shown if word)
-    return ", ".join(filter(None, map(_word, value))) if isinstance(value, list) else _word(value)
+    if isinstance(value, list):
+        return ", ".join(filter(None, (_spelt(item, depth + 1) for item in value)))
+    return _word(value)
+
+
+def _singly(value: Any) -> list[Any]:
+    return [{key: item} for key, item in value.items()] if isinstance(value, dict) else [value]
 
 
 def _word(value: Any) -> str:
