@@ -32,6 +32,24 @@ SAME = """
     不要提交密钥 | 请别提交密钥！
     這個項目使用緩存 | 用缓存
     端口是８０８０ | 端口是 8080
+    Integration tests need Docker | Integration tests require Docker
+    Deploys happen on Tuesdays | Deploys happen every Tuesday
+    The user prefers dark mode in the editor | User prefers dark mode in their editor
+    Logs are stored in /var/log/app | The logs are kept in /var/log/app
+    The frontend is written in TypeScript | The front-end is written in TypeScript
+    Run the linter before every commit | Make sure to run the linter prior to each commit
+    CI runs on GitHub Actions | Our CI is running on GitHub Actions
+    Images are resized by the worker | Images get resized by the worker
+    **Feature flags** live in LaunchDarkly | Feature flags currently live in LaunchDarkly
+    The timeout is 30 seconds | The timeout is set to 30s
+    Retry three times, up to 5MB | Retry 3 times, up to 5 MB
+    The team uses pnpm rather than npm | In this repo, we use pnpm instead of npm
+    前端使用 React 框架 | 前端目前用的是 React 框架
+    每周二发布新版本 | 每周二都会发布新版本
+    日志保存在 /var/log 目录下 | 日志存放在 /var/log 目录
+    提交前要先跑测试 | 提交之前必须先跑测试
+    图片存放在对象存储中 | 图片存储在了对象存储里
+    禁止提交密钥 | 不要提交密钥
 """
 DIFFERENT = """
     The timeout is 30 seconds | The timeout is 60 seconds
@@ -74,6 +92,19 @@ DIFFERENT = """
     用 pnpm 而不是 npm | 用 npm 而不是 pnpm
     订单服务调用支付服务 | 支付服务调用订单服务
     先迁移再测试 | 先测试再迁移
+    The flag is `is` | The flag is `the`
+    Pass `--wait 30s` | Pass `--wait 30 seconds`
+    Wait 30s | Wait 30ms
+    Retry three times | Retry two times
+    We deploy on Fridays | We deploy on Friday
+    Ignore **/build** | Ignore /build
+    The cache is not currently shared | The cache is not shared
+    Logs must be encrypted | Logs are encrypted
+    美的是我们的客户 | 美是我们的客户
+    日志写在当前目录 | 日志写在目录
+    不需要缓存 | 不要缓存
+    不得不用缓存 | 别用缓存
+    每周在成都开会 | 每周在成开会
 """
 
 

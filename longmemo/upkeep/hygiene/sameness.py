@@ -9,6 +9,7 @@ import unicodedata
 
 from longmemo.capture.language.tools import ALIASES
 from longmemo.core.simplified import simplified
+from longmemo.upkeep.hygiene.phrasing import WORDS, plainly
 
 # ruff: noqa: SIM905
 
@@ -22,21 +23,11 @@ _OPENING = re.compile(
     r"|请?(?:记住|记得)[,:]?|请(?=[用使不别勿]))+",
     re.IGNORECASE,
 )
-_SUBJECT = re.compile(r"^(?:we|(?:the|this|our) project)(?:(?: have| has)? decided to)? ", re.IGNORECASE)
 _FRONTED = re.compile(r"((?:for|in|on|before|after|when|during|every) [^,.;]+), ([^,.;]+)\.?", re.IGNORECASE)
 _NAMED_FIRST = re.compile(r"([\w.+#-]+) is (?:the|our) ([^,.;]+)\.?")
 _SPELLED_OUT = {"can't": "can not", "cannot": "can not", "won't": "will not", "it's": "it is", "we're": "we are"}
-_CHINESE_PLAIN = (
-    *(("使用", "用"), ("采用", "用"), ("选用", "用"), ("不要", "别"), ("咱们", "我们")),
-    *(("来做", "做"), ("作为", "做"), ("的", "")),
-)
-_CHINESE_FILLERS = re.compile(
-    r"^(?:我们|这个项目|本项目|项目(?=用))(?:决定)?(?:都(?=用))?|(?:一律|统一)(?=用)"
-    r"|[是为](?= ?\d)|(?<![酒网])[吧啊哦]$"
-)
-_FILLERS = frozenset("the our please is are".split())
-_EMPHASIS = frozenset("always really".split())  # "Not always" is another matter.
-_VERBS = frozenset("use run need require prefer store keep like want expire live go happen listen deploy".split())
+_FILLERS = frozenset("the our its their please is are".split())
+_EMPHASIS = frozenset("always really currently also actually".split())  # "Not always" is another matter.
 _LONGEST = 1000
 
 
@@ -48,15 +39,13 @@ def tokens(text: str) -> list[str]:
         text = re.sub("[“”「」]", '"', text.replace("’", "'"))
     text = _OPENING.sub("", text.strip())
     if not text.isascii():
-        for phrase, plain in _CHINESE_PLAIN:
-            text = text.replace(phrase, plain)
-        text = _CLAUSE_END.sub(" , ", _CHINESE_FILLERS.sub("", text.rstrip("。.! ")))
+        text = _CLAUSE_END.sub(" , ", plainly(text.rstrip("。.! ")))
     elif fronted := _FRONTED.fullmatch(text):
         text = f"{fronted[2]} {fronted[1].lower()[:1]}{fronted[1][1:]}"
     elif named := _NAMED_FIRST.fullmatch(text):
         text = f"{named[2]} is {named[1]}"
     found: list[str] = []
-    for token in _TOKEN.findall(_SUBJECT.sub("", text)):
+    for token in _TOKEN.findall(plainly(text) if text.isascii() else text):
         word = token.rstrip(".,;:!")
         if not word and token != ",":
             word = token  # "git add ." and "cd .."
@@ -95,7 +84,7 @@ def particulars(written: list[str]) -> list[str]:
     return [
         word.lower()
         for before, word in zip([",", *written], written, strict=False)
-        if word.lower() in NEGATIONS or _is_name(word, before)
+        if word.lower() in NEGATIONS or WORDS.get(word.lower(), "").isdigit() or _is_name(word, before)
     ]
 
 
@@ -115,11 +104,13 @@ def _spelled_out(word: str) -> list[str]:
 
 def _folded(word: str, before: str) -> str:
     """Case matters in code, in paths and flags, and in units: 5 MB is not 5 Mb."""
+    if word.startswith("`") and word.strip("`").lower() in _FILLERS | _EMPHASIS:
+        return word
     word = word.strip("`") or word
     if not word.isalpha() or (before[-1:].isdigit() and len(word) <= 4 and not word.islower()):
         return word
     word = word.lower()
-    return word[:-1] if word.endswith("s") and word[:-1] in _VERBS else ALIASES.get(word, word)
+    return WORDS.get(word) or ALIASES.get(word, word)
 
 
 def _is_article(written: list[str], place: int) -> bool:
