@@ -83,3 +83,15 @@ def test_any_bytes_give_text_or_an_error_that_names_the_file(mark, data):
     except LongMemoError as error:
         outcome = str(error).split()[0]
     assert outcome in ("text", "a.md")
+
+
+@pytest.mark.parametrize("start", ["# Log\n\n- plain\n", "- 09:30 Fact · one\n", "# 项目记忆\n\n- 用 Redis\n"])
+@pytest.mark.parametrize("added", ["- 上线前先备份\r\n", "上上周的记录\r\n- 第二行 ok\r\n"])
+@pytest.mark.parametrize("encoding", ["utf-16-le", "gbk"])
+def test_lines_that_a_windows_shell_appended_are_read(start, added, encoding):
+    assert decode(start.encode() + added.encode(encoding), "a.md") == start + added.replace("\r", "")
+
+
+def test_a_line_of_gbk_that_is_valid_utf8_by_chance_stays_chinese():
+    text = "# 目录\n\n缓存要预热\n"
+    assert decode(text.encode("gbk"), "a.md") == text

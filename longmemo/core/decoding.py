@@ -18,6 +18,7 @@ _MARKS = (
 _SAMPLE = 65536
 _BINARY = r"[\x00-\x06\x0e-\x19\x1c-\x1f]"  # bell, backspace, form feed and escape do turn up in text
 _CHINESE_PROSE = r"[\t-~\u2010-\u2027\u3000-\u303f\u4e00-\u9fff\uff01-\uff5e]"
+_SURELY_UTF8 = r"[\u2010-\u2027]|[\u3000-\u9fff]{2}| \xb7 |[a-z][\xe0-\xff]"  # A short line of GBK may be valid too.
 _CONTROLS = r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ufeff]+"
 _ESCAPES = (
     r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]"  # colours and cursor moves
@@ -71,6 +72,8 @@ def _attempt(data: bytes, encoding: str) -> str | None:
 
 def _decoded(data: bytes, name: str) -> str:
     mark, encoding = next(((mark, codec) for mark, codec in _MARKS if data.startswith(mark)), (b"", "utf-8"))
+    if encoding == "utf-8" and (parts := _appended_wide(data[len(mark) :])):
+        return "".join(parts)
     if not mark and b"\0" in data and (wide := _wide(data)):
         return wide
     try:
@@ -78,6 +81,8 @@ def _decoded(data: bytes, name: str) -> str:
     except UnicodeDecodeError as error:
         if not mark and _is_binary(raw := data.decode("latin-1")):
             return raw
+        if encoding == "utf-8" and (mixed := _with_gbk_lines(data[len(mark) :])):
+            return mixed
         if mark or _is_damaged_utf8(data):
             line = error.object[: error.start].decode(encoding, "replace").count("\n") + 1
             raise LongMemoError(
@@ -88,6 +93,31 @@ def _decoded(data: bytes, name: str) -> str:
     if text is None:
         raise LongMemoError(f"{name} is not text in UTF-8, UTF-16, UTF-32, GBK or Windows-1252. Save it as UTF-8.")
     return text
+
+
+def _appended_wide(data: bytes) -> tuple[str, str] | None:
+    """Windows PowerShell's `>>` adds lines of UTF-16 to a file of UTF-8."""
+    if not data.endswith(b"\r\0\n\0"):
+        return None
+    start = data.index(b"\0")
+    # The line feed before them is not the first byte of a character such as 上, which would leave an odd number.
+    while (start := data.rfind(b"\n", 0, start)) >= 0:
+        if (len(data) - start) % 2:
+            head, tail = _attempt(data[: start + 1], "utf-8"), _attempt(data[start + 1 :], "utf-16-le")
+            return (head, tail.replace("\ufeff", "")) if head and tail else None
+    return None
+
+
+def _with_gbk_lines(data: bytes) -> str | None:
+    """On Chinese Windows, `>>` and many scripts add lines of GBK to a file of UTF-8."""
+    lines = [(line, _attempt(line, "utf-8")) for line in data.split(b"\n")]
+    if not any(text and re.search(_SURELY_UTF8, text) for _, text in lines):
+        return None
+    others = [line for line, text in lines if text is None]
+    chinese = _attempt(b"\n".join(others), "gb18030")
+    if not (chinese and _looks_chinese(chinese)) or any(map(_is_damaged_utf8, others)):
+        return None
+    return "\n".join(line.decode("gb18030") if text is None else text for line, text in lines)
 
 
 def _wide(data: bytes) -> str | None:
