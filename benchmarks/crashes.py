@@ -62,7 +62,7 @@ def reports(chosen):
     if chosen.trial == "kills":
         tally = kills.Tally()
         while (done := tally.kills.total()) < chosen.kills:
-            print(f"{done} kills, {len(tally.failures)} failures", file=sys.stderr)
+            print(f"{done} kills", *tally.failures[-5:], sep="\n", file=sys.stderr)
             project = new_project(chosen, str(done))
             kills.kill_round(project, tally, min(_KILLS_A_STORE, chosen.kills - done), chosen.writers)
         yield tally.to_json()

@@ -241,6 +241,13 @@ def test_a_purge_clears_our_unfinished_objects_and_leaves_those_of_others(repo):
     assert [name for name in (*left, "pack/tmp_pack_b") if (objects / name).exists()] == ["pack/tmp_pack_b"]
 
 
+def test_a_torn_entry_in_the_refs_log_is_dropped(repo):
+    with open(repo.root / ".git/logs" / NOTES_REF, "a") as log:
+        log.write(f"{repo.git('rev-parse', NOTES_REF)} 12345")
+    assert_the_next_write_mends_it(repo)
+    assert " 12345" not in repo.read(f".git/logs/{NOTES_REF}")
+
+
 @pytest.mark.parametrize("is_ours", [True, False])
 def test_a_lock_on_packed_refs_is_cleared_only_if_our_own_command_left_it(repo, monkeypatch, is_ours):
     monkeypatch.setattr(refs, "_STALE_SECONDS", 0.1)

@@ -9,7 +9,7 @@ from crashing.project import Job
 
 _MIX = {"remember": 5, "hook": 6, "edit": 2, "commit": 1, "import": 1, "sync": 2, "hygiene": 2, "purge": 2}
 _MIX |= {"rebuild": 0.5}
-_DOOMED = 0.65
+_DOOMED = 0.8
 _PLUMBING = ("store/files", "store/sqlite", "store/git", "core/")
 
 

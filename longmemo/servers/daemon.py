@@ -46,9 +46,10 @@ class Daemon:
         self._working: set[str] = set()
         self._download = False
         self._last_used = time.monotonic()
+        self._searches = ThreadPoolExecutor(4)
 
     def serve(self) -> None:
-        with self._listen() as listener, ThreadPoolExecutor(4) as pool:
+        with self._listen() as listener, self._searches, ThreadPoolExecutor(4) as pool:
             record = {"pid": os.getpid(), "address": self._address, "token": self._token}
             files.replace(self._store.path(daemon_link.ADDRESS_FILE), json.dumps(record).encode())
             files.remove(self._store.path("daemon.starting"))
@@ -101,11 +102,18 @@ class Daemon:
             if differs and request["do"] not in ("status", "stop"):
                 self.stop()  # Hanging up makes the caller start a daemon of its own version.
                 return
-            try:
-                reply = self._reply(request)
-            except Exception as error:
-                troubles.log(self._store.place.home, "daemon", error)
-                reply = {}
+            if request["do"] in ("status", "stop", "upkeep"):
+                self._answer(connection, request)
+            else:  # Searches queue apart, so that a writer's call for upkeep waits for none.
+                self._searches.submit(self._answer, connection.dup(), request)
+
+    def _answer(self, connection: socket.socket, request: dict[str, Any]) -> None:
+        try:
+            reply = self._reply(request)
+        except Exception as error:
+            troubles.log(self._store.place.home, "daemon", error)
+            reply = {}
+        with connection, suppress(OSError):
             connection.sendall(json.dumps(reply).encode() + b"\n")
 
     def _reply(self, request: dict[str, Any]) -> dict[str, Any]:

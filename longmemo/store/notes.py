@@ -135,7 +135,7 @@ class Notes:
         return str(self.repo.create_commit(None, signature, signature, message + "\n", tree, parents))
 
     def move(self, new: str, expected: str | None, ref: str = NOTES_REF) -> None:
-        refs.clear_stale_lock(self._place, ref)
+        refs.recover(self._place, ref)
         with self.repo.transaction() as transaction:
             transaction.lock_ref(ref)
             if self.tip(ref) != expected:

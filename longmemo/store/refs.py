@@ -1,7 +1,8 @@
-"""Deleting our own git refs, and clearing the locks that a process left on them when it was killed."""
+"""Deleting our own git refs, and clearing up after a process that was killed while it moved one."""
 
 import os
 import time
+from contextlib import suppress
 
 from longmemo.store import files
 from longmemo.store.git import git
@@ -10,12 +11,15 @@ from longmemo.store.place import Place
 
 _STALE_SECONDS = 2
 _PATIENCE = 180
+_LONGEST_ENTRY = 65536
 # It exists while git rewrites packed-refs for us, so it tells whose lock that is.
 _REPACKING = "repacking-refs"
 
 
-def clear_stale_lock(place: Place, ref: str) -> None:
+def recover(place: Place, ref: str) -> None:
+    """Call this before the ref is moved."""
     _outwait(os.path.join(place.common_dir, ref + ".lock"))
+    _drop_torn_entry(log_path(place, ref))
     if os.path.exists(marker := os.path.join(place.home, _REPACKING)):
         with locked(marker + ".lock", _PATIENCE):
             if os.path.exists(marker) and _outwait(os.path.join(place.common_dir, "packed-refs.lock")):
@@ -25,7 +29,7 @@ def clear_stale_lock(place: Place, ref: str) -> None:
 
 def delete(place: Place, ref: str) -> None:
     """With its log, and even if it is garbled."""
-    clear_stale_lock(place, ref)
+    recover(place, ref)
     drop_log(place, ref)
     files.remove(os.path.join(place.common_dir, ref))
     if place.resolve(ref) or os.path.isdir(os.path.join(place.common_dir, "reftable")):
@@ -41,6 +45,14 @@ def log_path(place: Place, ref: str) -> str:
 
 def drop_log(place: Place, ref: str) -> None:
     files.remove(log_path(place, ref))
+
+
+def _drop_torn_entry(path: str) -> None:
+    """With the next entry glued to it, it would name a commit that never was, and fail `git fsck`."""
+    with suppress(FileNotFoundError), open(path, "r+b") as log:
+        start = log.seek(max(log.seek(0, os.SEEK_END) - _LONGEST_ENTRY, 0))
+        if (tail := log.read()) and not tail.endswith(b"\n"):
+            log.truncate(start + tail.rfind(b"\n") + 1)
 
 
 def _outwait(lock: str) -> bool:

@@ -84,7 +84,7 @@ class _Exchange:
 
     def _fetch(self) -> None:
         store, notes, remote = self._store, self.notes, self._remote
-        refs.clear_stale_lock(store.place, remote.tracking)
+        refs.recover(store.place, remote.tracking)
         if not notes.is_whole(remote.tracking):
             refs.delete(store.place, remote.tracking)
         if not self._download():

@@ -45,7 +45,7 @@ def update(store: Store, history: History, memory_ids: Iterable[str] | None) -> 
         path = f"{commit[:2]}/{commit[2:]}"
         stream.append(f"M 100644 inline {path}\n".encode() + _data(text) if text else f"D {path}\n".encode())
     keep_listed(store, listed(store) | {_blob_id(text, commit) for commit, text in texts.items() if text})
-    refs.clear_stale_lock(history.place, NOTES_REF)
+    refs.recover(history.place, NOTES_REF)
     offline_bytes(history.root, "fast-import", "--quiet", "--force", feed=b"".join(stream))
 
 
