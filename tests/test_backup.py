@@ -15,6 +15,7 @@ from longmemo.store.locks import locked
 from longmemo.upkeep.backup.routine import keep_backup
 
 PASSPHRASE = "correct horse 电池"
+MADE_BY_AGE = Path(__file__).parent / "data/made-by-age.age"  # with --armor --passphrase
 NUMBERS = itertools.count()
 
 
@@ -83,7 +84,7 @@ def test_an_archive_restores_and_a_bad_one_changes_nothing(repo, other, tmp_path
     assert data.startswith(b"age-encryption.org/v1\n-> scrypt")
 
     with pytest.raises(LongMemoError, match="passphrase is wrong"):
-        other.memory.restore(path, passphrase="another")
+        other.memory.restore(MADE_BY_AGE, passphrase="another")
     for broken in (data[:-20] + bytes([data[-20] ^ 1]) + data[-19:], data[:40], data[5:], b""):
         (tmp_path / "broken.age").write_bytes(broken)
         with pytest.raises(LongMemoError, match="damaged"):
@@ -96,8 +97,7 @@ def test_an_archive_restores_and_a_bad_one_changes_nothing(repo, other, tmp_path
 
 
 def test_what_the_age_program_made_is_restored(repo):
-    """It came from `age --armor --passphrase`."""
-    repo.memory.restore(Path(__file__).parent / "data/made-by-age.age", passphrase="hörse 电池")
+    repo.memory.restore(MADE_BY_AGE, passphrase="hörse 电池")
     assert repo.texts() == ["Use Redis on the feature", "Use Stripe"]
 
 

@@ -1,3 +1,4 @@
+import json
 import os
 import uuid
 
@@ -5,9 +6,11 @@ import pytest
 from repos import Repo
 from seaweed import READER, SECRET, WRITER, free_ports, seaweed
 from stand_in import KEY
+from typer.testing import CliRunner
 from vendors import OpenAI
 
 from longmemo import LongMemoError
+from longmemo.cli.app import app
 from longmemo.upkeep import vector_sharing
 
 DECISIONS = ["Charge through Stripe", "订单存放在 PostgreSQL", "Deploy from the release branch"]
@@ -68,7 +71,7 @@ def test_a_reader_takes_the_teams_vectors_and_embeds_only_its_own(team, monkeypa
         reader.memory.publish_vectors()
 
 
-def test_publishing_again_sends_the_difference_and_leaves_no_trace_of_a_purge(team, s3):
+def test_publishing_again_sends_the_difference_and_leaves_no_trace_of_a_purge(team, s3, monkeypatch):
     from pyarrow.fs import FileSelector
 
     def holding(text):
@@ -78,7 +81,9 @@ def test_publishing_again_sends_the_difference_and_leaves_no_trace_of_a_purge(te
 
     writer, _, vendor = team
     assert holding(DECISIONS[0])
-    assert writer.json("index", "--publish")["published"] == {"added": 0, "removed": 0, "rows": 3}
+    monkeypatch.chdir(writer.root)
+    printed = CliRunner().invoke(app, ["index", "--publish", "--json"]).stdout
+    assert json.loads(printed)["published"] == {"added": 0, "removed": 0, "rows": 3}
     writer.memory.forget(writer.memory.recall("Stripe")[0].id, purge=True)
     writer.memory.remember("Keep amounts in cents", "constraint")
     assert writer.memory.publish_vectors() == {"added": 1, "removed": 1, "rows": 3}

@@ -3,7 +3,8 @@ import vendors
 from stand_in import KEY
 
 from longmemo import LongMemoError
-from longmemo.store import settings
+from longmemo.core.config import Config
+from longmemo.store import credentials, settings
 from longmemo.store.store import Store
 
 
@@ -85,3 +86,14 @@ def test_an_address_with_a_login_or_no_scheme_is_refused_without_repeating_the_s
     with pytest.raises(LongMemoError, match="must be an address") as caught:
         repo.memory.trust()
     assert "hunter2" not in str(caught.value)
+
+
+def test_only_a_new_key_that_is_in_use_replaces_a_daemon(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "the-new-one")
+    callers, remote = credentials.marks(), Config(provider="openai")
+    assert not credentials.are_outdated(callers, remote)
+    monkeypatch.setenv("OPENAI_API_KEY", "the-old-one")
+    assert credentials.are_outdated(callers, remote)
+    assert credentials.are_outdated(callers, Config(extraction_provider="mem0"))
+    assert not credentials.are_outdated(callers, Config())
+    assert not credentials.are_outdated({}, remote)

@@ -31,9 +31,10 @@ def export(
     data = open_scope(scope).export(format, scope=scope).encode()
     if not output:
         sys.stdout.buffer.write(data)
-        return sys.stdout.buffer.flush()
+        sys.stdout.buffer.flush()
+        return
     save(output, data)
-    return print_json({"output": output, "bytes": len(data)}) if as_json else say(f"Wrote {output}.")
+    print_json({"output": output, "bytes": len(data)}) if as_json else say(f"Wrote {output}.")
 
 
 def backup(
