@@ -7,10 +7,9 @@ import sys
 def main() -> None:
     # uv compiles nothing on install, and containers often forbid bytecode: every hook would then compile itself anew.
     sys.dont_write_bytecode = False
-    if sys.argv[1:2] == ["hook"]:
-        gc.disable()  # It lives for a tenth of a second, and collecting would take a twentieth of that.
+    if sys.argv[1:2] == ["hook"] or sys.argv[1:3] == ["session", "queue"]:
+        _hurry()
     if sys.argv[1:3] == ["session", "queue"]:
-        gc.disable()
         from longmemo.agents.queue import run as run_queue
 
         run_queue(sys.argv[3:])
@@ -26,6 +25,12 @@ def main() -> None:
         from longmemo.cli.app import run as run_command
 
         run_command()
+
+
+def _hurry() -> None:
+    gc.disable()  # It lives for a tenth of a second, and collecting would take a twentieth of that.
+    if sys.version_info < (3, 12):  # There `datetime` builds all its classes in Python, only to swap in these.
+        sys.modules.setdefault("datetime", __import__("_datetime"))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 import json
 import sqlite3
+import subprocess
+import sys
 
 import pytest
 from repos import PAYLOADS, Repo
@@ -211,3 +213,17 @@ def test_it_does_nothing_where_init_has_not_run(tmp_path):
     before = sorted(tmp_path.rglob("*"))
     assert repo.prompt(DATABASE) == ""
     assert sorted(tmp_path.rglob("*")) == before
+
+
+def test_a_prompt_that_states_nothing_loads_nothing_that_writes(repo):
+    repo.memory.remember("Payments go through Stripe")
+    payload = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": "how do payments go to Stripe?"}
+    command = [sys.executable, "-X", "importtime", repo.script, "hook", "claude-code"]
+    for _ in range(2):  # The first also looks at git.
+        payload["session_id"] += "s"
+        done = subprocess.run(command, input=json.dumps(payload), cwd=repo.root, capture_output=True, text=True)
+
+    loaded = {line.split()[-1].removeprefix("longmemo.") for line in done.stderr.splitlines()}
+    assert "Stripe" in done.stdout
+    assert "recall.search" in loaded
+    assert not loaded & {"signal", "threading", "capture.remember", "store.state_file", "store.view_writer"}

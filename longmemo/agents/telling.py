@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
+from functools import cache
 
 from longmemo.agents.moment import Moment
 from longmemo.capture.hearing import Outcome, is_recording
@@ -13,6 +14,7 @@ from longmemo.recall.query import Hit
 from longmemo.recall.service import answer, answer_by_daemon, configured_query
 from longmemo.store import settings, troubles
 from longmemo.store.sessions import Session
+from longmemo.store.sqlite import transaction
 from longmemo.store.state import user_language
 from longmemo.store.store import Store
 
@@ -83,22 +85,21 @@ class Teller:
     def block(self, lines: list[Line], notice: str) -> str:
         store, session, moment = self._store, self._session, self._moment
         lines = [Line("notice", f"Tell the user: {notice}")] * bool(notice) + lines
-        tokens = store.config.inject_tokens
+        tokens, count = store.config.inject_tokens, cache(estimate)
         block = (
-            fit(lines, self._language, tokens, estimate, max_bytes=_MOST_BYTES, unlisted=self._unlisted)
-            if lines
-            else None
+            fit(lines, self._language, tokens, count, max_bytes=_MOST_BYTES, unlisted=self._unlisted) if lines else None
         )
         ids = block.ids if block else ()
-        if ids:
-            session.tell(ids, moment.subagent)
-        if ids and moment.name != "session_start":
+        used = ids if moment.name != "session_start" else ()
+        if block or (moment.name in ("prompt", "session_start") and moment.can_inject):
+            with transaction(store.local.db):  # Or each id would be a commit of its own.
+                session.tell(ids, moment.subagent)
+                store.local.note_uses(used)
+                session.log_injection(moment.name, ids, count(block.text + "\n") if block else 0)
+        if used:
             from longmemo.capture.use import note_use
 
-            store.local.note_uses(ids)
-            note_use(store, ids)
-        if block or (moment.name in ("prompt", "session_start") and moment.can_inject):
-            session.log_injection(moment.name, ids, estimate(block.text) if block else 0)
+            note_use(store, used)
         return block.text if block else ""
 
     def _find(self, text: str, kinds: tuple[str, ...] | None = None) -> list[Hit]:

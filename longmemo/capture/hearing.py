@@ -66,13 +66,14 @@ def hear(
     from longmemo.capture.language.controls import may_be_about_the_session
     from longmemo.capture.language.prompt import own_words, read_prompt
 
-    text = outcome.words = safe_excerpt(own_words(said), store.config.secret_patterns, _PROMPT_KEPT)
+    typed = own_words(said)
+    text = outcome.words = safe_excerpt(typed, store.config.secret_patterns, _PROMPT_KEPT)
     if not text:
         if _has_private_part(said):
             _keep_silence(store, session, session.silence()[0], muted=True)
         return
     replies = session.operations(1, "reply")
-    reading = read_prompt(text, replies[0].text if replies else None, date.today())
+    reading = read_prompt(text, replies[0].text if replies else None, date.today(), typed)
     outcome.disputed = reading.control == "dispute"
     outcome.paused = reading.control == "pause"
     paused = outcome.paused or (session.silence()[0] and reading.control != "resume")
@@ -114,8 +115,9 @@ def keepable(store: Store, said: str, most: int) -> str:
     """A chat user's own words. Empty if the exchange is not to be kept, even where no prompt hook said so."""
     from longmemo.capture.language.prompt import own_words, read_prompt
 
-    text = safe_excerpt(own_words(said), store.config.secret_patterns, most)
-    silenced = _has_private_part(said) or read_prompt(text, None, date.today()).control in ("skip", "pause")
+    typed = own_words(said)
+    text = safe_excerpt(typed, store.config.secret_patterns, most)
+    silenced = _has_private_part(said) or read_prompt(text, None, date.today(), typed).control in ("skip", "pause")
     return "" if silenced else text
 
 

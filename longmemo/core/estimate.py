@@ -1,6 +1,7 @@
 """Estimate a text's tokens without a vocabulary, erring high against cl100k_base and o200k_base."""
 
 import re
+from collections import Counter
 
 # A word, a run of capitals, up to three digits, a run of one filler, or any other character.
 # A single space joins the word or mark after it for free.
@@ -37,7 +38,8 @@ _TWO_TOKEN_BLOCKS = 0x4800024F3FFC108FE0FFE7CE0201BF8F7C36FFF63E31C3121FFFF02BFF
 
 
 def estimate(text: str) -> int:
-    count = sum(_ascii(joined) if joined else _other(alone) for joined, alone in re.findall(_PIECES, text))
+    pieces = Counter(re.findall(_PIECES, text))
+    count = sum(times * (_ascii(joined) if joined else _other(alone)) for (joined, alone), times in pieces.items())
     # A short text has too few words to even out an unlucky one. No token is shorter than a byte.
     return min(count + 2 + count // 20, len(text.encode(errors="surrogatepass")))
 

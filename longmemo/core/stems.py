@@ -35,6 +35,7 @@ _ENDINGS = (
     "ement", "ance", "ence", "able", "ible", "ment", "ant", "ent", "ism", "ist", "ate", "ity", "ous", "ive", "ize",
     "ion", "al", "er", "ic",
 )  # fmt: skip
+_SUFFIXES = ("ly", *dict(_DERIVED), *_ENDINGS)
 
 
 def stem(word: str) -> str:
@@ -75,6 +76,8 @@ def _without_tense(word: str) -> str:
 
 
 def _without_suffix(word: str) -> str:
+    if not word.endswith(_SUFFIXES):
+        return word
     if word.endswith("ly") and len(word) > 5 and word[-3] in "cdeghklmnrst" and not word.endswith(("fully", "ically")):
         word = word[:-2]
     for suffix, shorter in _DERIVED:

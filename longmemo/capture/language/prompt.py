@@ -39,10 +39,15 @@ class Reading(NamedTuple):
     statements: tuple[Statement, ...]
 
 
-def read_prompt(text: str, last_reply: str | None, today: date) -> Reading:
-    """Read the user's own words; `last_reply` is the agent's message that they answer."""
+def read_prompt(text: str, last_reply: str | None, today: date, whole: str = "") -> Reading:
+    """Read the user's own words; `last_reply` is the agent's message that they answer.
+
+    `whole` is the prompt that `text` may be cut from.
+    """
     typed = sentences(text)
     controls = controls_in(typed)
+    if "\n…\n" in text and len(whole) > len(text):
+        controls |= controls_in(sentences(whole)) & {"pause", "skip"}
     # An opt-out counts at either end of the prompt even on a line that looks like a log.
     for edge in {text[:_EDGE].partition("\n")[0], text[-_EDGE:].rpartition("\n")[2]}:
         if not any(sentence.text == edge for sentence in typed[:1] + typed[-1:]):

@@ -44,7 +44,7 @@ def hear(messages: Iterable[Message], patterns: tuple[str, ...] = ()) -> list[He
             continue
         words = safe_excerpt(typed, patterns, _PROMPT_READ)
         asked = None if paused or muted else safe_excerpt(reply, patterns, _REPLY_READ)
-        reading = read_prompt(words, asked or None, times.local_day(message.at) if message.at else date.today())
+        reading = read_prompt(words, asked or None, times.local_day(message.at) if message.at else date.today(), typed)
         skipped = reading.control == "skip"
         if skipped and not reading.statements and disowns_last_turn(words):
             heard[turn:] = [one._replace(statements=(), on_record=False, muted=True) for one in heard[turn:]]
