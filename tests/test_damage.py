@@ -241,6 +241,12 @@ def test_a_purge_clears_our_unfinished_objects_and_leaves_those_of_others(repo):
     assert [name for name in (*left, "pack/tmp_pack_b") if (objects / name).exists()] == ["pack/tmp_pack_b"]
 
 
+def test_a_purge_clears_a_spooled_write_that_was_cut_short(repo):
+    repo.write({f"{waiting.SPOOL}/.cut.longmemo-tmp": f'0123 {{"text":"{SHARED}","ti'})
+    repo.memory.forget(repo.memory.list(kind="decision")[0].id, purge=True)
+    assert repo.files_holding(SHARED) == []
+
+
 def test_a_torn_entry_in_the_refs_log_is_dropped(repo):
     with open(repo.root / ".git/logs" / NOTES_REF, "a") as log:
         log.write(f"{repo.git('rev-parse', NOTES_REF)} 12345")

@@ -15,7 +15,7 @@ from longmemo import LongMemoError
 from longmemo.store import index, vectors, waiting
 from longmemo.store.locks import locked
 from longmemo.store.store import Store
-from longmemo.upkeep import log_clearing, purge, purge_git
+from longmemo.upkeep import log_clearing, purge, purge_git, vector_rows
 
 WORD = "quokkazebra"
 SECRET = f"We decided to bill {WORD} through the back office"
@@ -206,11 +206,13 @@ def test_a_global_memory_is_purged_from_any_repository(repo):
         (log_clearing, "clear_logs"),
         (purge_git, "remove_objects"),
         (purge, "_rewrite_journal"),
+        (vector_rows, "scrub_cache"),
         (purge, "compact"),
     ],
 )
 def test_a_killed_purge_is_finished_by_the_next_command(repo, secret, module, step):
     repo.git("gc", "-q")
+    repo.memory.hygiene("backup")
     script = f"""import os, {module.__name__} as module
 from longmemo import LongMemo
 module.{step} = lambda *_: os._exit(9)

@@ -33,6 +33,8 @@ class Rehearsal:
         found = []
         if "Traceback" in ended.stderr or not (ended.code in (0, 1) or (ended.killed and may_be_killed)):
             found.append(f"It ended with {ended.code}: {ended.stderr[-700:]}")
+        if self.job.kind == "import" and (again := self.project.do(self.job)).code:
+            found.append(f"Importing again said: {again.stderr}")
         return found + (audit(self.project) or (audit_team(self.project) if self.job.kind == "sync" else []))
 
 

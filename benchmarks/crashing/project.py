@@ -49,7 +49,7 @@ class Project:
             self.git("remote", "add", "origin", self.remote, at=each)
             self.git("commit", "--allow-empty", "-m", "Begin", at=each)
             self.must("init", at=each)
-        for kind in ("remember", "remember", "hook", "commit", "remember", "sync"):
+        for kind in ("remember", "remember", "hook", "commit", "remember", "sync", "hygiene"):
             self.do(self.job(kind))
         self.git("gc")
         return self

@@ -99,11 +99,12 @@ def _purge(store: Store) -> list[str]:
     with locked(store.path("notes.lock"), store.patience):
         obstacles = purge_git.clear_objects(store)
         purge_git.clear_debris(store, victims)
+        had_backups = bool(named) and drop_backups(store)  # Once the journal is rewritten, nothing says to.
         if named:
             _rewrite(store, victims)
         scrub_cache(store)
         store.local.put(_OBSTRUCTED, bool(obstacles))
-        if named and drop_backups(store):
+        if had_backups:
             keep_backup(store)
         with store.lock():
             compact(store.db)

@@ -61,6 +61,9 @@ def clear_files(store: Store, victims: list[Event]) -> None:
             # Nothing can be cut out of a damaged database, and a killed writer's file is of no use.
             if name.startswith(("local.db.damaged-", ".journal.", ".troubles.log.")):
                 files.remove(store.path(name))
+        for path in _unnamed_waiting(store):
+            if traces.within((files.read_bytes(path) or b"").decode(errors="ignore")):
+                files.remove(path)
     ids, scopes = {victim.id for victim in victims}, {victim.body["scope"] for victim in victims}
     quoted = Traces(map(text_of, victims), whole=True)
     texts = {text_of(victim) for victim in victims} - {""}
@@ -75,14 +78,18 @@ def clear_files(store: Store, victims: list[Event]) -> None:
 def drop_waiting(store: Store, doomed: Callable[[Event], bool]) -> None:
     with store.lock():
         paths = {path for place in worktrees(store.place) for path in waiting.paths(place)}
-        # A write that was cut off before it had its name was never acknowledged, but holds its text.
-        folder = store.path("waiting")
-        paths |= {os.path.join(folder, name) for name in files.names_in(folder) if name.endswith(_TEMPORARY)}
-        for path in paths:
+        for path in (*paths, *_unnamed_waiting(store)):
             batch = list(waiting.read(path))
             kept = [event for event in batch if event.type in ("forget", "purge") or not doomed(event)]
             if len(kept) < len(batch):
                 files.replace(path, journal.encode(kept), durable=True) if kept else files.remove(path)
+
+
+def _unnamed_waiting(store: Store) -> list[str]:
+    """A write that was cut off before it had its name was never acknowledged, but holds its text, or part of it."""
+    spools = (os.path.join(place.root, waiting.SPOOL) for place in worktrees(store.place) if place.root)
+    folders = [folder for folder in (store.path("waiting"), *spools) if not os.path.islink(folder)]
+    return [os.path.join(at, name) for at in folders for name in files.names_in(at) if name.endswith(_TEMPORARY)]
 
 
 def _drop_lines(path: str, tells: Callable[[str], bool]) -> None:
