@@ -1,96 +1,25 @@
-"""The typer application, and the one handler that turns our errors into a message and an exit code."""
+"""The typer application, and the one handler that turns errors into a message and an exit code."""
 
 import io
 import logging
 import os
 import sys
-from collections.abc import Callable
+from difflib import get_close_matches
 from typing import Annotated
 
 import typer
 
 from longmemo import __version__
-from longmemo.cli import (
-    budget,
-    care,
-    context,
-    copies,
-    daemon,
-    demo,
-    forgetting,
-    graph,
-    hygiene,
-    importing,
-    installing,
-    organize,
-    profile,
-    reading,
-    reviewing,
-    serving,
-    sessions,
-    status,
-    syncing,
-    trust,
-    why,
-    writing,
-)
-from longmemo.cli.output import say
+from longmemo.cli.commands import Root
+from longmemo.cli.output import say, say_error
 from longmemo.core.errors import LongMemoError
 
-app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
-
-_PANELS: dict[str, list[Callable[..., None] | tuple[str, typer.Typer]]] = {
-    "Every day": [
-        writing.remember,
-        reading.recall,
-        reading.list_,
-        reading.show,
-        forgetting.forget,
-        writing.state,
-        reading.handoff,
-        reviewing.review,
-        profile.profile,
-        serving.serve,
-    ],
-    "Code and team": [why.why, graph.history, ("graph", graph.app), syncing.sync],
-    "Setting up": [
-        care.init,
-        installing.install,
-        installing.uninstall,
-        importing.import_,
-        organize.organize,
-        trust.trust,
-        demo.demo,
-    ],
-    "Looking after it": [
-        status.status,
-        care.check,
-        care.index,
-        hygiene.hygiene,
-        copies.export,
-        copies.backup,
-        copies.restore,
-        reviewing.pause,
-        reviewing.resume,
-        ("budget", budget.app),
-        ("daemon", daemon.app),
-    ],
-    "For agents": [
-        ("session", sessions.app),
-        context.compress,
-        context.heartbeat,
-        ("snapshot", context.snapshots),
-        ("record", context.records),
-        serving.mcp,
-    ],
-}
-
-for _panel, _commands in _PANELS.items():
-    for _command in _commands:
-        if isinstance(_command, tuple):
-            app.add_typer(_command[1], name=_command[0], rich_help_panel=_panel)
-        else:
-            app.command(_command.__name__.rstrip("_"), rich_help_panel=_panel)(_command)
+app = typer.Typer(
+    cls=Root,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["--help", "-h"]},
+)
 
 
 def _print_version(asked: bool) -> None:
@@ -105,20 +34,32 @@ def _root(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
-    """Long-term memory for AI coding agents, kept in your own git repository."""
+    """Long-term memory for AI coding agents, kept in your own git repository.
 
-
-@app.command(rich_help_panel="For agents")
-def hook(agent: Annotated[str, typer.Argument(help="claude-code, codex, gemini-cli, cursor or openclaw.")]) -> None:
-    """Answer an agent's hook: its payload on stdin, its reply on stdout. Always exits 0."""
-    from longmemo.agents.hook import run as run_hook
-
-    run_hook([agent])
+    Example: longmemo init
+    """
 
 
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         say(record.getMessage())
+
+
+def _say_misuse(error: typer.TyperException) -> None:
+    message, context = error.format_message(), getattr(error, "ctx", None)
+    if context and hasattr(error, "possibilities"):
+        flag = getattr(error, "option_name", "")
+        names = [each.opts[0][2:] for each in context.command.get_params(context) if each.opts[0].startswith("--")]
+        close = get_close_matches(flag.lstrip("-"), names, 1) or [name for name in names if flag == f"-{name[0]}"]
+        message = f"There is no option {flag}." + (f" Did you mean --{close[0]}?" if close else "")
+    say_error(message)
+    if context:
+        from longmemo.cli.help import page
+
+        if context.parent:
+            for example in page(context.command, "").examples:
+                say(f"Example: {example}")
+        say(f"See `{context.command_path} --help`.")
 
 
 def run() -> None:
@@ -128,13 +69,19 @@ def run() -> None:
             stream.reconfigure(encoding="utf-8", errors="replace")
     logging.getLogger("longmemo").addHandler(_Notices())
     try:
-        app(prog_name="longmemo", windows_expand_args=False)
+        sys.exit(app(prog_name="longmemo", windows_expand_args=False, standalone_mode=False))
+    except typer.TyperException as error:
+        _say_misuse(error)
+        sys.exit(error.exit_code)
+    except typer.Abort:
+        say("\nStopped.")
+        sys.exit(1)
     except LongMemoError as error:
-        say(f"Error: {error}")
+        say_error(str(error))
         sys.exit(error.exit_code)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     except OSError as error:
-        say(f"Error: {error}. Check the path, the disk's space and the permissions.")
+        say_error(f"{error}. Check the path, the disk's space and the permissions.")
         sys.exit(1)

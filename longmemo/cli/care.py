@@ -6,16 +6,30 @@ import typer
 
 from longmemo.api import LongMemo
 from longmemo.cli.installing import offer_agents
-from longmemo.cli.output import Json, is_interactive, out, print_json, progress_bars, say
+from longmemo.cli.options import Json
+from longmemo.cli.output import (
+    counted,
+    is_interactive,
+    out,
+    print_json,
+    progress_bars,
+    say,
+)
 from longmemo.cli.syncing import offer_fetch
 from longmemo.store import daemon_link
 from longmemo.store.store import Store
 
+_FIRST_STEPS = """To try it by hand:
+  longmemo remember "We use PostgreSQL for the database" --kind decision
+  longmemo recall "which database\""""
+
 
 def init(as_json: Json = False) -> None:
-    """Set memory up in this repository, and import what is there. Harmless twice.
+    """Set memory up in this repository, and import what is there.
 
-    On a terminal it downloads the local model, once for all your repositories.
+    On a terminal it downloads the local model, once for all your repositories. Running it again is harmless.
+
+    Example: longmemo init
     """
     with progress_bars() as progress:
         memory = LongMemo.init(progress=progress)
@@ -28,10 +42,11 @@ def init(as_json: Json = False) -> None:
     found = memory.status()
     if as_json:
         return print_json(found)
-    out(f"Memory is ready in {found['root']}, with {found['memories']:,} memories.")
+    out(f"Memory is ready in {found['root']}, with {counted(found['memories'], 'memory')}.")
     if not found["vectors"]["on"]:
         say(f"Vectors are off for now. {found['vectors']['reason']}")
-    return offer_agents()
+    offer_agents()
+    return say(_FIRST_STEPS)
 
 
 def index(
@@ -39,7 +54,10 @@ def index(
     publish: Annotated[bool, typer.Option("--publish", help="Then write the team's vectors to S3.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Bring every view up to date, and wait for it."""
+    """Bring every view up to date, and wait for it.
+
+    Example: longmemo index --rebuild
+    """
     memory = LongMemo.open()
     with progress_bars() as progress:
         memory.index(rebuild, progress=progress)
@@ -49,12 +67,17 @@ def index(
         return print_json(found | ({"published": published} if published else {}))
     if published:
         out("Published {added:,} vectors and removed {removed:,}; the team has {rows:,}.".format_map(published))
-    counts = found["memories"], found["notes"]["events"], found["vectors"]["rows"]
-    return out("Up to date: {:,} memories, {:,} git notes, {:,} vectors.".format(*counts))
+    counts = {"memory": found["memories"], "git note": found["notes"]["events"], "vector": found["vectors"]["rows"]}
+    return out(f"Up to date: {', '.join(counted(count, noun) for noun, count in counts.items())}.")
 
 
 def check(as_json: Json = False) -> None:
-    """Verify the journal, the views and the hooks. Exits 1 on a problem."""
+    """Verify the journal, the views and the hooks.
+
+    It exits 1 if it finds a problem.
+
+    Example: longmemo check
+    """
     from longmemo.agents.install import check_hooks
 
     found = LongMemo.open().check()
@@ -67,6 +90,7 @@ def check(as_json: Json = False) -> None:
                 out(f"{label}: {message}")
         for hook in found["hooks"]:
             out(f"{'Hook' if hook['ok'] else 'Warning'}: {hook['message']}")
-        out(f"{found['events']:,} events verified; {len(found['problems']) or 'no'} problems.")
+        problems = counted(len(found["problems"]), "problem") if found["problems"] else "no problems"
+        out(f"{counted(found['events'], 'event')} verified; {problems}.")
     if not found["ok"]:
         raise typer.Exit(1)

@@ -4,17 +4,34 @@ from typing import Any
 
 import typer
 
-from longmemo.cli.output import Json, out, print_json
+from longmemo.cli.options import Json
+from longmemo.cli.output import (
+    out,
+    print_json,
+)
 from longmemo.core.errors import LongMemoError
 from longmemo.store import daemon_link
 from longmemo.store.store import Store
 
-app = typer.Typer(help="Control the process that keeps the model warm. It starts and exits by itself.")
+app = typer.Typer()
+
+
+@app.callback()
+def _daemon() -> None:
+    """Control the process that keeps the model warm.
+
+    It starts and exits by itself, and everything works without it.
+
+    Example: longmemo daemon status
+    """
 
 
 @app.command()
 def start(as_json: Json = False) -> None:
-    """Start it now."""
+    """Start the daemon now.
+
+    Example: longmemo daemon start
+    """
     place = Store.open(".").place
     if not daemon_link.allowed():
         raise LongMemoError("LONGMEMO_DAEMON forbids background processes. Unset it to start the daemon.")
@@ -25,14 +42,20 @@ def start(as_json: Json = False) -> None:
 
 @app.command()
 def stop(as_json: Json = False) -> None:
-    """Stop it. The next hook starts another."""
+    """Stop the daemon. The next hook starts another.
+
+    Example: longmemo daemon stop
+    """
     daemon_link.stop(Store.open(".").place)
     _print(None, as_json)
 
 
 @app.command()
 def status(as_json: Json = False) -> None:
-    """Say whether it is running."""
+    """Say whether the daemon is running.
+
+    Example: longmemo daemon status --json
+    """
     _print(daemon_link.ask(Store.open(".").place, {"do": "status"}, timeout=5), as_json)
 
 

@@ -10,9 +10,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
-import typer
-
-from longmemo.cli.output import Json, out, print_json
+from longmemo.cli.options import Json, choice
+from longmemo.cli.output import (
+    out,
+    print_json,
+)
 from longmemo.core.errors import LongMemoError
 from longmemo.core.memory import one_of
 from longmemo.store.git import environment, git
@@ -155,8 +157,13 @@ def _rebuild(stage: Stage) -> None:
     stage.show(f"  ok: the same {len(json.loads(before)['results'])} memories are back")
 
 
-def demo(language: Annotated[str, typer.Option(help="en or zh.")] = "en", as_json: Json = False) -> None:
-    """Watch it work, in a scratch repository. The first run downloads the local model."""
+def demo(language: Annotated[str, choice("en or zh.", tuple(SCRIPTS))] = "en", as_json: Json = False) -> None:
+    """Watch it work, in a scratch repository.
+
+    The first run downloads the local model.
+
+    Example: longmemo demo --language zh
+    """
     script = SCRIPTS[one_of("language", language, tuple(SCRIPTS))]
     scenes = (_write_ahead, _next_session, _lesson, _handoff, _budget, _rebuild)
     transcript: list[str] = []

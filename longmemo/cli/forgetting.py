@@ -5,7 +5,17 @@ from typing import Annotated
 import typer
 
 from longmemo.api import LongMemo, Memory
-from longmemo.cli.output import Json, Scope, is_interactive, memory_row, out, print_json, say
+from longmemo.cli import completion
+from longmemo.cli.options import ID_HELP, Json, Scope, time_option
+from longmemo.cli.output import (
+    counted,
+    is_interactive,
+    memory_cells,
+    out,
+    print_json,
+    print_table,
+    say,
+)
 from longmemo.core.arguments import stamp_of
 from longmemo.core.errors import LongMemoError, UsageError
 from longmemo.store.store import Store
@@ -14,17 +24,19 @@ _MOST_SHOWN = 50
 
 
 def forget(
-    id: Annotated[str | None, typer.Argument(help="A memory's id, or its first few characters.")] = None,
+    id: Annotated[str | None, typer.Argument(help=ID_HELP, autocompletion=completion.ids)] = None,
     purge: Annotated[bool, typer.Option("--purge", help="Also erase the text from the disk, for good.")] = False,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
     scope: Scope = None,
     below_importance: Annotated[float | None, typer.Option(help="All that is less important than this.")] = None,
-    older_than: Annotated[str | None, typer.Option(help="All from before this: 90d, 6 months or a date.")] = None,
+    older_than: Annotated[str | None, time_option("All from before this: 90d, 6 months or a date.")] = None,
     as_json: Json = False,
 ) -> None:
     """Take memories out of every result and view, by id or by filter.
 
-    With no id, --scope alone takes that whole scope. Example: longmemo forget 3fa9c1d2 --purge
+    With no id, --scope alone takes that whole scope.
+
+    Example: longmemo forget 3fa9c1d2 --purge
     """
     from longmemo.upkeep import forgetting
 
@@ -45,7 +57,7 @@ def forget(
     if as_json:
         print_json({"results": [each.to_json() for each in gone], "purged": purge})
     elif gone:
-        out("\n".join(_rows(gone, "Purged " if purge else "Forgot ")))
+        _print_some(gone, "Purged " if purge else "Forgot ")
     else:
         say(f"{emptied} has no memories, and its logs are erased." if emptied else "No memory matches.")
     if purge and any(each.privacy == "team" for each in gone):
@@ -53,9 +65,8 @@ def forget(
 
 
 def _ask(going: list[Memory], purge: bool, emptied: str | None) -> None:
-    for row in _rows(going):
-        say(row)
-    what = f"{len(going):,} {'memory' if len(going) == 1 else 'memories'}"
+    _print_some(going, err=True)
+    what = counted(len(going), "memory")
     what += f" and the prompt log of {emptied}" if emptied else ""
     if not is_interactive():
         raise UsageError(f"Nothing was changed. Add --yes to {'purge' if purge else 'forget'} {what}.")
@@ -63,6 +74,7 @@ def _ask(going: list[Memory], purge: bool, emptied: str | None) -> None:
         raise LongMemoError("Nothing was changed.")
 
 
-def _rows(found: list[Memory], verb: str = "") -> list[str]:
-    more = [f"and {len(found) - _MOST_SHOWN:,} more"] * (len(found) > _MOST_SHOWN)
-    return [verb + memory_row(memory) for memory in found[:_MOST_SHOWN]] + more
+def _print_some(found: list[Memory], verb: str = "", *, err: bool = False) -> None:
+    print_table([memory_cells(memory) for memory in found[:_MOST_SHOWN]], indent=verb, err=err)
+    if len(found) > _MOST_SHOWN:
+        (say if err else out)(f"and {len(found) - _MOST_SHOWN:,} more")

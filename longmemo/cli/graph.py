@@ -6,13 +6,32 @@ from typing import Annotated
 import typer
 
 from longmemo.cli.opening import open_scope
-from longmemo.cli.output import Json, Scope, memory_row, out, print_json, print_memories, say
+from longmemo.cli.options import Id, Json, Scope, choice
+from longmemo.cli.output import (
+    MEMORY_COLUMNS,
+    memory_cells,
+    out,
+    print_json,
+    print_memories,
+    print_table,
+    say,
+)
 from longmemo.core.memory import SHORT_ID
 
-app = typer.Typer(no_args_is_help=True, help="Link memories, trace the links and export them.")
+app = typer.Typer()
 
-Id = Annotated[str, typer.Argument(help="A memory's id, or its first few characters.")]
+_RELATIONS = ("depends-on", "related", "supersedes")
+_FORMATS = ("mermaid", "dot", "graphml", "json")
+
 Thing = Annotated[str, typer.Argument(help="A memory's id, a name, a file, a commit or a branch.")]
+
+
+@app.callback()
+def _graph() -> None:
+    """Link memories, trace the links and export them.
+
+    Example: longmemo graph path Stripe src/refunds.py
+    """
 
 
 def history(
@@ -20,7 +39,7 @@ def history(
     scope: Scope = None,
     as_json: Json = False,
 ) -> None:
-    """Show every version of a memory, or all that was said of something.
+    """Show each version of a memory, or all said of a subject.
 
     Example: longmemo history PostgreSQL
     """
@@ -31,7 +50,7 @@ def history(
 def link(
     source: Id,
     target: Id,
-    type: Annotated[str, typer.Option("--type", help="depends-on, related or supersedes.")] = "depends-on",
+    type: Annotated[str, choice("depends-on, related or supersedes.", _RELATIONS)] = "depends-on",
     scope: Scope = None,
     as_json: Json = False,
 ) -> None:
@@ -85,14 +104,14 @@ def dependents(id: Id, scope: Scope = None, as_json: Json = False) -> None:
     if as_json:
         results = [item.to_json() | {"depends_on": each.depends_on, "depth": each.depth} for item, each in found]
         return print_json({"results": results})
-    for item, each in found:
-        out(memory_row(item) + f" [through {each.depends_on[:SHORT_ID]}]" * (each.depends_on != root.id))
+    notes = {each.id: f"through {each.depends_on[:SHORT_ID]}" for each in links if each.depends_on != root.id}
+    print_table([memory_cells(item, note=notes.get(each.id, "")) for item, each in found], MEMORY_COLUMNS)
     return None if found else say("Nothing depends on it. `longmemo graph link` records what does.")
 
 
 @app.command()
 def export(
-    format: Annotated[str, typer.Option(help="mermaid, dot, graphml or json.")] = "mermaid",
+    format: Annotated[str, choice("mermaid, dot, graphml or json.", _FORMATS)] = "mermaid",
     output: Annotated[Path | None, typer.Option(help="The file to write. The default is stdout.")] = None,
     scope: Scope = None,
     as_json: Annotated[bool, typer.Option("--json", help="The same as --format json.")] = False,

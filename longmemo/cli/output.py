@@ -4,18 +4,21 @@ import json
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Annotated, Any
+from typing import Any
 
-import typer
-
+from longmemo.cli import terminal
+from longmemo.cli.options import Json as Json
+from longmemo.cli.options import Scope as Scope
+from longmemo.cli.terminal import DIM, RED, YELLOW, Row, Styled
 from longmemo.core import times
 from longmemo.core.decoding import clean
 from longmemo.core.describe import describe
 from longmemo.core.memory import REPO_SCOPE, SHORT_ID, Memory
 from longmemo.core.progress import Progress
 
-Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Scope = Annotated[str | None, typer.Option(help="user:ID, agent:ID or project:NAME. The default is the repository.")]
+MEMORY_COLUMNS = ("ID", "KIND", "WHEN", "MEMORY")
+
+_MOST_CHARACTERS = 300
 
 
 def out(text: str) -> None:
@@ -27,8 +30,49 @@ def say(message: str) -> None:
     print(clean(message), file=sys.stderr)
 
 
+def say_error(message: str) -> None:
+    print(terminal.paint("Error:", RED, sys.stderr), clean(message), file=sys.stderr)
+
+
 def print_json(value: Any) -> None:
     print(json.dumps(value, ensure_ascii=False, indent=2))
+
+
+def print_table(rows: Sequence[Row], heading: Sequence[str] = (), indent: str = "", *, err: bool = False) -> None:
+    """Only a person is shown the heading: in a pipe, every line is a result."""
+    stream = sys.stderr if err else sys.stdout
+    if rows and heading and stream.isatty():
+        rows = [[Styled(name, DIM) for name in heading], *rows]
+    if rows:
+        print("\n".join(terminal.table(rows, stream, terminal.width_of(stream), indent)), file=stream, flush=True)
+
+
+def counted(count: int, noun: str) -> str:
+    plural = f"{noun[:-1]}ies" if noun.endswith("ry") else f"{noun}s"
+    return f"{count:,} {noun if count == 1 else plural}"
+
+
+def when(stamp: str, form: str = "%Y-%m-%d %H:%M") -> str:
+    """Relative for a person. What is piped may be read much later, so there it is a date."""
+    return terminal.relative(stamp) if sys.stdout.isatty() else f"{times.local(stamp):{form}}"
+
+
+def short_id(id: str) -> Styled:
+    return Styled(id[:SHORT_ID], YELLOW)
+
+
+def memory_cells(memory: Memory, snippet: str | None = None, note: str = "") -> Row:
+    """A terminal is spared the end of a long text. A pipe gets it whole, though a document goes by its title."""
+    is_cut = sys.stdout.isatty() or (memory.title and not snippet)
+    most = _MOST_CHARACTERS if is_cut else len(snippet or memory.text)
+    notes = [memory.scope] * (memory.scope != REPO_SCOPE) + [memory.source or ""] * bool(memory.title) + [note]
+    text = describe(memory, "en", most, snippet) + "".join(f" [{note}]" for note in notes if note)
+    return short_id(memory.id), memory.kind, Styled(when(memory.at, "%Y-%m-%d"), DIM), text
+
+
+def remark(text: str, columns: int = len(MEMORY_COLUMNS)) -> Row:
+    """A row that says more of the one above."""
+    return *[""] * (columns - 1), Styled(text, DIM)
 
 
 def memory_row(memory: Memory, snippet: str | None = None, most: int = 300) -> str:
@@ -41,23 +85,22 @@ def print_memory(memory: Memory, as_json: bool, verb: str) -> None:
     if as_json:
         print_json(memory.to_json())
     else:
-        out(f"{verb} {memory_row(memory)}")
+        print_table([memory_cells(memory)], indent=f"{verb} ")
 
 
 def print_memories(found: Sequence[Memory], as_json: bool, if_none: str) -> None:
     if as_json:
         print_json({"results": [memory.to_json() for memory in found]})
     elif found:
-        out("\n".join(map(memory_row, found)))
+        print_table([memory_cells(memory) for memory in found], MEMORY_COLUMNS)
     else:
         say(if_none)
 
 
 def print_fields(fields: dict[str, Any]) -> None:
     shown = {name: value for name, value in fields.items() if value or (value == 0 and value is not False)}
-    width = max(map(len, shown), default=0)
-    for name, value in shown.items():
-        out(f"{name:<{width}}  {', '.join(value) if isinstance(value, list) else value}")
+    texts = (", ".join(value) if isinstance(value, list) else str(value) for value in shown.values())
+    print_table([(Styled(name, DIM), text) for name, text in zip(shown, texts, strict=True)])
 
 
 def is_interactive() -> bool:
@@ -67,7 +110,7 @@ def is_interactive() -> bool:
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
     """Bars on a terminal; elsewhere a line for each tenth of a job."""
-    if not sys.stderr.isatty():
+    if not sys.stderr.isatty() or terminal.is_dumb():
         yield _progress_lines()
         return
     from rich import progress as rich

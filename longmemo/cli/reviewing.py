@@ -5,23 +5,36 @@ from typing import Annotated
 import typer
 
 from longmemo.api import LongMemo, Memory
-from longmemo.cli.output import Json, Scope, is_interactive, memory_row, out, print_json, print_memory, say
+from longmemo.cli.options import Json, Scope, choice, id_option
+from longmemo.cli.output import (
+    is_interactive,
+    memory_cells,
+    out,
+    print_json,
+    print_memory,
+    print_table,
+    remark,
+    say,
+)
 from longmemo.core.errors import UsageError
+from longmemo.core.memory import KINDS, TYPES
 
 
 def review(
-    keep: Annotated[list[str] | None, typer.Option(help="Confirm this id, or unhide it. Repeatable.")] = None,
-    drop: Annotated[list[str] | None, typer.Option(help="Forget this id. Repeatable.")] = None,
-    edit: Annotated[str | None, typer.Option(help="Change this id, to --text or --kind.")] = None,
+    keep: Annotated[list[str] | None, id_option("Confirm this memory, or unhide it. Repeatable.")] = None,
+    drop: Annotated[list[str] | None, id_option("Forget this memory. Repeatable.")] = None,
+    edit: Annotated[str | None, id_option("Change this memory, to --text or --kind.")] = None,
     text: Annotated[str | None, typer.Option(help="The new wording for --edit.")] = None,
-    kind: Annotated[str | None, typer.Option(help="The new kind or type for --edit.")] = None,
+    kind: Annotated[str | None, choice("The new kind or type for --edit.", (*KINDS, *TYPES))] = None,
     hidden: Annotated[bool, typer.Option("--hidden", help="Show what removing a line has hidden.")] = False,
     scope: Scope = None,
     as_json: Json = False,
 ) -> None:
     """Keep, edit or drop what was captured, is stale or conflicts.
 
-    On a terminal, with no option, it asks about each in turn. Example: longmemo review --keep 3fa9c1d2
+    On a terminal, with no option, it asks about each in turn.
+
+    Example: longmemo review --keep 3fa9c1d2
     """
     if (edit is None) != (text is None and kind is None):
         raise UsageError('--edit goes with --text or --kind: --edit ID --text "the new wording".')
@@ -34,21 +47,31 @@ def review(
         return print_json({"results": [item.to_json() | {"reasons": reasons} for item, reasons in waiting]})
     for verb, item in done:
         print_memory(item, False, verb)
-    for item, reasons in [] if done else waiting:
-        out(f"{memory_row(item)}\n          {'; '.join(reasons.values())}")
-        if is_interactive() and memory.show(item.id).until is None:
-            _ask(memory, item)
+    shown = [] if done else [(item, [memory_cells(item), remark("; ".join(why.values()))]) for item, why in waiting]
+    if is_interactive():
+        for item, rows in shown:
+            print_table(rows)
+            if memory.show(item.id).until is None:
+                _ask(memory, item)
+    else:
+        print_table([row for _, rows in shown for row in rows])
     return None if waiting else say("Nothing is hidden." if hidden else "Nothing waits for review.")
 
 
 def pause(as_json: Json = False) -> None:
-    """Stop hooks from recording, until `resume`. Recall goes on."""
+    """Stop hooks from recording, until `resume`. Recall goes on.
+
+    Example: longmemo pause
+    """
     LongMemo.open().pause()
     print_json({"paused": True}) if as_json else out("Paused. `longmemo resume` records again.")
 
 
 def resume(as_json: Json = False) -> None:
-    """Record again after `pause` or "just chatting"."""
+    """Record again after `pause` or "just chatting".
+
+    Example: longmemo resume
+    """
     LongMemo.open().resume()
     print_json({"paused": False}) if as_json else out("Recording.")
 

@@ -5,7 +5,16 @@ from typing import Annotated, Any
 import typer
 
 from longmemo.api import LongMemo, Memory
-from longmemo.cli.output import Json, is_interactive, memory_row, out, print_json, say
+from longmemo.cli.options import Json
+from longmemo.cli.output import (
+    counted,
+    is_interactive,
+    memory_cells,
+    out,
+    print_json,
+    print_table,
+    say,
+)
 from longmemo.core.errors import LongMemoError
 from longmemo.core.memory import SHORT_ID
 from longmemo.store.store import Store
@@ -20,7 +29,9 @@ def sync(
 ) -> None:
     """Exchange the team's memory with a git remote.
 
-    Personal memories stay here, and captured ones until you confirm them. Example: longmemo sync --dry-run
+    Personal memories stay here, and captured ones until you confirm them.
+
+    Example: longmemo sync --dry-run
     """
     result = LongMemo.open().sync(remote, dry_run=dry_run)
     print_json(result) if as_json else _print_result(result)
@@ -69,11 +80,10 @@ def _print_result(result: dict[str, Any]) -> None:
 
 def _print_side(heading: str, side: dict[str, Any], most: int | None) -> None:
     found = side["memories"]
-    counts = [f"{len(found):,} {'memory' if len(found) == 1 else 'memories'}"] * bool(found)
-    counts += [f"{count:,} {type[:40]} event{'s' * (count > 1)}" for type, count in side["changes"].items()]
+    counts = [counted(len(found), "memory")] * bool(found)
+    counts += [counted(count, f"{type[:40]} event") for type, count in side["changes"].items()]
     if counts:
         out(f"{heading}: {', '.join(counts)}.")
-    for fields in found[:most]:
-        out(f"  {memory_row(Memory.from_json(fields))}")
+    print_table([memory_cells(Memory.from_json(fields)) for fields in found[:most]], indent="  ")
     if most and len(found) > most:
         out(f"  and {len(found) - most:,} more")

@@ -6,7 +6,15 @@ from typing import Annotated
 import typer
 
 from longmemo.api import LongMemo
-from longmemo.cli.output import Json, memory_row, out, print_json, say
+from longmemo.cli.options import Json
+from longmemo.cli.output import (
+    MEMORY_COLUMNS,
+    memory_cells,
+    print_json,
+    print_table,
+    remark,
+    say,
+)
 from longmemo.core.describe import headline, one_line
 from longmemo.core.memory import SHORT_ID
 from longmemo.store.place import find_place
@@ -19,12 +27,13 @@ _TIES = {
     "folder": "is about a folder above it",
     "successor": "holds now, in place of what was decided for this code",
 }
-_INDENT = " " * (SHORT_ID + 2)
 _SHOWN = 3
 
 
 def why(path: Annotated[str, typer.Argument(help="A file or folder, or FILE:LINE.")], as_json: Json = False) -> None:
-    """Show the decisions behind a file or a line, with their reasons and what they replaced.
+    """Show the decisions behind a file or a line.
+
+    Each comes with its reason, and with what it replaced.
 
     Example: longmemo why src/pay.py:12
     """
@@ -33,12 +42,12 @@ def why(path: Annotated[str, typer.Argument(help="A file or folder, or FILE:LINE
         _name_commits(path)
     if as_json:
         return print_json({"results": [reason.to_json() for reason in reasons]})
+    rows = []
     for reason in reasons:
         commits = ", ".join(commit[:SHORT_ID] for commit in reason.commits[:_SHOWN])
-        out(memory_row(reason.memory))
-        out(f"{_INDENT}{_TIES[reason.via]}" + (f", in commit {commits}" if commits else ""))
-        for earlier in reason.replaced[:_SHOWN]:
-            out(f"{_INDENT}replaced {earlier.id[:SHORT_ID]}: {headline(earlier, 200)}")
+        rows += [memory_cells(reason.memory), remark(_TIES[reason.via] + f", in commit {commits}" * bool(commits))]
+        rows += [remark(f"replaced {old.id[:SHORT_ID]}: {headline(old, 200)}") for old in reason.replaced[:_SHOWN]]
+    print_table(rows, MEMORY_COLUMNS)
     hint = "Add a memory with `longmemo remember --file`, or mine the history with `longmemo import git`."
     return None if reasons else say(f"No memory is tied to {path}. {hint}")
 

@@ -5,21 +5,28 @@ from typing import Annotated
 import typer
 
 from longmemo.api import LongMemo
-from longmemo.cli.output import Json, Scope, out, print_json, print_memory, say
+from longmemo.cli.options import Json, Scope, choice, id_option, time_option
+from longmemo.cli.output import (
+    out,
+    print_json,
+    print_memory,
+    print_table,
+    say,
+)
 from longmemo.core.errors import UsageError
-from longmemo.core.memory import GLOBAL_SCOPE, KINDS
+from longmemo.core.memory import GLOBAL_SCOPE, KINDS, PRIVACIES
 
 
 def remember(
     text: Annotated[str, typer.Argument(help="What to remember, in a sentence or two.")],
-    kind: Annotated[str, typer.Option(help=f"One of: {', '.join(KINDS)}.")] = "fact",
+    kind: Annotated[str, choice(f"One of: {', '.join(KINDS)}.", KINDS)] = "fact",
     importance: Annotated[float | None, typer.Option(help="From 0 to 1. The default depends on the kind.")] = None,
-    why: Annotated[str | None, typer.Option(help="The reason behind it.")] = None,
+    why: Annotated[str | None, typer.Option(help="The reason behind it.", metavar="TEXT")] = None,
     file: Annotated[list[str] | None, typer.Option(help="A file that it concerns. Repeatable.")] = None,
     tag: Annotated[list[str] | None, typer.Option(help="A label. Repeatable.")] = None,
-    supersedes: Annotated[list[str] | None, typer.Option(help="The id of a memory that it replaces.")] = None,
-    at: Annotated[str | None, typer.Option(help="Since when it has held. The default is now.")] = None,
-    privacy: Annotated[str | None, typer.Option(help="team, personal or private.")] = None,
+    supersedes: Annotated[list[str] | None, id_option("A memory that it replaces. Repeatable.")] = None,
+    at: Annotated[str | None, time_option("Since when it has held. The default is now.")] = None,
+    privacy: Annotated[str | None, choice("team, personal or private.", PRIVACIES)] = None,
     scope: Scope = None,
     everywhere: Annotated[bool, typer.Option("--global", help="Keep it for all your repositories.")] = False,
     as_json: Json = False,
@@ -52,7 +59,7 @@ def state(
     todo: Annotated[str | None, typer.Option(help="Add a to-do.")] = None,
     done: Annotated[int | None, typer.Option(help="Close the to-do or blocker with this number.")] = None,
     blocker: Annotated[str | None, typer.Option(help="Add something that blocks the work.")] = None,
-    session: Annotated[str | None, typer.Option(help="The agent session whose task it is.")] = None,
+    session: Annotated[str | None, typer.Option(help="The agent session whose task it is.", metavar="ID")] = None,
     scope: Scope = None,
     as_json: Json = False,
 ) -> None:
@@ -64,7 +71,5 @@ def state(
     if as_json:
         return print_json(now)
     out(f"Task: {now['task'] or 'none'}")
-    for label, items in (("To do", now["todos"]), ("Blocked by", now["blockers"])):
-        for item in items:
-            out(f"{item['n']:>3}. {label}: {item['text']}")
-    return None
+    lists = (("To do", now["todos"]), ("Blocked by", now["blockers"]))
+    return print_table([(f"{item['n']:>3}.", f"{label}: {item['text']}") for label, items in lists for item in items])

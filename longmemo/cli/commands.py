@@ -1,0 +1,151 @@
+"""Finding the command that was typed, or the one that was meant."""
+
+from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+import typer
+from typer.core import TyperCommand, TyperGroup
+
+# Where each command lives, in the order of the help. Only the one that runs is imported and built.
+GROUPS = {
+    "Setting up": {"init": "care", "install": "installing", "import": "importing", "demo": "demo"},
+    "Every day": {
+        "remember": "writing",
+        "recall": "reading",
+        "list": "reading",
+        "show": "reading",
+        "forget": "forgetting",
+        "state": "writing",
+        "review": "reviewing",
+        "profile": "profile",
+        "serve": "serving",
+    },
+    "Code and team": {"why": "why", "history": "graph", "graph": "graph:app", "sync": "syncing"},
+    "Looking after it": {
+        "status": "status",
+        "check": "care",
+        "hygiene": "hygiene",
+        "budget": "budget:app",
+        "export": "copies",
+        "backup": "copies",
+        "pause": "reviewing",
+    },
+    "For agents": {
+        "handoff": "reading",
+        "session": "sessions:app",
+        "compress": "context",
+        "heartbeat": "context",
+        "record": "records:app",
+        "mcp": "serving",
+    },
+    "More": {
+        "uninstall": "installing",
+        "resume": "reviewing",
+        "restore": "copies",
+        "organize": "organize",
+        "trust": "trust",
+        "index": "care",
+        "daemon": "daemon:app",
+        "snapshot": "context:snapshots",
+        "hook": "hook",
+    },
+}
+_HOMES = {name: home for group in GROUPS.values() for name, home in group.items()}
+
+# What other tools call it. These are only suggested, never run.
+_MEANT = {
+    **dict.fromkeys(("add", "save", "store", "note"), "remember"),
+    **dict.fromkeys(("search", "find", "query", "ask"), "recall"),
+    **dict.fromkeys(("delete", "remove", "rm"), "forget"),
+    **dict.fromkeys(("push", "pull"), "sync"),
+    "ls": "list",
+    "get": "show",
+    "edit": "review",
+    "doctor": "check",
+    "setup": "init",
+    "stats": "status",
+    "help": "--help",
+    "version": "--version",
+    "completion": "--install-completion",
+}
+
+
+class _Command(TyperCommand):
+    allow_extra_args = True  # To refuse them in our own words.
+
+    def get_help(self, ctx: Any) -> str:
+        from longmemo.cli.help import command_help
+
+        return command_help(ctx)
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if (extra := super().parse_args(ctx, args)) and not ctx.resilient_parsing:
+            takes_text = any(each.param_type_name == "argument" for each in self.params)
+            ctx.fail(f"Did not expect {' '.join(extra)!r}." + " Put quotes around text that has spaces." * takes_text)
+        return extra
+
+
+class _Group(TyperGroup):
+    def get_help(self, ctx: Any) -> str:
+        from longmemo.cli.help import command_help
+
+        return command_help(ctx)
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if not (self.invoke_without_command or ctx.resilient_parsing):
+            if not args:
+                print(ctx.get_help())
+                raise typer.Exit(2)
+            if args[0] == "--json":
+                ctx.fail(f"--json follows the command: `{ctx.command_path} {' '.join(args[1:]) or 'COMMAND'} --json`.")
+        return super().parse_args(ctx, args)
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        word, names = args[0], self.list_commands(ctx)
+        if word not in names and not ctx.resilient_parsing:
+            meant = _MEANT.get(word, "")
+            close = [meant] if meant in names or meant.startswith("--") else get_close_matches(word.lower(), names, 1)
+            guess = f" Did you mean `{ctx.command_path} {close[0]}`?" if close else ""
+            ctx.fail(f"There is no command {word!r}.{guess}")
+        return super().resolve_command(ctx, args)
+
+
+class Root(_Group):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings | {"commands": _OnDemand()})
+
+    def get_help(self, ctx: Any) -> str:
+        from longmemo.cli.help import root_help
+
+        return root_help(ctx, {title: list(group) for title, group in GROUPS.items()})
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(_HOMES)
+
+
+class _OnDemand(Mapping[str, Any]):
+    def __getitem__(self, name: str) -> Any:
+        return _load(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_HOMES)
+
+    def __len__(self) -> int:
+        return len(_HOMES)
+
+
+@cache
+def _load(name: str) -> Any:
+    home, _, group_name = _HOMES[name].partition(":")
+    members = vars(import_module(f"longmemo.cli.{home}"))
+    holder = typer.Typer(add_completion=False, rich_markup_mode=None)
+    if group_name:
+        for command in members[group_name].registered_commands:
+            command.cls = _Command
+        holder.add_typer(members[group_name], name=name, cls=_Group)
+    else:
+        holder.command(name, cls=_Command)(members.get(f"{name}_") or members[name])
+    return typer.main.get_group(holder).commands[name]

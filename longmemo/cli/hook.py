@@ -1,0 +1,20 @@
+"""`longmemo hook`, for its help. The entry point runs a real hook before typer is loaded."""
+
+from typing import Annotated
+
+import typer
+
+from longmemo.agents.hook import AGENTS, run
+from longmemo.cli.completion import among
+
+Agent = Annotated[str, typer.Argument(help=f"{', '.join(AGENTS[:-1])} or {AGENTS[-1]}.", autocompletion=among(AGENTS))]
+
+
+def hook(agent: Agent) -> None:
+    """Answer an agent's hook. `install` sets this up.
+
+    It reads the payload on stdin, writes the agent's reply on stdout, and always exits 0.
+
+    Example: longmemo hook claude-code < payload.json
+    """
+    run([agent])

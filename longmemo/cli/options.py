@@ -1,0 +1,33 @@
+"""Arguments and options that several commands share."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import typer
+
+from longmemo.cli import completion
+
+ID_HELP = "A memory's id, or its first few characters."
+
+
+def choice(help: str, choices: Sequence[str]) -> Any:
+    """An option whose values Tab completes. The verb checks them, so that the library gives the same error."""
+    return typer.Option(help=help, autocompletion=completion.among(choices))
+
+
+def id_option(help: str) -> Any:
+    return typer.Option(help=help, metavar="ID", autocompletion=completion.ids)
+
+
+def time_option(help: str) -> Any:
+    return typer.Option(help=help, metavar="TIME")
+
+
+def scope_option(help: str) -> Any:
+    return typer.Option(help=help, autocompletion=completion.scopes)
+
+
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Scope = Annotated[str | None, scope_option("user:ID, agent:ID or project:NAME. The default is the repository.")]
+Id = Annotated[str, typer.Argument(help=ID_HELP, autocompletion=completion.ids)]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would change, and change nothing.")]
