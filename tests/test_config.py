@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from longmemo import LongMemoError
 from longmemo.core.config import SETTINGS, Config, default_document, json_schema, parse_config
 
 ROOT = Path(__file__).parent.parent
@@ -71,3 +72,14 @@ def test_a_model_named_by_the_file_waits_for_trust(repo, monkeypatch, tmp_path):
     repo.longmemo("trust", exit_code=2)
     repo.longmemo("trust", "--yes")
     assert repo.memory.status()["vectors"]["model"] == str(tmp_path / "model")
+
+
+def test_an_emptied_file_keeps_the_last_good_settings(repo):
+    repo.configure({"autoCapture": False})
+    repo.memory.list()
+    repo.write({"memory-config.json": ""})
+    with pytest.raises(LongMemoError, match="is empty"):
+        repo.memory.list()
+    assert not repo.memory._store.config.auto_capture
+    repo.configure({})
+    assert repo.memory.list() == []

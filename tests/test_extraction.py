@@ -258,7 +258,8 @@ def test_a_contradiction_ends_only_the_users_own_capture(repo, server, whose):
     assert ("seems to replace" in repo.longmemo("review", "--json").stdout) == (whose != "own capture")
 
 
-def test_a_session_is_summed_up_once_and_a_purge_takes_the_summary_too(repo, server):
+@pytest.mark.parametrize("purge", [False, True])
+def test_a_session_is_summed_up_once_and_forgetting_takes_the_summary_too(repo, server, purge):
     say(repo, *FACTS[:3])
     run(repo)
     run(repo)
@@ -268,8 +269,9 @@ def test_a_session_is_summed_up_once_and_a_purge_takes_the_summary_too(repo, ser
     server.model = lambda question, text: echo(question, text.replace("sits behind", "is behind"))
     run(repo)
     assert len(repo.texts(kind="episode")) == 1
-    repo.longmemo("forget", extracted(repo)[0].id, "--purge", "--yes")
-    assert repo.files_holding("office VPN") == []
+    repo.memory.forget(extracted(repo)[0].id, purge)
+    assert "office VPN" not in repo.memory.export()
+    assert bool(repo.files_holding("office VPN")) != purge
 
 
 def test_reword_gives_only_a_faithful_summary(repo, server):

@@ -105,7 +105,7 @@ print(sys.modules["mem0.memory.telemetry"].client_telemetry.posthog)"""
         ("openai", "gpt-unheard-of", "OPENAI_API_KEY", "costBudget.prices"),
         ("custom", "auto", None, "needs a model"),
         ("mem0", "auto", None, "Set extraction.model"),
-        ("mem0", "small", None, 'pip install "longmemo[mem0]"'),
+        ("mem0", "small", None, 'pip install ".[mem0]"'),
     ],
 )
 def test_what_is_missing_names_the_fix(repo, monkeypatch, caplog, provider, model, key, fix):

@@ -18,12 +18,13 @@ INSTRUCTIONS = (
     "Write each memory as one short sentence in the language and the words of its message, and add nothing."
 )
 
+_FIX = 'Install LongMemo with the extra: pip install ".[mem0]" in its clone.'
 _importing = threading.Lock()
 
 
 def require_installed() -> None:
     if sys.modules.get("mem0") is None and ("mem0" in sys.modules or find_spec("mem0") is None):
-        raise UnavailableError('Mem0 is not installed. Run `pip install "longmemo[mem0]"` where LongMemo is installed.')
+        raise UnavailableError(f"Mem0 is not installed. {_FIX}")
 
 
 def load(store: Store) -> Any:
@@ -35,7 +36,7 @@ def load(store: Store) -> Any:
         try:
             mem0 = importlib.import_module("mem0")
         except ImportError as error:
-            raise UnavailableError(f'Mem0 cannot be loaded: {error}. Run `pip install -U "longmemo[mem0]"`.') from None
+            raise UnavailableError(f"Mem0 cannot be loaded: {error}. {_FIX}") from None
         finally:
             for name in ours:
                 del os.environ[name]

@@ -30,11 +30,14 @@ def load_config(place: Place) -> Parsed:
     """With errors, the settings are the last good ones: a typo must not switch off an opt-out or a secret pattern."""
     last_good = os.path.join(place.home, "config.last-good")
     try:
-        text = decode(files.read_bytes(config_path(place)) or b"{}", CONFIG_NAME)
+        data = files.read_bytes(config_path(place))
+        text = "{}" if data is None else decode(data, CONFIG_NAME)
         parsed = parse_config(text)
     except (LongMemoError, OSError) as error:
         text, parsed = "", Parsed(Config(), (str(error),))
     before = files.read_text(last_good)
+    if not text.strip() and not parsed.errors and parse_config(before).config != Config():  # A save that was cut off.
+        parsed = Parsed(Config(), (f"{CONFIG_NAME} is empty. Put its settings back, or write {{}} for the defaults.",))
     if parsed.errors:
         return parsed._replace(config=parse_config(before).config) if before else parsed
     if text.strip() != before:
