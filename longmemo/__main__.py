@@ -7,6 +7,10 @@ import sys
 def main() -> None:
     # uv compiles nothing on install, and containers often forbid bytecode: every hook would then compile itself anew.
     sys.dont_write_bytecode = False
+    if sys.getfilesystemencoding() != "utf-8":
+        from longmemo.cli.utf8 import restart
+
+        restart()
     if sys.argv[1:2] == ["hook"] or sys.argv[1:3] == ["session", "queue"]:
         _hurry()
     if sys.argv[1:3] == ["session", "queue"]:

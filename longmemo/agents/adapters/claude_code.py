@@ -59,7 +59,7 @@ def common(payload: dict[str, Any], name: Name) -> Moment:
 
 
 def additional_context(payload: dict[str, Any], context: str) -> dict[str, Any] | None:
-    output = {"hookEventName": payload["hook_event_name"], "additionalContext": context}
+    output = {"hookEventName": text_at(payload, "hook_event_name"), "additionalContext": context}
     return {"hookSpecificOutput": output} if context else None
 
 

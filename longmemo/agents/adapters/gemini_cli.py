@@ -41,7 +41,7 @@ def read(payload: dict[str, Any]) -> Moment | None:
 
 
 def reply(payload: dict[str, Any], context: str, notice: str) -> dict[str, Any] | None:
-    if context and payload["hook_event_name"] == "BeforeTool":
+    if context and text_at(payload, "hook_event_name") == "BeforeTool":
         # This replaces the tool's input, whatever the documentation says about merging.
         arguments = payload["tool_input"] | {"prompt": f"{context}\n\n{text_at(payload, 'tool_input', 'prompt')}"}
         return {"hookSpecificOutput": {"hookEventName": "BeforeTool", "tool_input": arguments}}
