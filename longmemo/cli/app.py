@@ -1,5 +1,6 @@
 """The typer application, and the one handler that turns errors into a message and an exit code."""
 
+import gc
 import io
 import logging
 import os
@@ -38,6 +39,9 @@ def _root(
 
     Example: longmemo init
     """
+    if not gc.isenabled():
+        gc.freeze()  # The command's modules are loaded by now. No collection need walk them, not even the one at exit.
+        gc.enable()
 
 
 class _Notices(logging.Handler):
@@ -63,6 +67,7 @@ def _say_misuse(error: typer.TyperException) -> None:
 
 
 def run() -> None:
+    gc.disable()
     # Agents read our output through pipes, whatever the locale's encoding can or cannot spell.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
