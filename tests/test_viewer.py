@@ -1,14 +1,18 @@
 import json
 import os
 import random
+import re
 import shutil
 from datetime import datetime, timedelta
 from itertools import combinations
+from pathlib import Path
 
 import pytest
 import time_machine
 from playwright.sync_api import expect, sync_playwright
 from serving import serving
+
+from longmemo.servers.web import assets
 
 OFFLINE = "--disable-background-networking --disable-component-update --disable-sync --disable-quic --no-first-run"
 VIEWS = ("search", "graph", "timeline", "review", "prompts", "spending")
@@ -32,9 +36,14 @@ def api(repo):
 
 
 @pytest.fixture
-def page(browser, api):
+def locale():
+    return "en-US"
+
+
+@pytest.fixture
+def page(browser, api, locale):
     """It fails the test on a script error, a breach of the page's policy, or a request that leaves the server."""
-    with browser.new_context(viewport={"width": 1400, "height": 850}, base_url=api.url) as context:
+    with browser.new_context(viewport={"width": 1400, "height": 850}, base_url=api.url, locale=locale) as context:
         page, faults = context.new_page(), []
         page.set_default_timeout(60_000)
         page.on("pageerror", faults.append)
@@ -133,7 +142,8 @@ def test_a_proposed_deletion_is_forgotten_and_can_be_remembered_again(repo, api,
     page.get_by_role("button", name="Forget").dblclick()
     expect(page.locator("main")).to_contain_text("Nothing waits for review")
     assert repo.texts() == []
-    page.get_by_role("button", name="Remember again").click()
+    expect(page.get_by_role("button", name="Remember again")).to_be_visible()
+    page.keyboard.press("u")
     expect(page.locator("#toast")).to_have_text("Remembered again.")
     assert repo.texts() == ["The old printer is on floor two"]
 
@@ -184,6 +194,9 @@ def test_the_graph_of_a_large_store_is_readable(repo, api, page):
     expect(page.locator(".note.ended")).to_contain_text(old.text)
     expect(page.locator(".wires text")).to_have_text(["replaces"])
     expect(page.locator(".pill[data-type=commit]")).to_contain_text(commit[:8])
+    for key, number in (("n", 2), ("p", 1)):
+        page.keyboard.press(key)
+        expect(page.locator(".trail")).to_contain_text(f"page {number} of")
     page.locator(".pill[data-type=file]").click()
     expect(page.locator(".pill.focus")).to_have_text("stream.py")
     page.locator(".note", has_text="Stream from").click()
@@ -248,5 +261,39 @@ def test_a_confined_token_sees_its_own_scope_alone(repo, api, page):
     enter(page, api.confined_to("user:a"))
     expect(page.locator(".memory .text")).to_have_text(["Theirs"])
     expect(page.get_by_label("Scope")).to_have_count(0)
-    page.get_by_role("link", name="spending").click()
+    page.get_by_role("link", name="spending").press("Enter")
     expect(page.locator("main")).to_contain_text("only the main token can see it")
+    expect(page.locator("main")).to_be_focused()
+
+
+@pytest.mark.parametrize("locale", ["zh-CN"])
+def test_a_chinese_browser_gets_chinese_labels(repo, api, page):
+    repo.memory.propose("退款在七天内原路退回", "decision")
+    page.goto(f"/#token={api.token}")
+    labels = {
+        "搜索": "决策",
+        "图谱": "点击打开",
+        "时间线": "现有 1 条记忆",
+        "待审": "新捕获",
+        "提示词": "还没有",
+        "花费": "本月",
+    }
+    for view, label in labels.items():
+        page.get_by_role("link", name=view).click()
+        expect(page.locator("main")).to_contain_text(label)
+        expect(page.locator("main")).not_to_contain_text(re.compile(r"\b(?:the|of|memor\w+|ago)\b"))
+    expect(page.locator("html")).to_have_attribute("lang", "zh-Hans")
+
+
+def test_every_label_has_its_chinese_with_the_same_blanks():
+    static = Path(assets.__file__).parent / "static"
+    table = (static / "chinese.js").read_text(encoding="utf-8")
+    pairs = re.findall(r"""(?m)^  (?:"(.+)"|'(.+)'|(\w+)):\s+["'](.+)["'],$""", table)
+    chinese = {"".join(english): worded for *english, worded in pairs}
+    code = "".join(path.read_text(encoding="utf-8") for path in static.rglob("*.js") if path.name != "words.js")
+    used = {label for _, label in re.findall(r"""\bt\(\s*(["'])(.+?)\1""", code)}
+
+    assert len(used) > 100
+    assert used - chinese.keys() == set()
+    for english, worded in chinese.items():
+        assert sorted(re.findall(r"{\d}", english)) == sorted(re.findall(r"{\d}", worded))

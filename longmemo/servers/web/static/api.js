@@ -1,6 +1,7 @@
 // Calls to the server, with this tab's token.
 
 import { current, queryOf } from "./route.js";
+import { t } from "./words.js";
 
 export class Failure extends Error {
   constructor(message, status) {
@@ -52,10 +53,12 @@ async function call(method, path, params, body) {
     headers: { Authorization: `Bearer ${sessionStorage.getItem("token")}` },
     body: body && JSON.stringify(body),
   }).catch(() => {
-    throw new Failure("The server does not answer. Run `longmemo serve` again, and open the link that it prints.");
+    throw new Failure(t("The server does not answer. Run `longmemo serve` again, and open the link that it prints."));
   });
   if (response.status === 401) dispatchEvent(new Event("locked"));
-  const reply = await response.json().catch(() => ({ message: `The server answered ${response.status}. Try again.` }));
+  const reply = await response
+    .json()
+    .catch(() => ({ message: t("The server answered {0}. Try again.", response.status) }));
   if (!response.ok) throw new Failure(reply.message, response.status);
   return reply;
 }

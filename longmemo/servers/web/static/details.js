@@ -2,39 +2,49 @@
 
 import { get, latest } from "./api.js";
 import { fill, h, icon, iconButton } from "./dom.js";
-import { capitalised, count, day, moment } from "./format.js";
+import { day, moment, number } from "./format.js";
 import { kindBadge, labels, said, showDetails } from "./memory.js";
 import { actions } from "./mending.js";
 import { failed } from "./parts.js";
 import { href } from "./route.js";
+import { t } from "./words.js";
 
 const RELATIONS = {
-  depends_on: ["Depends on", "Needed by"],
-  related: ["Related", "Related"],
-  may_supersede: ["May replace", "May be replaced by"],
+  depends_on: [t("Depends on"), t("Needed by")],
+  related: [t("Related"), t("Related")],
+  may_supersede: [t("May replace"), t("May be replaced by")],
 };
-const THINGS = { file: "Files", commit: "Commits", entity: "Topics" };
+const THINGS = { file: t("Files"), commit: t("Commits"), entity: t("Topics") };
 
 const panel = document.getElementById("details");
-const closer = () => iconButton("close", "Close (Esc)", closeDetails);
+const closer = () => iconButton("close", t("Close (Esc)"), closeDetails);
 let shownId, opener;
+panel.ariaLabel = t("Details of a memory");
 
 const load = latest(
   () => get(`/viewer/memories/${shownId}`),
   (found) => present(content(found)),
-  (failure) => present([h("div.bar", closer()), failed(failure, load)]),
+  (failure) => present([h("div.bar", h("span"), closer()), failed(failure, load)]),
 );
 
 export function openDetails(id) {
   if (!panel.contains(document.activeElement)) opener = document.activeElement;
   shownId = id;
+  markOpen();
+  if (panel.hidden) present([h("div.bar", h("span"), closer()), h("div.results")]); // A large store takes a moment.
   load();
 }
 
 export function closeDetails() {
   if (panel.contains(document.activeElement)) opener?.focus({ preventScroll: true });
   shownId = null;
+  markOpen();
   panel.hidden = true;
+}
+
+function markOpen() {
+  for (const item of document.querySelectorAll("[data-item]"))
+    item.classList.toggle("open", item.dataset.item === shownId);
 }
 
 /** After a change: show the memory that now stands, or close. */
@@ -59,10 +69,10 @@ function content({ memory, versions, ties }) {
     text,
     memory.why && said("p.why", memory.why),
     actions(memory, () => text, { keepable: doubted }),
-    h("a.onward", { href: inGraph }, icon("graph"), "Show its neighbourhood in the graph"),
+    h("a.onward", { href: inGraph }, icon("graph"), t("Show its neighbourhood in the graph")),
     versions.length > 1 &&
       section(
-        "History",
+        t("History"),
         h(
           "ol.versions",
           versions.toReversed().map((v) => version(v, memory)),
@@ -70,7 +80,7 @@ function content({ memory, versions, ties }) {
       ),
     linked(ties),
     things(ties, memory),
-    section("Record", record(memory)),
+    section(t("Record"), record(memory)),
   ];
 }
 
@@ -79,7 +89,7 @@ const scopeOf = (memory) => (memory.scope === "global" ? { scope: "global" } : {
 const section = (title, ...children) => h("section", h("h3", title), children);
 
 function version(each, memory) {
-  const period = each.until ? `${day(each.at)} to ${day(each.until)}` : `Since ${day(each.at)}`;
+  const period = each.until ? t("{0} to {1}", day(each.at), day(each.until)) : t("Since {0}", day(each.at));
   const attributes = { "aria-current": each.id === memory.id && "true", onclick: () => showDetails(each.id) };
   const wording = said("span", (each.title ?? each.text).slice(0, 200));
   return h(each.until ? "li.ended" : "li", h("button", attributes, h("small", period), wording));
@@ -91,7 +101,7 @@ function linked(ties) {
     const relation = h("small", RELATIONS[tie.relation][Number(tie.incoming)]);
     return h("li", h("button", { onclick: () => showDetails(tie.id) }, relation, said("span", tie.text)));
   };
-  return links.length && section("Linked memories", h("ul.links", links.map(link)));
+  return links.length && section(t("Linked memories"), h("ul.links", links.map(link)));
 }
 
 function things(ties, memory) {
@@ -106,22 +116,21 @@ function things(ties, memory) {
 export const thingName = (type, text) => said("span", type === "commit" ? text.slice(0, 8) : text);
 
 function record(memory) {
-  const fields = {
-    id: h("code", memory.id.slice(0, 8)),
-    "held since": moment(memory.at),
-    recorded: moment(memory.recorded) !== moment(memory.at) && moment(memory.recorded),
-    author: memory.author,
-    source: memory.source,
-    branch: memory.branch,
-    session: memory.session,
-    privacy: memory.privacy,
-    importance: memory.importance.toFixed(2),
-    repeated: memory.repeats && count(memory.repeats, "time"),
-    expires: memory.expires && moment(memory.expires),
-  };
-  const given = Object.entries(fields).filter(([, value]) => value);
+  const fields = [
+    ["ID", h("code", memory.id.slice(0, 8))],
+    [t("Held since"), moment(memory.at)],
+    [t("Recorded"), moment(memory.recorded) !== moment(memory.at) && moment(memory.recorded)],
+    [t("Author"), memory.author],
+    [t("Source"), memory.source],
+    [t("Branch"), memory.branch],
+    [t("Session"), memory.session],
+    [t("Privacy"), t(memory.privacy)],
+    [t("Importance"), memory.importance.toFixed(2)],
+    [t("Repeats"), memory.repeats && number(memory.repeats)],
+    [t("Expires"), memory.expires && moment(memory.expires)],
+  ];
   return h(
     "dl",
-    given.map(([name, value]) => [h("dt", capitalised(name)), h("dd", value)]),
+    fields.map(([name, value]) => value && [h("dt", name), h("dd", value)]),
   );
 }

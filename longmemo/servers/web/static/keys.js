@@ -3,17 +3,20 @@
 import { closeDetails } from "./details.js";
 import { h, iconButton } from "./dom.js";
 import { go } from "./route.js";
+import { t } from "./words.js";
 
 const SHORTCUTS = [
-  [["1", "6"], "Go to a view", "…"],
-  [["/"], "Search"],
-  [["j", "k"], "Next and previous memory", " "],
-  [["Enter"], "Open it"],
-  [["y"], "Keep it"],
-  [["e"], "Edit it"],
-  [["x"], "Forget it"],
-  [["Esc"], "Close, or leave the field"],
-  [["?"], "This list"],
+  [["1", "6"], t("Go to a view"), "…"],
+  [["/"], t("Search")],
+  [["j", "k"], t("Next and previous memory"), " "],
+  [["Enter"], t("Open it")],
+  [["y"], t("Keep it")],
+  [["e"], t("Edit it")],
+  [["x"], t("Forget it")],
+  [["u"], t("Remember it again")],
+  [["p", "n"], t("Previous and next page of the graph"), " "],
+  [["Esc"], t("Close, or leave the field")],
+  [["?"], t("This list")],
 ];
 
 export function listenToKeys(views) {
@@ -34,8 +37,11 @@ export function listenToKeys(views) {
   function anywhere({ key, target, repeat }) {
     if (views[key - 1]) return () => go(views[key - 1]);
     // A key that is held down must not work its way through the whole inbox.
-    const buttons = repeat ? [] : (target.closest("[data-item], #details")?.querySelectorAll("[data-key]") ?? []);
-    const button = [...buttons].find((each) => each.dataset.key === key && each.offsetParent);
+    const places = repeat
+      ? []
+      : [target.closest("[data-item], #details"), ...document.querySelectorAll("#toast, .trail")];
+    const buttons = places.flatMap((place) => [...(place?.querySelectorAll("[data-key]") ?? [])]);
+    const button = buttons.find((each) => each.dataset.key === key && each.offsetParent);
     if (button) return () => button.click();
     const arrows = target.matches("[data-item]") ? { ArrowDown: () => move(1), ArrowUp: () => move(-1) } : {};
     return { ...arrows, j: () => move(1), k: () => move(-1), "/": search, "?": showKeys, Escape: closeDetails }[key];
@@ -52,12 +58,12 @@ export function showKeys() {
   ];
   const bar = h(
     "div.bar",
-    h("h2", "Keyboard"),
-    iconButton("close", "Close", () => dialog.close()),
+    h("h2", t("Keyboard")),
+    iconButton("close", t("Close"), () => dialog.close()),
   );
   const dialog = h(
     "dialog",
-    { "aria-label": "Keyboard", onclose: () => dialog.remove() },
+    { "aria-label": t("Keyboard"), onclose: () => dialog.remove() },
     bar,
     h("dl", SHORTCUTS.map(row)),
   );

@@ -14,6 +14,7 @@ import review from "./views/review.js";
 import search from "./views/search.js";
 import spending from "./views/spending.js";
 import timeline from "./views/timeline.js";
+import { LANGUAGE, t } from "./words.js";
 
 const VIEWS = { search, graph, timeline, review, prompts, spending };
 const NAMES = Object.keys(VIEWS);
@@ -25,7 +26,7 @@ let overview;
 
 async function show() {
   takeTokenFromLink();
-  if (!hasToken()) return askForToken("This page needs its token");
+  if (!hasToken()) return askForToken(t("This page needs its token"));
   if (!NAMES.includes(current().view)) history.replaceState(null, "", href("search"));
   const { view, params } = current();
   const root = h("div.view", { "data-view": view });
@@ -38,8 +39,10 @@ async function show() {
     if (!overview || overview.asked !== params.scope) await recounting;
     else recounting.catch(() => {});
     if (!root.isConnected) return;
-    document.title = `${capitalised(view)} · ${overview.project} · LongMemo`;
+    document.title = `${t(capitalised(view))} · ${overview.project} · LongMemo`;
     drawSidebar(NAMES, view, overview);
+    // The scrolling keys and Tab then start from the view, and not from a link that is gone.
+    if (!document.activeElement.matches("#sidebar select")) main.focus({ preventScroll: true });
     const refresh = await VIEWS[view](root, params, overview);
     if (root.isConnected) refreshView = refresh;
   } catch (failure) {
@@ -56,22 +59,27 @@ async function recount() {
 }
 
 function askForToken(title) {
-  const input = h("input", { type: "password", "aria-label": "Token", placeholder: "Token", autocomplete: "off" });
+  const input = h("input", {
+    type: "password",
+    "aria-label": t("Token"),
+    placeholder: t("Token"),
+    autocomplete: "off",
+  });
   const onsubmit = (event) => {
     event.preventDefault();
     useToken(input.value);
     show();
   };
-  const advice = "Open the link that `longmemo serve` printed, or paste the token that it was given.";
+  const advice = t("Open the link that `longmemo serve` printed, or paste the token that it was given.");
   overview = null;
   closeDetails();
   document.getElementById("sidebar").hidden = true;
-  fill(main, empty("lock", title, advice, h("form", { onsubmit }, input, h("button.primary", "Open"))));
+  fill(main, empty("lock", title, advice, h("form", { onsubmit }, input, h("button.primary", t("Open")))));
   input.focus();
 }
 
 addEventListener("hashchange", show);
-addEventListener("locked", () => askForToken("That token is not this server's"));
+addEventListener("locked", () => askForToken(t("That token is not this server's")));
 addEventListener("details", (event) => openDetails(event.detail));
 addEventListener("changed", (event) => {
   followChange(event.detail);
@@ -84,6 +92,7 @@ document.addEventListener("visibilitychange", () => {
   if (LIVE.includes(current().view)) refreshView?.();
   recount().catch(() => {});
 });
+document.documentElement.lang = LANGUAGE;
 applyTheme();
 listenToKeys(NAMES);
 show();

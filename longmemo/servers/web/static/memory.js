@@ -4,11 +4,12 @@ import { get } from "./api.js";
 import { h, icon, languageOf } from "./dom.js";
 import { ago, day, moment } from "./format.js";
 import { toast } from "./parts.js";
+import { t } from "./words.js";
 
 const LONGEST = 600;
 
 export const showDetails = (id) => dispatchEvent(new CustomEvent("details", { detail: id }));
-export const kindBadge = (kind) => h("span.kind", { "data-kind": kind }, kind);
+export const kindBadge = (kind) => h("span.kind", { "data-kind": kind }, t(kind));
 export const when = (time, spell = ago) => h("time", { datetime: time, title: moment(time) }, spell(time));
 
 /** Users' text, with `words` marked wherever they occur. */
@@ -29,16 +30,16 @@ export function labels(memory) {
   const label = (text, tone) => h("span.label", { "data-tone": tone }, text);
   return [
     memory.until &&
-      label(`${new Date(memory.until) > Date.now() ? "ends" : "superseded"} ${day(memory.until)}`, "warn"),
-    memory.conflicts.length && label("in conflict", "bad"),
-    memory.stale && label("stale", "warn"),
-    memory.due && label(`due ${day(`${memory.due}T00:00`)}`),
-    memory.bound && label(`only on ${memory.branch}`),
-    memory.status && !["accepted", "superseded"].includes(memory.status) && label(memory.status, "warn"),
-    !memory.confirmed && memory.kind !== "episode" && label("unconfirmed"),
-    memory.tier !== "active" && label(memory.tier),
-    memory.privacy === "private" && label("private"),
-    memory.scope === "global" && label("global"),
+      label(t(new Date(memory.until) > Date.now() ? "ends {0}" : "superseded {0}", day(memory.until)), "warn"),
+    memory.conflicts.length && label(t("in conflict"), "bad"),
+    memory.stale && label(t("stale"), "warn"),
+    memory.due && label(t("due {0}", day(`${memory.due}T00:00`))),
+    memory.bound && label(t("only on {0}", memory.branch)),
+    memory.status && !["accepted", "superseded"].includes(memory.status) && label(t(memory.status), "warn"),
+    !memory.confirmed && memory.kind !== "episode" && label(t("unconfirmed")),
+    memory.tier !== "active" && label(t(memory.tier)),
+    memory.privacy === "private" && label(t("private")),
+    memory.scope === "global" && label(t("global")),
   ];
 }
 
@@ -81,6 +82,6 @@ export function pagedList(page, params, options) {
     }
     Object.assign(more, { disabled: false, hidden: !page.next });
   };
-  const more = h("button.more", { onclick: addPage, hidden: !page.next }, "Show more");
+  const more = h("button.more", { onclick: addPage, hidden: !page.next }, t("Show more"));
   return [list, more];
 }

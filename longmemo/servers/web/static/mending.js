@@ -3,6 +3,7 @@
 import { post, remove } from "./api.js";
 import { h, icon, languageOf } from "./dom.js";
 import { toast } from "./parts.js";
+import { t } from "./words.js";
 
 /** The three buttons. `textOf` finds the element that an editor takes the place of. */
 export function actions(memory, textOf, { keepable = true } = {}) {
@@ -23,26 +24,31 @@ export function actions(memory, textOf, { keepable = true } = {}) {
   };
   const bar = h(
     "div.actions",
-    keepable && button("button.keep", "keep", "Keep", "y", once(keep)),
-    !memory.until && button("button", "edit", "Edit", "e", () => openEditor(memory, textOf(), bar)),
-    button("button.danger", "forget", "Forget", "x", once(forget)),
+    keepable && button("button.keep", "keep", t("Keep"), "y", once(keep)),
+    !memory.until && button("button", "edit", t("Edit"), "e", () => openEditor(memory, textOf(), bar)),
+    button("button.danger", "forget", t("Forget"), "x", once(forget)),
   );
   return bar;
 }
 
-const keep = (memory) => attempt("Kept.", () => post(`/viewer/memories/${memory.id}/keep`, { scope: memory.scope }));
+const keep = (memory) => attempt(t("Kept."), () => post(`/viewer/memories/${memory.id}/keep`, { scope: memory.scope }));
 
 function forget(memory) {
   const { text, kind, importance, why, files, tags, at, privacy, scope } = memory;
   const copy = { text, kind, importance, why, files, tags, at, privacy };
-  const again = () => attempt("Remembered again.", () => post("/v1/memories", { scope }, copy));
+  const again = () => attempt(t("Remembered again."), () => post("/v1/memories", { scope }, copy));
   const change = async () => void (await remove(`/v1/memories/${memory.id}`, { scope }));
   const canReturn = !memory.until && !memory.name && !memory.title; // Others would come back as something else.
-  return attempt("Forgotten.", change, canReturn && h("button", { onclick: again }, "Remember again"));
+  return attempt(
+    t("Forgotten."),
+    change,
+    canReturn &&
+      h("button", { onclick: again, "data-key": "u", "aria-keyshortcuts": "u" }, t("Remember again"), h("kbd", "u")),
+  );
 }
 
 function openEditor(memory, shown, bar) {
-  const area = h("textarea", { "aria-label": "New wording", lang: languageOf(memory.text), rows: 3 }, memory.text);
+  const area = h("textarea", { "aria-label": t("New wording"), lang: languageOf(memory.text), rows: 3 }, memory.text);
   const close = () => {
     form.replaceWith(shown);
     bar.hidden = false;
@@ -53,7 +59,7 @@ function openEditor(memory, shown, bar) {
     if (form.ariaBusy) return;
     form.ariaBusy = "true";
     const change = () => post(`/viewer/memories/${memory.id}/edit`, { scope: memory.scope }, { text: area.value });
-    if (!(await attempt("Saved. The old wording stays in its history.", change))) form.ariaBusy = null;
+    if (!(await attempt(t("Saved. The old wording stays in its history."), change))) form.ariaBusy = null;
   };
   area.addEventListener("keydown", (event) => {
     if (event.isComposing) return; // Enter and Escape then belong to the input method.
@@ -63,8 +69,8 @@ function openEditor(memory, shown, bar) {
     event.preventDefault();
     event.stopPropagation();
   });
-  const buttons = [h("button.primary", { onclick: save }, "Save"), h("button", { onclick: close }, "Cancel")];
-  const form = h("div.editor", area, h("div.actions", buttons, h("small", "Enter saves. Shift+Enter adds a line.")));
+  const buttons = [h("button.primary", { onclick: save }, t("Save")), h("button", { onclick: close }, t("Cancel"))];
+  const form = h("div.editor", area, h("div.actions", buttons, h("small", t("Enter saves. Shift+Enter adds a line."))));
   shown.replaceWith(form);
   bar.hidden = true;
   area.focus();

@@ -2,6 +2,7 @@
 
 import { fill, h, icon } from "./dom.js";
 import { capitalised, number } from "./format.js";
+import { t } from "./words.js";
 
 let toastTimer;
 
@@ -19,7 +20,12 @@ export function empty(picture, title, advice, ...more) {
 }
 
 export function failed(failure, retry) {
-  const shown = empty("warning", "That did not work", failure.message, h("button", { onclick: retry }, "Try again"));
+  const shown = empty(
+    "warning",
+    t("That did not work"),
+    failure.message,
+    h("button", { onclick: retry }, t("Try again")),
+  );
   shown.setAttribute("role", "alert");
   return shown;
 }
@@ -40,7 +46,7 @@ export function searchBox(label, value, action) {
 }
 
 /** One of several choices, or all. `counts` maps each choice to how many it holds. */
-export function filters(counts, chosen, choose, label = capitalised) {
+export function filters(counts, chosen, choose, label = (kind) => capitalised(t(kind))) {
   const chip = (value, ...content) =>
     h("button.filter", { "aria-pressed": String(value === chosen), onclick: (event) => pick(event, value) }, content);
   const pick = ({ currentTarget }, value) => {
@@ -48,7 +54,7 @@ export function filters(counts, chosen, choose, label = capitalised) {
     choose(value);
   };
   const chips = Object.entries(counts).map(([value, size]) => chip(value, label(value), h("small", number(size))));
-  const row = h("div.filters", { role: "group", "aria-label": "Show only" }, chip(undefined, "All"), chips);
+  const row = h("div.filters", { role: "group", "aria-label": t("Show only") }, chip(undefined, t("All")), chips);
   return chips.length > 1 || chosen ? row : null;
 }
 

@@ -5,32 +5,37 @@ import { capitalised, memories, number, sum } from "./format.js";
 import { showKeys } from "./keys.js";
 import { said } from "./memory.js";
 import { go, href } from "./route.js";
+import { t } from "./words.js";
 
-const SCOPE_NAMES = { repo: "This repository", global: "All your repositories" };
+const SCOPE_NAMES = { repo: t("This repository"), global: t("All your repositories") };
 
 export function drawSidebar(views, shown, overview) {
   const link = (view) =>
     h(
       "a",
-      { href: href(view), "aria-current": view === shown && "page", "aria-label": capitalised(view) },
+      { href: href(view), "aria-current": view === shown && "page", "aria-label": t(capitalised(view)) },
       icon(view),
-      h("span", capitalised(view)),
+      h("span", t(capitalised(view))),
       view === "review" && overview.to_review && h("b.badge", number(overview.to_review)),
     );
   const project = said("small", [overview.project, overview.branch].filter(Boolean).join(" · "));
-  const sidebar = fill(
-    document.getElementById("sidebar"),
+  const sidebar = document.getElementById("sidebar");
+  const controls = () => [...sidebar.querySelectorAll("a, select, button")];
+  const focused = controls().indexOf(document.activeElement);
+  fill(
+    sidebar,
     h("div.brand", h("img", { src: "/static/icon.svg", alt: "" }), h("div", h("strong", "LongMemo"), project)),
-    h("nav", { "aria-label": "Views" }, views.map(link)),
+    h("nav", { "aria-label": t("Views") }, views.map(link)),
     scopePicker(shown, overview),
     h(
       "footer",
       h("small", memories(sum(Object.values(overview.kinds)))),
-      iconButton("keys", "Keyboard shortcuts (?)", showKeys),
-      iconButton("theme", "Switch between light and dark", switchTheme),
+      iconButton("keys", t("Keyboard shortcuts (?)"), showKeys),
+      iconButton("theme", t("Switch between light and dark"), switchTheme),
     ),
   );
   sidebar.hidden = false;
+  controls()[focused]?.focus();
 }
 
 export function applyTheme() {
@@ -50,5 +55,5 @@ function scopePicker(view, { scope, scopes }) {
   const choices = [...new Set([...scopes, scope])];
   const option = (value) => h("option", { value, selected: value === scope }, SCOPE_NAMES[value] ?? value);
   const select = h("select", { onchange: () => go(view, { scope: select.value }) }, choices.map(option));
-  return choices.length > 1 && h("label.scope", h("small", "Scope"), select);
+  return choices.length > 1 && h("label.scope", h("small", t("Scope")), select);
 }

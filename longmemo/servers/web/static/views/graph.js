@@ -7,6 +7,7 @@ import { memories } from "../format.js";
 import { kindBadge, said } from "../memory.js";
 import { empty, failed, searchBox } from "../parts.js";
 import { go, href } from "../route.js";
+import { t } from "../words.js";
 import { draw } from "./graph_canvas.js";
 
 export default async function graph(root, { focus, page }) {
@@ -15,21 +16,21 @@ export default async function graph(root, { focus, page }) {
   const refresh = latest(() => get("/viewer/graph", { focus, page }), show, showFailure);
   const start = (label, value) =>
     h("a", { href: href("graph", { focus: value }), "aria-current": value === focus && "page" }, label);
-  const starts = h("div.starts", start("Topics"), start("Decisions", "decisions"));
+  const starts = h("div.starts", start(t("Topics")), start(t("Decisions"), "decisions"));
   fill(root, h("div.toolbar", starts, trail, finder()), stage);
   refresh();
   return refresh;
 
   function show(drawing) {
     fill(trail, crumbs(drawing, focus));
-    const advice = "Memories appear here with the names, files and commits that tie them together.";
-    if (!drawing.nodes.length) fill(stage, empty("graph", "Nothing to draw yet", advice));
+    const advice = t("Memories appear here with the names, files and commits that tie them together.");
+    if (!drawing.nodes.length) fill(stage, empty("graph", t("Nothing to draw yet"), advice));
     else if (stage.isConnected) draw(d3, stage, drawing);
   }
 
   function showFailure(failure) {
-    const gone = empty("graph", "No longer in the graph", "It was forgotten, or belongs to another scope.");
-    gone.append(h("a", { href: href("graph") }, "Back to the topics"));
+    const gone = empty("graph", t("No longer in the graph"), t("It was forgotten, or belongs to another scope."));
+    gone.append(h("a", { href: href("graph") }, t("Back to the topics")));
     fill(stage, failure.status === 404 ? gone : failed(failure, refresh));
   }
 }
@@ -38,11 +39,13 @@ function crumbs({ shape, nodes, total, page, pages }, focus) {
   const centre = nodes.find((node) => node.id === focus);
   const turn = (step) => () => go("graph", { focus, page: page + step });
   return [
-    centre ? h("h1", thingName(centre.type, centre.text)) : h("h1.unseen", "Graph"),
-    shape === "topics" && h("small", `What ${memories(total)} are most about. Pick one.`),
-    shape !== "topics" && total && h("small", `${memories(total)}${pages > 1 ? `, page ${page} of ${pages}` : ""}`),
-    pages > 1 && iconButton("previous", "Previous page", turn(-1), { disabled: page === 1 }),
-    pages > 1 && iconButton("next", "Next page", turn(1), { disabled: page === pages }),
+    centre ? h("h1", thingName(centre.type, centre.text)) : h("h1.unseen", t("Graph")),
+    shape === "topics" && h("small", t("What {0} are most about. Pick one.", memories(total))),
+    shape !== "topics" &&
+      total &&
+      h("small", pages > 1 ? t("{0}, page {1} of {2}", memories(total), page, pages) : memories(total)),
+    pages > 1 && iconButton("previous", t("Previous page (p)"), turn(-1), { "data-key": "p", disabled: page === 1 }),
+    pages > 1 && iconButton("next", t("Next page (n)"), turn(1), { "data-key": "n", disabled: page === pages }),
   ];
 }
 
@@ -66,14 +69,14 @@ function finder() {
       ),
       ...hits.results.map((hit) => choice(hit, kindBadge(hit.kind), said("span", hit.title ?? hit.text))),
     ];
-    return found.length ? found : h("li.none", "Nothing matches.");
+    return found.length ? found : h("li.none", t("Nothing matches."));
   };
   const find = latest(
     load,
     (found) => fill(choices, found),
     (failure) => fill(choices, h("li.none", failure.message)),
   );
-  const [box, input] = searchBox("Find a topic or memory", "", settled(find, 200));
+  const [box, input] = searchBox(t("Find a topic or memory"), "", settled(find, 200));
   input.addEventListener(
     "keydown",
     (event) => event.key === "Enter" && !event.isComposing && choices.querySelector("a")?.click(),

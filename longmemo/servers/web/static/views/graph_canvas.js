@@ -5,9 +5,15 @@ import { fill, h, icon, iconButton, svg } from "../dom.js";
 import { day, memories, number } from "../format.js";
 import { kindBadge, said, showDetails } from "../memory.js";
 import { href } from "../route.js";
+import { t } from "../words.js";
 import { layOut, rim, spread } from "./graph_layout.js";
 
-const STATED = { supersedes: "replaces", may_supersede: "may replace", depends_on: "depends on", related: "related" };
+const STATED = {
+  supersedes: t("replaces"),
+  may_supersede: t("may replace"),
+  depends_on: t("depends on"),
+  related: t("related"),
+};
 const MARGIN = { x: 24, top: 20, bottom: 60 };
 
 export function draw(d3, stage, { shape, focus, nodes, edges }) {
@@ -37,9 +43,9 @@ export function draw(d3, stage, { shape, focus, nodes, edges }) {
   const view = d3.select(canvas).call(zoom).on("dblclick.zoom", null);
   const controls = h(
     "div.zoom",
-    iconButton("plus", "Zoom in", () => view.call(zoom.scaleBy, 1.3)),
-    iconButton("minus", "Zoom out", () => view.call(zoom.scaleBy, 1 / 1.3)),
-    iconButton("fit", "Fit to the window", fit),
+    iconButton("plus", t("Zoom in"), () => view.call(zoom.scaleBy, 1.3)),
+    iconButton("minus", t("Zoom out"), () => view.call(zoom.scaleBy, 1 / 1.3)),
+    iconButton("fit", t("Fit to the window"), fit),
   );
   fill(stage, canvas, legend(shape), controls);
 
@@ -124,7 +130,7 @@ export function draw(d3, stage, { shape, focus, nodes, edges }) {
 
 function card({ id, kind, text, at, superseded }) {
   const attributes = { "data-kind": kind, onclick: () => showDetails(id) };
-  const top = h("span.top", kindBadge(kind), h("small", superseded ? "superseded" : day(at)));
+  const top = h("span.top", kindBadge(kind), h("small", superseded ? t("superseded") : day(at)));
   return h(superseded ? "button.node.note.ended" : "button.node.note", attributes, top, said("span.wording", text));
 }
 
@@ -161,14 +167,19 @@ function arrowheads() {
 function legend(shape) {
   const key = (name, text) => h("span", h("i", { "data-key": name }), text);
   if (shape === "topics") {
-    return h("div.legend", key("entity", "Name"), key("file", "File"), key("about", "Often mentioned together"));
+    return h(
+      "div.legend",
+      key("entity", t("Name")),
+      key("file", t("File")),
+      key("about", t("Often mentioned together")),
+    );
   }
-  const hint = h("span.hint", "Click to open, drag to move, scroll to zoom");
+  const hint = h("span.hint", t("Click to open, drag to move, scroll to zoom"));
   return h(
     "div.legend",
-    key("supersedes", "Replaces"),
-    key("depends_on", "Stated link"),
-    key("about", "Concerns"),
+    key("supersedes", t("Replaces")),
+    key("depends_on", t("Stated link")),
+    key("about", t("Concerns")),
     hint,
   );
 }

@@ -2,17 +2,18 @@
 
 import { get, latest } from "../api.js";
 import { fill, h, settled } from "../dom.js";
-import { count } from "../format.js";
+import { number } from "../format.js";
 import { pagedList, row, said } from "../memory.js";
 import { empty, failed, filters, searchBox } from "../parts.js";
 import { note } from "../route.js";
+import { t } from "../words.js";
 
 const MOST = 30;
 const STEPS = {
-  depends_on: "a dependency",
-  related: "a related memory",
-  supersedes: "what it replaced",
-  session: "the same session",
+  depends_on: t("a dependency"),
+  related: t("a related memory"),
+  supersedes: t("what it replaced"),
+  session: t("the same session"),
 };
 const NOTABLE_BOOST = 0.05;
 
@@ -25,9 +26,9 @@ export default function search(root, { q, kind }, overview) {
     (failure) => fill(results, failed(failure, refresh)),
   );
   const soon = settled(refresh, 200);
-  const [box, input] = searchBox("Search what your agent remembers", q, () => ((withWeak = false), soon()));
+  const [box, input] = searchBox(t("Search what your agent remembers"), q, () => ((withWeak = false), soon()));
   const choose = (chosen) => ((kind = chosen), refresh());
-  fill(root, h("h1.unseen", "Search"), box, filters(overview.kinds, kind, choose), results);
+  fill(root, h("h1.unseen", t("Search")), box, filters(overview.kinds, kind, choose), results);
   input.focus();
   refresh();
   return refresh;
@@ -39,14 +40,15 @@ export default function search(root, { q, kind }, overview) {
     if (!query) return newest();
     const asked = { query, kind, limit: MOST, explain: true, sources: "memory", min_score: withWeak ? 0 : null };
     const hits = (await get("/v1/recall", asked)).results;
+    hits.sort((one, other) => other.score - one.score); // An agent is given the lessons first.
     const weaker =
-      !withWeak && h("button.more", { onclick: () => ((withWeak = true), refresh()) }, "Show weaker matches");
+      !withWeak && h("button.more", { onclick: () => ((withWeak = true), refresh()) }, t("Show weaker matches"));
     if (!hits.length) {
-      return empty("search", "Nothing relevant", "An agent that asked this would be given nothing.", weaker);
+      return empty("search", t("Nothing relevant"), t("An agent that asked this would be given nothing."), weaker);
     }
     const rows = hits.map((hit) => row(hit, { words: whole(hit.explain.keyword?.words), after: reasons(hit) }));
     return [
-      h("h2.caption", `${count(hits.length, "result")}, best first`),
+      h("h2.caption", hits.length > 1 ? t("{0} results, best first", number(hits.length)) : t("1 result")),
       h("ul.list", rows),
       hits.length < MOST && weaker,
     ];
@@ -55,9 +57,9 @@ export default function search(root, { q, kind }, overview) {
   async function newest() {
     const params = { kind, limit: MOST };
     const page = await get("/v1/memories", params);
-    const advice = 'Work with your agent after `longmemo install claude-code`, or try `longmemo remember "..."`.';
-    if (!page.results.length) return empty("search", "No memories yet", advice);
-    return [h("h2.caption", "Newest first"), pagedList(page, params)];
+    const advice = t('Work with your agent after `longmemo install claude-code`, or try `longmemo remember "..."`.');
+    if (!page.results.length) return empty("search", t("No memories yet"), advice);
+    return [h("h2.caption", t("Newest first")), pagedList(page, params)];
   }
 }
 
@@ -72,16 +74,20 @@ function reasons({ score, explain: { keyword, vector, graph, boosts = {} } }) {
   const moved = (sign) =>
     Object.keys(boosts)
       .filter((name) => sign * (boosts[name] - 1) >= NOTABLE_BOOST)
+      .map((name) => t(name))
       .join(", ");
   const percent = `${Math.round(score * 100)}%`;
   return h(
     "div.reasons",
-    h("span.score", { title: "Relevance" }, h("i", { style: { "--share": percent } }), percent),
-    keyword && reason("Words", whole(keyword.words).join(", ")),
-    vector && reason("Meaning", `similarity ${vector.cosine.toFixed(2)}`),
+    h("span.score", { title: t("Relevance") }, h("i", { style: { "--share": percent } }), percent),
+    keyword && reason(t("Words"), whole(keyword.words).join(", ")),
+    vector && reason(t("Meaning"), t("similarity {0}", vector.cosine.toFixed(2))),
     graph &&
-      reason("Graph", `via ${graph.via.map((step) => STEPS[step] ?? step.replace(/^(entity|file):/, "")).join(", ")}`),
-    moved(1) && reason("Raised by", moved(1)),
-    moved(-1) && reason("Lowered by", moved(-1)),
+      reason(
+        t("Graph"),
+        t("via {0}", graph.via.map((step) => STEPS[step] ?? step.replace(/^(entity|file):/, "")).join(", ")),
+      ),
+    moved(1) && reason(t("Raised by"), moved(1)),
+    moved(-1) && reason(t("Lowered by"), moved(-1)),
   );
 }

@@ -5,14 +5,15 @@ import { fill, h, icon } from "../dom.js";
 import { capitalised, day, dollars, number } from "../format.js";
 import { said } from "../memory.js";
 import { empty, failed, heading, prose } from "../parts.js";
+import { t } from "../words.js";
 
 export default function spending(root, _, { confined }) {
   const report = h("div.ledger");
-  fill(root, heading("Spending", "Paid calls for embeddings and extraction, against your limits."), report);
+  fill(root, heading(t("Spending"), t("Paid calls for embeddings and extraction, against your limits.")), report);
   if (confined) {
     fill(
       report,
-      empty("lock", "Not for this token", "All scopes share one budget, so only the main token can see it."),
+      empty("lock", t("Not for this token"), t("All scopes share one budget, so only the main token can see it.")),
     );
     return null;
   }
@@ -28,34 +29,39 @@ export default function spending(root, _, { confined }) {
 
 function content(budget) {
   const tone = budget.mode === "alert" ? "warn" : "bad";
-  const pace = budget.month_usd ? ` At this pace, ${dollars(budget.projected_month_usd)} by the month's end.` : "";
+  const pace = budget.month_usd ? t(" At this pace, {0} by the month's end.", dollars(budget.projected_month_usd)) : "";
   const savings = Object.entries(budget.savings).filter(([, saved]) => saved.count);
-  const spent = (key) => budget[`by_${key}`].map((row) => [row[key], number(row.calls), dollars(row.usd)]);
+  const spent = (key) => budget[`by_${key}`].map((row) => [t(row[key]), number(row.calls), dollars(row.usd)]);
   return [
     budget.message &&
       h("div.notice", { "data-tone": tone, role: "status" }, icon("warning"), h("p", prose(budget.message))),
     h(
       "div.pair",
-      gauge("Today", budget.day_usd, budget.daily_limit_usd, "At the limit, paid calls wait for tomorrow."),
-      gauge("This month", budget.month_usd, budget.monthly_limit_usd, `At the limit, memory is read-only.${pace}`),
+      gauge(t("Today"), budget.day_usd, budget.daily_limit_usd, t("At the limit, paid calls wait for tomorrow.")),
+      gauge(
+        t("This month"),
+        budget.month_usd,
+        budget.monthly_limit_usd,
+        t("At the limit, memory is read-only.") + pace,
+      ),
     ),
     budget.by_day.length
       ? [
           byDay(budget),
           h(
             "div.pair",
-            table(["Provider", "Calls", "Spent"], spent("provider")),
-            table(["Purpose", "Calls", "Spent"], spent("purpose")),
+            table([t("Provider"), t("Calls"), t("Spent")], spent("provider")),
+            table([t("Purpose"), t("Calls"), t("Spent")], spent("purpose")),
           ),
         ]
-      : empty("keep", "Nothing spent this month", "Search, capture and the local model are free."),
-    savings.length && table(["Strategy", "Spared", "Saved"], savings.map(saving)),
+      : empty("keep", t("Nothing spent this month"), t("Search, capture and the local model are free.")),
+    savings.length && table([t("Strategy"), t("Spared"), t("Saved")], savings.map(saving)),
   ];
 }
 
 function saving([strategy, { count, unit, usd }]) {
   const name = capitalised(strategy.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`));
-  return [name, `${number(count)} ${unit}`, dollars(usd)];
+  return [t(name), t(`{0} ${unit}`, number(count)), dollars(usd)];
 }
 
 function gauge(title, spent, limit, remark) {
@@ -63,7 +69,7 @@ function gauge(title, spent, limit, remark) {
   const tone = share >= 1 ? "bad" : share >= 0.8 ? "warn" : "accent";
   const percent = Math.ceil(100 * share);
   const meter = { role: "meter", "aria-label": title, "aria-valuenow": percent, style: { "--share": `${percent}%` } };
-  const amounts = h("p", h("strong", dollars(spent)), ` of ${dollars(limit)}`);
+  const amounts = h("p", h("strong", dollars(spent)), t(" of {0}", dollars(limit)));
   return h("section.card.gauge", { "data-tone": tone }, h("h2", title), amounts, h("div", meter), h("small", remark));
 }
 
@@ -78,7 +84,7 @@ function byDay({ by_day: days }) {
     return h("li", { title, "aria-label": title }, h("div", bar), h("small", `${index + 1}`));
   };
   const columns = Array.from({ length: new Date(year, month, 0).getDate() }, column);
-  const bar = h("div.bar", h("h2", "By day"), h("small", `The highest is ${dollars(most)}`));
+  const bar = h("div.bar", h("h2", t("By day")), h("small", t("The highest is {0}", dollars(most))));
   return h("section.card.gauge", bar, h("ol.days", columns));
 }
 

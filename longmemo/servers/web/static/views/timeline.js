@@ -6,15 +6,20 @@ import { day, memories, moment, sum } from "../format.js";
 import { pagedList, row } from "../memory.js";
 import { empty, failed, filters, heading, searchBox } from "../parts.js";
 import { note } from "../route.js";
+import { t } from "../words.js";
 
 const DAY = 86_400_000;
 const MOST_BARS = 90;
 
 export default async function timeline(root, { at, kind, q }) {
   const [{ default: d3 }, { beginnings }] = await Promise.all([import("../d3.js"), get("/viewer/timeline")]);
-  const title = heading("Timeline", "Move the slider to see what your agent believed at the time.");
+  const title = heading(t("Timeline"), t("Move the slider to see what your agent believed at the time."));
   if (!beginnings.length) {
-    fill(root, title, empty("timeline", "No history yet", "Once there are memories, you can go back to any day here."));
+    fill(
+      root,
+      title,
+      empty("timeline", t("No history yet"), t("Once there are memories, you can go back to any day here.")),
+    );
     return null;
   }
   const { steps, label } = stepsFrom(d3, new Date(beginnings[0][0]));
@@ -26,9 +31,9 @@ export default async function timeline(root, { at, kind, q }) {
   const [date, total, kinds, results] = [h("h2"), h("p"), h("div"), h("div.results")];
   const refresh = latest(load, show, (failure) => fill(results, failed(failure, refresh)));
   const soon = settled(refresh, 120);
-  const slider = h("input", { type: "range", max: last, value: at ? stepAt(at) : last, "aria-label": "As of" });
-  const now = h("button", { onclick: () => ((slider.value = last), slide()) }, "Back to now");
-  const [box, input] = searchBox("Search what held then", q, soon);
+  const slider = h("input", { type: "range", max: last, value: at ? stepAt(at) : last, "aria-label": t("As of") });
+  const now = h("button", { onclick: () => ((slider.value = last), slide()) }, t("Back to now"));
+  const [box, input] = searchBox(t("Search what held then"), q, soon);
   const chart = h("div.chart", { "aria-hidden": "true" }, bars(beginnings, stepAt, steps.length));
   const ticks = [...new Set([0, 1, 2, 3, 4].map((quarter) => Math.round((last * quarter) / 4)))];
   const axis = h(
@@ -44,7 +49,7 @@ export default async function timeline(root, { at, kind, q }) {
 
   function slide() {
     const step = slider.valueAsNumber;
-    date.textContent = slider.ariaValueText = step === last ? "Now" : label(steps[step]);
+    date.textContent = slider.ariaValueText = step === last ? t("Now") : label(steps[step]);
     now.hidden = step === last;
     scrubber.style.setProperty("--share", `${(100 * step) / last}%`);
     for (const bar of chart.children) bar.classList.toggle("later", bar.dataset.step > step);
@@ -60,7 +65,7 @@ export default async function timeline(root, { at, kind, q }) {
   }
 
   function show({ params, query, kinds: counts, ...page }) {
-    total.textContent = `${memories(sum(Object.values(counts)))} ${params.as_of ? "held" : "in force"}`;
+    total.textContent = t(params.as_of ? "{0} held" : "{0} in force", memories(sum(Object.values(counts))));
     if (!kinds.contains(document.activeElement)) {
       fill(
         kinds,
@@ -72,7 +77,7 @@ export default async function timeline(root, { at, kind, q }) {
       );
     }
     if (!page.results.length)
-      return fill(results, empty("timeline", "Nothing at that time", "Try a later one, or other words."));
+      return fill(results, empty("timeline", t("Nothing at that time"), t("Try a later one, or other words.")));
     const dated = { spell: moment };
     return fill(
       results,
