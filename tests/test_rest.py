@@ -190,6 +190,7 @@ def test_a_confined_token_learns_nothing_of_other_scopes(repo, api):
         assert probes(other.id) == unknown
         assert repo.memory.show(other.id) == other
     mine.post("/v1/memories", 403, text="Planted", scope="user:b")
+    mine.post("/v1/memories", 403, text="Planted", privacy="team")
     mine.post("/v1/tokens", 403, scope="user:b")
     mine.get("/v1/budget", status=403)
     mine.get("/v1/health", check=True, status=403)
@@ -254,6 +255,22 @@ def test_a_body_reads_the_same_however_it_was_saved(repo, api):
     assert repo.texts() == ["这个项目的数据库用 PostgreSQL，不要再改了"]
 
 
+def test_a_query_reads_as_it_was_typed_into_curl(repo, api):
+    repo.memory.remember("退款原路退回", at="2024-03-05T02:00Z")
+
+    def found(query):
+        with socket.create_connection(("127.0.0.1", int(api.url.rpartition(":")[2]))) as connection:
+            headers = f"Host: localhost\r\nAuthorization: Bearer {TOKEN}\r\nConnection: close\r\n\r\n"
+            connection.sendall(b"GET /v1/recall?%b HTTP/1.1\r\n%b" % (query, headers.encode()))
+            with connection.makefile("rb") as reply:
+                return texts(json.loads(reply.read().partition(b"\r\n\r\n")[2]))
+
+    for query in ("query=退款".encode(), "query=退款".encode("gbk"), b"query=%CD%CB%BF%EE"):
+        assert found(query) == ["退款原路退回"]
+    assert found(b"query=*&as_of=2024-03-05T10:01:00+08:00") == ["退款原路退回"]
+    assert found(b"query=*&as_of=2024-03-05T09:59:00+08:00") == []
+
+
 def test_bad_input_gets_an_error_that_names_the_cause(repo, api):
     cases = [
         ("GET /v1/recall", None, 400, "'query' is missing"),
@@ -266,6 +283,7 @@ def test_bad_input_gets_an_error_that_names_the_cause(repo, api):
         ("GET /v1/memories?cursor=é", None, 400, "cursor"),
         ("GET /v1/memories/zz", None, 400, "not a memory id"),
         ("GET /v1/nothing", None, 404, "/openapi.json"),
+        ("POST /v1/memories/", b'{"text": "a"}', 404, "no route POST /v1/memories/"),
         ("PUT /v1/memories", None, 405, "PUT /v1/memories"),
         ("POST /v1/memories", b"", 400, "JSON object"),
         ("POST /v1/memories", b"[1]", 400, "JSON object"),

@@ -25,10 +25,10 @@ class Grant(NamedTuple):
             raise UsageError("The query and the body name different scopes. Give the scope once.")
         return next(iter(named), self.confined_to)
 
-    def require_whole_store(self) -> None:
+    def require_whole_store(self, what: str = "This") -> None:
         if self.confined_to:
             raise ForbiddenError(
-                f"This concerns the whole store, and the token is confined to {self.confined_to}. Use the main token."
+                f"{what} concerns the whole store, and the token is confined to {self.confined_to}. Use the main token."
             )
 
 

@@ -10,6 +10,8 @@ from longmemo.core.decoding import decode
 from longmemo.core.errors import LongMemoError
 from longmemo.servers.web.access import Tokens
 from longmemo.servers.web.errors import refusal
+from longmemo.servers.web.served import Served
+from longmemo.servers.web.typed_queries import in_utf8
 
 MAX_BODY = 1_000_000
 
@@ -33,8 +35,9 @@ _TOO_LARGE = f"The body is over the limit of {MAX_BODY:,} bytes. Send the text i
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, tokens: Tokens) -> None:
+    def __init__(self, app: ASGIApp, memory: Served, tokens: Tokens) -> None:
         self._app = app
+        self._memory = memory
         self._tokens = tokens
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -66,13 +69,14 @@ class Guard:
         # Every body is JSON, whatever `curl -d` calls it. The token, not the type, keeps out other pages' forms.
         others = [header for header in scope["headers"] if header[0] != b"content-type"]
         scope["headers"] = [*others, (b"content-type", b"application/json")]
+        scope["query_string"] = in_utf8(scope["query_string"])
         return await self._app(scope, replay, send_safely)
 
     def _authorise(self, scope: Scope, headers: Headers) -> Response | None:
         scheme, _, offered = headers.get("authorization", "").partition(" ")
         is_bearer = scheme.lower() == "bearer"
         grant = self._tokens.grant(offered.strip().encode("latin-1")) if is_bearer else None
-        scope["state"] = {"grant": grant}
+        scope["state"] = {"grant": grant, "memory": self._memory, "tokens": self._tokens}
         return None if grant or _NO_DATA.fullmatch(scope["path"]) else unauthorised(offered=is_bearer)
 
 

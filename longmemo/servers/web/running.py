@@ -14,6 +14,7 @@ from longmemo.core.errors import LongMemoError
 from longmemo.servers.web.access import Tokens
 from longmemo.servers.web.app import build
 from longmemo.servers.web.served import Served
+from longmemo.servers.web.typed_queries import Lenient
 from longmemo.store import files
 from longmemo.store.store import Store
 
@@ -35,6 +36,7 @@ class Server:
             log_level="error",
             access_log=False,
             lifespan="off",
+            http=Lenient,
             ws="none",
             proxy_headers=False,
             server_header=False,

@@ -118,7 +118,7 @@ _BEARER = HTTPBearer(auto_error=False, scheme_name="token")
 
 
 async def _call(request: Request, _: Annotated[object, Depends(_BEARER)]) -> Call:
-    return Call(request.app.state.memory, request.state.grant)
+    return Call(request.state.memory, request.state.grant)
 
 
 Caller = Annotated[Call, Depends(_call)]

@@ -74,6 +74,8 @@ def list_memories(call: Caller, ask: Annotated[Listing, Query()]) -> JSONRespons
 @router.post("/memories", response_model=shapes.Memory, status_code=201)
 def remember(call: Caller, ask: Annotated[Scoped, Query()], new: NewMemory) -> JSONResponse:
     """Store a memory durably. Saying the same again reinforces it, and returns the first with `repeats` raised."""
+    if new.privacy == "team":  # It would go to the repository's remote.
+        call.grant.require_whole_store("Sharing with the team")
     saved = call.memory.remember(scope=call.grant.scope(ask.scope, new.scope), **new.model_dump(exclude={"scope"}))
     return JSONResponse(saved.to_json(), 201)
 

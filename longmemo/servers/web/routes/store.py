@@ -46,4 +46,4 @@ def health(call: Caller, request: Request, ask: Annotated[Examination, Query()])
 async def make_token(call: Caller, request: Request, _: Annotated[Strict, Query()], new: NewToken) -> JSONResponse:
     """The token that is confined to a scope. It stays the same as long as the main token, which this needs."""
     call.grant.require_whole_store()
-    return JSONResponse({"token": request.app.state.tokens.for_scope(new.scope), "scope": checked_scope(new.scope)})
+    return JSONResponse({"token": request.state.tokens.for_scope(new.scope), "scope": checked_scope(new.scope)})
