@@ -48,7 +48,8 @@ def read_state(db: sqlite3.Connection, scope: str, worktree: str) -> State:
         return tuple(map(Item._make, rows))
 
     here = "FROM state WHERE scope = ?1 AND worktree = ?2 AND slot ="
-    tasks = open_items(f"SELECT *, max(clock) {here} 'task' GROUP BY session")
+    # Two machines can give two tasks one clock, and then the id decides, not the order of arrival.
+    tasks = open_items(f"SELECT *, max(printf('%016d', clock) || id) {here} 'task' GROUP BY session")
     return State(tasks[::-1], open_items(f"SELECT * {here} 'todo'"), open_items(f"SELECT * {here} 'blocker'"))
 
 
