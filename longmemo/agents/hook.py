@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import Any, NoReturn, cast
 
 from longmemo.agents.moment import Adapter
+from longmemo.store.bounded import read_at_most
 from longmemo.store.place import find_store
 
 AGENTS = ("claude-code", "codex", "gemini-cli", "cursor", "openclaw")
@@ -18,7 +19,7 @@ def run(arguments: list[str]) -> NoReturn:
     try:
         _set_watchdog()
         agent, scope = _parse(arguments)
-        payload = _payload(sys.stdin.buffer.read())
+        payload = _payload(read_at_most(sys.stdin.buffer, "The payload", 50))
         if "cursor_version" in payload:  # Cursor also runs the hooks that were installed for Claude Code.
             agent = "cursor"
         adapter = cast(Adapter, import_module(f"longmemo.agents.adapters.{agent.replace('-', '_')}"))

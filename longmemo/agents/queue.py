@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from longmemo.capture.exchanges import queue
 from longmemo.core.errors import LongMemoError, UsageError
+from longmemo.store.bounded import read_at_most
 from longmemo.store.store import Store
 
 _PATIENCE = 2
@@ -71,7 +72,7 @@ def _from_stdin() -> tuple[str, str]:
     from longmemo.core.decoding import decode
 
     try:
-        given = json.loads(decode(sys.stdin.buffer.read(), "stdin"), strict=False)
+        given = json.loads(decode(read_at_most(sys.stdin.buffer, "stdin", 50), "stdin"), strict=False)
     except (ValueError, RecursionError):
         raise UsageError(_STDIN) from None
     message, reply = (given.get("message"), given.get("reply") or "") if isinstance(given, dict) else (None, None)

@@ -10,6 +10,7 @@ from longmemo.cli.output import Json, Scope, out, print_json, say
 from longmemo.cli.records import app as records
 from longmemo.core import times
 from longmemo.core.memory import SHORT_ID
+from longmemo.store.bounded import read_at_most
 
 __all__ = ["compress", "heartbeat", "records", "snapshots"]
 
@@ -115,7 +116,7 @@ def restore(
 
 
 def _source(transcript: str) -> str | bytes:
-    return sys.stdin.buffer.read() if transcript == "-" else transcript
+    return read_at_most(sys.stdin.buffer, "stdin", 500) if transcript == "-" else transcript
 
 
 def _print_exactly(text: str) -> None:

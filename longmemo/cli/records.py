@@ -14,6 +14,7 @@ from longmemo.core.decoding import decode
 from longmemo.core.describe import one_line
 from longmemo.core.errors import UsageError
 from longmemo.core.memory import Memory
+from longmemo.store.bounded import read_at_most
 
 app = typer.Typer(no_args_is_help=True)
 
@@ -50,7 +51,7 @@ def set_(
 
         text = decode(read_bytes(Path(file), file, 2), file)
     elif text == "-":
-        text = decode(sys.stdin.buffer.read(), "stdin")
+        text = decode(read_at_most(sys.stdin.buffer, "stdin", 2), "stdin")
     record = open_scope(scope).set_record(name, text or "", type=type, ttl=ttl, scope=scope)
     return print_json(record.to_json()) if as_json else out(f"Set {_row(record)}")
 
