@@ -17,6 +17,7 @@ class Rehearsal:
     """A job that can be done again and again, as if for the first time."""
 
     def __init__(self, project, kind):
+        project.give_work(kind)
         self.project, self.job = project, project.job(kind)
         self._record, self._saved = copy.deepcopy(vars(project.record)), project.folder / "saved"
         self._folders = [project.root, *[project.mate, project.remote] * (kind == "sync")]

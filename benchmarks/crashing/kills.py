@@ -1,6 +1,7 @@
 """Many writers and a daemon at work in one store, killed at random."""
 
 import os
+import statistics
 from collections import Counter
 
 from crashing.audit import audit, audit_team
@@ -8,7 +9,7 @@ from crashing.processes import Fault
 from crashing.project import Job
 
 _MIX = {"remember": 5, "hook": 6, "edit": 2, "commit": 1, "import": 1, "sync": 2, "hygiene": 2, "purge": 2}
-_MIX |= {"rebuild": 0.5}
+_MIX |= {"rebuild": 0.5, "teammate": 1}
 _DOOMED = 0.8
 _PLUMBING = ("store/files", "store/sqlite", "store/git", "core/")
 
@@ -16,20 +17,22 @@ _PLUMBING = ("store/files", "store/sqlite", "store/git", "core/")
 class Tally:
     def __init__(self):
         self.kills, self.places, self.calls, self.counts = Counter(), Counter(), Counter(), Counter()
-        self.failures = []
+        self.failures, self.at_once = [], []
         self.usual = {"daemon": (0.25, 150)}  # The CPU time and the calls of each kind's last whole run.
 
     def to_json(self):
         tables = {"killed": self.kills, "landed_in": self.places, "landed_at": self.calls}
         ranked = {name: dict(table.most_common()) for name, table in tables.items()}
-        return {"kills": self.kills.total(), **self.counts, **ranked, "failures": self.failures}
+        totals = {"kills": self.kills.total(), "median_running": statistics.median(self.at_once)}
+        return {**totals, **self.counts, **ranked, "failures": self.failures}
 
 
 def kill_round(project, tally, kills, writers):
     draw, running, goal = project.draw, {}, tally.kills.total() + kills
     while running or tally.kills.total() < goal:
         kinds = [job.kind for job, *_ in running.values()]
-        if tally.kills.total() < goal and len(running) <= writers:
+        has_ended = running and os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOWAIT | os.WNOHANG)
+        if tally.kills.total() < goal and len(running) <= writers and not has_ended:
             kind = draw.choices([*_MIX], [*_MIX.values()])[0] if "daemon" in kinds else "daemon"
             job = Job(kind, ["daemon"]) if kind == "daemon" else project.job(kind)
             fault = _doom(draw, tally, job.kind)
@@ -39,6 +42,7 @@ def kill_round(project, tally, kills, writers):
         if kinds == ["daemon"]:
             project.run("daemon", "stop")
         job, process, fault = running.pop(os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOWAIT).si_pid)
+        tally.at_once.append(len(running) + 1)
         _count(tally, job, fault, project.settle(job, process.wait()))
     tally.failures += audit(project) or audit_team(project)
     tally.counts.update(acknowledged=len(project.record.kept), purges=len(project.record.purged))
@@ -46,7 +50,7 @@ def kill_round(project, tally, kills, writers):
 
 def _doom(draw, tally, kind):
     """By the clock, most kills would find a writer waiting for the lock. So go by its CPU time, or by its calls."""
-    if kind not in tally.usual or (kind != "daemon" and draw.random() > _DOOMED):
+    if kind not in tally.usual or kind == "teammate" or (kind != "daemon" and draw.random() > _DOOMED):
         return None
     (seconds, calls), with_children = tally.usual[kind], draw.random() < 0.5
     if draw.random() < 0.5:

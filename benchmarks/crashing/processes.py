@@ -11,7 +11,6 @@ import re
 import signal
 import struct
 import sys
-import time
 import traceback
 from datetime import date
 from itertools import count
@@ -45,7 +44,6 @@ class Ended(NamedTuple):
     stderr: str
     calls: list[str]
     cpu_seconds: float
-    seconds: float
 
     @property
     def killed(self):
@@ -72,7 +70,6 @@ class Process:
         fault = fault or Fault()
         self._files = {name: scratch / f"{next(_numbers)}.{name}" for name in ("in", "out", "err", "plan")}
         self._files["in"].write_text(feed)
-        self._began = time.monotonic()
         sys.stdout.flush()
         self.pid = os.fork()
         if self.pid == 0:
@@ -112,13 +109,13 @@ class Process:
         output = [self._files[name].read_text(errors="replace") for name in ("out", "err")]
         for path in self._files.values():
             path.unlink()
-        cpu, seconds = usage.ru_utime + usage.ru_stime, time.monotonic() - self._began
-        return Ended(os.waitstatus_to_exitcode(status), *output, calls, cpu, seconds)
+        return Ended(os.waitstatus_to_exitcode(status), *output, calls, usage.ru_utime + usage.ru_stime)
 
 
 def _run(root, arguments):
     daemon_link.detach = lambda *_: None  # The benchmark starts the daemon, since it kills only its own children.
     atexit._clear()
+    sys.stderr.isatty = lambda: arguments[0] == "hook"  # Only on a terminal does a hook say that it gave up.
     sys.argv = ["longmemo", *arguments]
     try:
         daemon.main(str(root)) if arguments == ["daemon"] else main()

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from crashing.processes import Process
 
 WORK = ("remember", "hook", "edit", "commit", "import", "sync", "hygiene", "purge", "rebuild")
-_HOOK_GIVES_UP = 8
 
 
 class Job(NamedTuple):
@@ -20,7 +19,7 @@ class Job(NamedTuple):
 
     def is_acknowledged(self, ended):
         """A hook always exits 0. It disowns a write in its reply, or by giving up."""
-        disowned = self.kind == "hook" and ("Nothing was saved" in ended.stdout or ended.seconds >= _HOOK_GIVES_UP)
+        disowned = self.kind == "hook" and ("Nothing was saved" in ended.stdout or "gave up" in ended.stderr)
         return ended.code == 0 and not disowned
 
 
@@ -29,7 +28,7 @@ class Record:
 
     def __init__(self):
         self.tried, self.kept, self.condemned, self.purged = set(), set(), set(), set()
-        self.shared, self.sent = set(), set()
+        self.shared, self.sent, self.unsent, self.offered = set(), set(), set(), set()
         self.ids = {}
 
 
@@ -58,7 +57,8 @@ class Project:
         return subprocess.run(["git", *arguments], cwd=at or self.root, check=True, capture_output=True).stdout
 
     def start(self, job, fault=None, *, with_daemon=False):
-        return Process(self.scratch, self.root, job.arguments, job.feed, fault, with_daemon=with_daemon)
+        root = self.mate if job.kind == "teammate" else self.root
+        return Process(self.scratch, root, job.arguments, job.feed, fault, with_daemon=with_daemon)
 
     def run(self, *arguments, at=None):
         return Process(self.scratch, at or self.root, [*arguments]).wait()
@@ -85,6 +85,11 @@ class Project:
 
     def _word(self):
         return "zq" + "".join(self.draw.choices("bcdfghklmnprstvw", k=10))
+
+    def give_work(self, kind):
+        """Something for a sync to fetch, or for hygiene to merge."""
+        for each in {"sync": ["teammate"] * 2, "hygiene": ["import"]}.get(kind, ()):
+            self.do(self.job(each))
 
     def _sentence(self):
         self.record.tried.add(word := self._word())
@@ -126,29 +131,31 @@ class Project:
         return Job("commit", ["list", "--limit", "1"])
 
     def _import(self):
-        rows = dict(self._sentence() for _ in range(3))
-        path = self.scratch / f"{self._word()}.jsonl"
-        path.write_text("".join(json.dumps({"text": text, "kind": "decision"}) + "\n" for text in rows.values()))
+        rows, tool = dict(self._sentence() for _ in range(3)), self._word()
+        alike = (f"Always run the {tool} linter first", f"Please always run the {tool} linter first")
+        path, texts = self.scratch / f"{self._word()}.jsonl", (*rows.values(), *alike)
+        path.write_text("".join(json.dumps({"text": text, "kind": "decision"}) + "\n" for text in texts))
         return Job("import", ["import", str(path)], acknowledge=lambda: self.record.kept.update(rows))
 
-    def _sync(self):
+    def _teammate(self):
+        """By turns, a decision in the other clone and a sync there."""
+        record = self.record
+        if unsent := set(record.unsent):
+            record.unsent.clear()
+            return Job("teammate", ["sync"], acknowledge=lambda: record.offered.update(unsent))
         word, text = self._sentence()
-        self.must("remember", text, "--kind", "decision", at=self.mate)
-        self.must("sync", at=self.mate)
-        outgoing = set(self.record.shared)
+        return Job("teammate", ["remember", text, "--kind", "decision"], acknowledge=lambda: record.unsent.add(word))
+
+    def _sync(self):
+        incoming, outgoing = set(self.record.offered), set(self.record.shared)
 
         def acknowledge():
-            self.record.kept.add(word)
+            self.record.kept |= incoming
             self.record.sent |= outgoing
 
         return Job("sync", ["sync"], acknowledge=acknowledge)
 
     def _hygiene(self):
-        """With two memories to merge."""
-        word, path = self._word(), self.scratch / f"{self._word()}.jsonl"
-        texts = (f"Always run the {word} linter first", f"Please always run the {word} linter first")
-        path.write_text("".join(json.dumps({"text": text, "kind": "preference"}) + "\n" for text in texts))
-        self.must("import", str(path))
         return Job("hygiene", ["hygiene", "--deep"])
 
     def _purge(self):

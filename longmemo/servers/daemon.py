@@ -187,11 +187,11 @@ def _socket_path(store: Store) -> str:
     """A socket's path holds about 100 bytes, so a deep store's goes in a private temporary folder."""
     if len(os.fsencode(beside_journal := store.path("daemon.sock"))) < 100:
         return beside_journal
-    base = tempfile.gettempdir()
-    folder = os.path.join(base if len(base) < 60 else "/tmp", f"longmemo-{os.getuid()}")
+    base, user = tempfile.gettempdir(), getattr(os, "getuid", int)()  # Windows has none, and never comes here.
+    folder = os.path.join(base if len(base) < 60 else "/tmp", f"longmemo-{user}")
     os.makedirs(folder, 0o700, exist_ok=True)
     found = os.lstat(folder)
-    if found.st_uid != os.getuid() or not stat.S_ISDIR(found.st_mode) or found.st_mode & 0o077:
+    if found.st_uid != user or not stat.S_ISDIR(found.st_mode) or found.st_mode & 0o077:
         raise PermissionError(f"{folder} is not private to this user. Remove it.")
     return os.path.join(folder, hashlib.sha256(os.fsencode(store.place.home)).hexdigest()[:16])
 

@@ -38,7 +38,10 @@ def connect(address: str | int, timeout: float) -> socket.socket:
     """The address is a socket's path, or on Windows a loopback port."""
     import socket
 
-    connection = socket.socket(socket.AF_UNIX if isinstance(address, str) else socket.AF_INET)
+    family = socket.AF_INET
+    if sys.platform != "win32" and isinstance(address, str):
+        family = socket.AF_UNIX
+    connection = socket.socket(family)
     try:
         connection.settimeout(timeout)
         connection.connect(address if isinstance(address, str) else ("127.0.0.1", address))
@@ -118,7 +121,7 @@ def detach(module: str, *arguments: str) -> None:
     import subprocess
 
     nothing = subprocess.DEVNULL
-    flags = getattr(subprocess, "DETACHED_PROCESS", 0) | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
+    flags = getattr(subprocess, "CREATE_NO_WINDOW", 0) | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
     subprocess.Popen(
         command,
         env=environment,

@@ -14,6 +14,10 @@ def read_bytes(path: str) -> bytes | None:
             return file.read()
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         return None
+    except PermissionError:
+        if os.path.isdir(path):  # So Windows answers for a folder.
+            return None
+        raise
 
 
 def read_text(path: str) -> str:

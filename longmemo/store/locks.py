@@ -4,7 +4,7 @@ import os
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from longmemo.core.errors import StoreBusyError
 
@@ -21,6 +21,11 @@ def locked(path: str, patience: float) -> Iterator[None]:
             time.sleep(0.003)
         yield
     finally:
+        if sys.platform == "win32":  # On closing, it frees a lock only in its own time.
+            import msvcrt
+
+            with suppress(OSError):
+                msvcrt.locking(descriptor, msvcrt.LK_UNLCK, 1)
         os.close(descriptor)
 
 

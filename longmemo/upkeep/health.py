@@ -111,6 +111,10 @@ def check(store: Store) -> dict[str, Any]:
     if (is_remote(store) or model_of(store) != "off") and (why_off := embedding.why_off(store)):
         warnings.append(f"Vectors are off. {why_off}")
     warnings += ["A purge is unfinished. Run `longmemo index`."] * tombstones.unfinished(store)
+    if store.config.extraction_provider != "off":
+        from longmemo.capture.extraction.reading import trouble
+
+        warnings += [f"Extraction is behind. {why}" for why in [trouble(store)] if why]
     warnings += untrusted_notices(store)
     warnings += troubles.recent(store.place.home, times.stamp(datetime.now(UTC) - timedelta(days=_TROUBLE_DAYS)))
     if may_have_lost or any("Z journal: " in line for line in warnings):

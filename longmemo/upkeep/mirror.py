@@ -10,6 +10,7 @@ from longmemo.core.errors import LongMemoError
 from longmemo.core.events import Event, MalformedEventError
 from longmemo.store import index, refs, tombstones, troubles
 from longmemo.store.locks import locked
+from longmemo.store.packing import pack_when_due
 from longmemo.store.place import NOTES_REF
 from longmemo.store.store import Store
 
@@ -54,6 +55,7 @@ def _exchange(store: Store, notes: Notes, seen_tip: str | None, offset: int) -> 
     while offsets := _shared_from(store, offset, _NOTES_A_COMMIT):
         tip = notes.add(store.journal.fetch(offsets))
         offset = offsets[-1] + 1
+        pack_when_due(store)
     with store.lock():
         index.put(store.db, "notes", (tip, offset))
     return arrived
