@@ -1,7 +1,6 @@
 """What the Markdown views cost as a store grows: python benchmarks/views.py [--memories N] [--days N]"""
 
 import argparse
-import json
 import os
 import random
 import statistics
@@ -14,26 +13,29 @@ from pathlib import Path
 import time_machine
 
 from longmemo import LongMemo
+from longmemo.capture.commit import commit
+from longmemo.capture.drafts import whereabouts
+from longmemo.core.memory import Draft
 from longmemo.store.store import Store
 from longmemo.upkeep.curated import write_curated
+from longmemo.upkeep.pages.revising import created
 from longmemo.upkeep.pages.watching import take_in_edits
 
 KINDS = ("fact", "fact", "episode", "episode", "decision", "lesson")
 AREAS, NAMES_AN_AREA, RUNS = 40, 8, 15
 
 
-def fill(memory: LongMemo, folder: Path, count: int, days: int) -> None:
+def fill(store: Store, count: int, days: int) -> None:
     """Each memory names two services of one area, and each day has its share."""
-    chance, rows = random.Random(0), folder / "rows.jsonl"
+    chance, where = random.Random(0), whereabouts(store)
     for day in range(days):
-        lines = []
+        drafts = []
         for n in range(day, count, days):
             area = chance.randrange(AREAS)
             one, other = (f"Area{area}Part{part}" for part in chance.sample(range(NAMES_AN_AREA), 2))
-            lines.append(json.dumps({"text": f"Note {n}: {one} calls {other}", "kind": KINDS[n // days % len(KINDS)]}))
-        rows.write_text("\n".join(lines))
+            drafts.append(Draft(f"Note {n}: {one} calls {other}", KINDS[n // days % len(KINDS)], privacy="personal"))
         with time_machine.travel(datetime.now().astimezone() - timedelta(days - 1 - day)):
-            memory.import_(rows)
+            commit(store, lambda _, drafts=drafts: [created(store, draft, where)[0] for draft in drafts])
 
 
 def median_ms(action: Callable[[], object], before: Callable[[int], object] = int, runs: int = RUNS) -> str:
@@ -56,8 +58,8 @@ def main() -> None:
         root = Path(scratch, "project")
         root.mkdir()
         with LongMemo.init(root) as memory:
-            fill(memory, Path(scratch), options.memories, options.days)
             store = Store.open(str(root))
+            fill(store, options.memories, options.days)
 
             def add_line(n: int) -> None:
                 with open(root / "MEMORY.md", "a", encoding="utf-8") as file:

@@ -8,6 +8,7 @@ turns between the final store and a copy made after 30 days. It exits 1 if a cla
 """
 
 import argparse
+import gc
 import json
 import os
 import random
@@ -91,6 +92,8 @@ class Year:
             for day in range(self._days):
                 clock.move_to(start + timedelta(day))
                 self._work(day, clock)
+                if day % 30 == 29:
+                    print(f"Day {day + 1} of {self._days}, {time.process_time():.0f} s of CPU", file=sys.stderr)
                 if day % 7 == 6:
                     self.hygiene.update(self._memory.hygiene(deep=day % 28 == 27)["counts"])
                 if day == min(29, self._days - 1):
@@ -223,8 +226,12 @@ def main() -> None:
         os.environ |= {"LONGMEMO_DAEMON": "0", "LONGMEMO_MODEL": "off", "LONGMEMO_HOME": f"{scratch}/home"}
         tokens.fetch()
         year = Year(Path(scratch, "project").resolve(), **options)
+        gc.freeze()  # A real hook's process has no corpus for the collector to walk.
         found = year.live()
-        timings = time_hooks([year.first_month, year.root], runs)
+        roots = [year.first_month, year.root]
+        timings = time_hooks(roots, runs)
+        # A hook that fails early is quick, and still exits 0.
+        found["troubles"] = [each for root in roots for each in troubles.recent(str(root / ".git" / "longmemo"))]
     claims = {
         "every standing decision is recalled": found["recalled"] == found["decisions"],
         "no superseded one is injected": found["superseded_injected"] == 0,

@@ -236,7 +236,7 @@ def test_a_line_added_to_an_old_log_stays_in_it(repo):
         repo.memory.remember("Moved the servers", "episode")
     edit(repo, "memory/2024-03-05.md", lambda text: text + "- And the printer\n")
     assert set(repo.texts(until="2024-03-06")) == {"Moved the servers", "And the printer"}
-    assert "- Episodes · And the printer <!--" in repo.read("memory/2024-03-05.md")
+    assert "- Episode · And the printer <!--" in repo.read("memory/2024-03-05.md")
     assert "printer" not in repo.read(f"memory/{date.today()}.md")
 
 

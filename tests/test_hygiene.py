@@ -245,7 +245,7 @@ def test_related_lessons_merge_and_recurring_ones_rise(repo):
         repo.memory.remember("Pin the base image", "lesson", importance=0.6)
     assert done(repo, "reflect") == {"lessons_merged": 1, "raised": 2}
     assert {memory.text: (memory.importance, memory.tags, memory.files) for memory in repo.memory.list()} == {
-        "Run migrations before the tests, or fixtures fail; because tables go missing": (0.85, ("db",), ("a.py",)),
+        "Run migrations before the tests, or fixtures fail; also because tables go missing": (0.85, ("db",), ("a.py",)),
         "Pin the base image": (0.7, (), ()),
     }
     assert repo.memory.remember("Pin the base image", "lesson", importance=0.6).repeats == 3

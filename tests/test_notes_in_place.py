@@ -131,3 +131,8 @@ def test_organize_takes_over_only_when_asked_and_keeps_the_originals(old):
     assert not list(old.root.rglob("*.longmemo.md"))
     assert events(old) == before
     assert old.memory.organize()["files"] == []
+
+
+def test_a_summarys_own_title_is_no_tag(repo):
+    repo.write({"memory/old.md": "# MEMORY.md - Long-Term Memory\n\n## Atlas\n\n- It is the billing rewrite\n"})
+    assert [memory.tags for memory in repo.memory.list()] == [("Atlas",)]

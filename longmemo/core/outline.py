@@ -9,7 +9,7 @@ from longmemo.core.events import digest
 OPENERS = ("#", ">", "```", "~~~", "[ ]", "[x]", "[X]")  # These are markup at the start of a line.
 
 _MARKER = r"([-*+]|\d{1,3}[.)])(?:\s+|$)|([•·]|\d{1,3}、|-(?=[^\x00-\x7f]))\s*"
-_TAG = r"(?<!\\)<!--\s*([0-9a-f]{8})\s*-->"
+TAG = r"(?<!\\)<!--\s*([0-9a-f]{8})\s*-->"
 _BOXES = {"[ ]": False, "[x]": True, "[X]": True}
 _FENCES = ("```", "~~~")
 _CONFLICT = ("<<<<<<<", "|||||||", ">>>>>>>")
@@ -29,11 +29,24 @@ def entries(text: str) -> list[Entry]:
     for headings, marker, indent, lines in _blocks(text):
         written, tag = "\n".join(lines).strip(), None
         ticked = _BOXES.get(written[:3]) if marker and written[3:4] != "(" else None
-        if "<!--" in written and (match := re.search(_TAG, written)):
+        if "<!--" in written and (match := re.search(TAG, written)):
             written, tag = f"{written[: match.start()].rstrip()} {written[match.end() :].lstrip()}", match[1]
         if written := written[3 * (ticked is not None) :].strip():
             found.append(Entry(written, headings, marker, indent, ticked, tag))
     return found
+
+
+def with_steps(found: list[Entry]) -> list[Entry]:
+    """In a view, the numbered lines nested under a memory's line are the rest of its text."""
+    whole: list[Entry] = []
+    for entry in found:
+        last = whole[-1] if whole else entry
+        is_nested = last.tag and not entry.tag and entry.indent > last.indent and entry.headings == last.headings
+        if is_nested and entry.marker[:1].isdigit() and last.ticked is None:
+            whole[-1] = last._replace(text=f"{last.text}\n{entry.marker} {entry.text}")
+        else:
+            whole.append(entry)
+    return whole
 
 
 def has_conflict(text: str) -> bool:

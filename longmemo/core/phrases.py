@@ -76,6 +76,7 @@ _PHRASES = {
     "run": ("run `{}`", "运行 `{}`"),
     "run instead": ("run `{}` instead", "改为运行 `{}`"),
     "edit": ("edit {}", "修改 {}"),
+    "all": ("For all that is remembered, see `longmemo list`.", "全部记忆见 `longmemo list`。"),
     "more": ("There is more: see `longmemo list`.", "更多内容见 `longmemo list`。"),
     "left out": ("({} left out)", "（另有 {} 条未列出）"),
     "data": (

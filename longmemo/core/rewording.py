@@ -32,7 +32,7 @@ def unescape(text: str) -> str:
 
 
 def without_stamp(line: str) -> tuple[str, str | None]:
-    """A daily log's line without "09:30 Decisions · ", and the kind that this names."""
+    """A daily log's line without "09:30 Decision · ", and the kind that this names."""
     head, dot, rest = line.partition("·")
     word = re.sub(r"^\d\d?:\d\d", "", head).strip().casefold()
     named = (kind for kind in KINDS if word in (kind, *(phrase(kind, each).casefold() for each in _LANGUAGES)))
@@ -70,6 +70,13 @@ def spliced(whole: str, edited: str, most: int) -> str:
         return _with_breaks(head, before) + tail + after
     before = edited.removesuffix("...")
     return _with_breaks(head, before) + " " * (before[-5:] != head[-5:] and not tail[:1].isspace()) + tail
+
+
+def is_garbled(line: str, shown: str) -> bool:
+    """True for `shown` as an editor saves it in an encoding that lacks some of its characters."""
+    if line.count("?") + line.count("\ufffd") <= shown.count("?") or not set(line) <= {*shown, "?", "\ufffd", "\n"}:
+        return False
+    return re.sub(r"[^!->@-~]", "", line) == re.sub(r"[^!->@-~]", "", shown) and not shown.isascii()
 
 
 def likeness(one: str, other: str) -> float:

@@ -53,14 +53,16 @@ class Layout:
         untracked = (c for c in candidates if not self.is_tracked(root, c))
         return os.path.join(root, next(c for c in untracked if is_ours(os.path.join(root, c)) or was_ours(c)))
 
-    def markdown_in(self, root: str) -> list[str]:
-        """The Markdown files in our folder, from the root. Links are not followed."""
+    def markdown_in(self, root: str, skipped: tuple[str, str] = ("", "")) -> list[str]:
+        """The Markdown files in our folder, from the root, but for names between two. Links are not followed."""
         found, folders = [], [] if os.path.islink(os.path.join(root, self.folder)) else [self.folder]
         while folders:
             folder = folders.pop()
             with suppress(OSError), os.scandir(os.path.join(root, folder)) as listing:
                 for item in listing:
                     name = f"{folder}/{item.name}"
+                    if skipped[0] < name < skipped[1]:
+                        continue
                     if item.name.startswith(".") or name == f"{self.folder}/vectors" or not name.isprintable():
                         continue
                     if item.is_dir(follow_symlinks=False):

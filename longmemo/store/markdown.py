@@ -2,12 +2,13 @@
 
 import re
 
-from longmemo.core.describe import describe
+from longmemo.core.describe import describe, labels
 from longmemo.core.memory import SHORT_ID, Memory
 from longmemo.core.outline import OPENERS
 from longmemo.core.phrases import phrase
 
 LONGEST, BRIEF = 2000, 300  # How much of a text a line shows.
+STEP = r"\d{1,3}[.)] "
 NO_MEMORY = "0" * SHORT_ID  # The tag of a line that is ours, but stands for no memory.
 
 
@@ -30,6 +31,17 @@ def most_shown(memory: Memory, most: int) -> int:
 
 def bullet(memory: Memory, language: str, prefix: str = "", most: int = LONGEST) -> str:
     return f"- {prefix}{escape(describe(memory, language, most_shown(memory, most)))}{tag(memory.id)}"
+
+
+def steps(memory: Memory, language: str, prefix: str) -> str:
+    """As `bullet`, but numbered steps keep a line each."""
+    lines = [escape(line) for line in memory.text.splitlines() if line.strip()]
+    start = next((n for n, line in enumerate(lines) if re.match(STEP, line)), len(lines))
+    is_plain = len(memory.text) <= LONGEST and not (memory.title or labels(memory, language) or "```" in memory.text)
+    if not (is_plain and len(lines) - start > 1 and all(re.match(STEP + r"[^\s\[]", line) for line in lines[start:])):
+        return bullet(memory, language, prefix)
+    head = f"- {prefix}{' '.join(lines[:start])}".rstrip() + tag(memory.id)
+    return "\n  ".join([head, *lines[start:]])
 
 
 def remark(text: str) -> str:

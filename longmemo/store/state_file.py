@@ -32,7 +32,7 @@ def _lines(store: Store, language: str) -> list[str]:
 
     def latest(kind: str, limit: int) -> list[str]:
         found = memories.select(store.db, applying._replace(kinds=(kind,)), order=memories.LAST_MENTIONED, limit=limit)
-        return [bullet(memory, language) for memory in found]
+        return [bullet(memory, language) for memory in found if memory.tier != "archived"]
 
     def part(key: str, lines: list[str], level: int = 2) -> list[str]:
         return section(phrase(key, language), lines or [phrase("none", language)] * (level == 2), level)

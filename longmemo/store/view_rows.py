@@ -36,8 +36,10 @@ class Generation(NamedTuple):
     applied: dict[str, str]
 
 
-def views(db: sqlite3.Connection, worktree: str) -> dict[str, View]:
-    return {row[1]: View(*row) for row in db.execute("SELECT * FROM views WHERE worktree = ?", (worktree,))}
+def views(db: sqlite3.Connection, worktree: str, skipped: tuple[str, str] = ("", "")) -> dict[str, View]:
+    """All but those whose names lie between the two of `skipped`."""
+    query = "SELECT * FROM views WHERE worktree = ? AND NOT (name > ? AND name < ?)"
+    return {row[1]: View(*row) for row in db.execute(query, (worktree, *skipped))}
 
 
 def view(db: sqlite3.Connection, worktree: str, name: str) -> View | None:

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from longmemo.core.events import digest
 from longmemo.core.headings import section_of
-from longmemo.core.outline import Entry, entries, fingerprint
+from longmemo.core.outline import Entry, entries, fingerprint, with_steps
 from longmemo.core.phrases import phrase
 from longmemo.store import files, swapping, view_rows
 from longmemo.store.layout import MARK, Layout
@@ -92,5 +92,5 @@ def _record(store: Store, row: View, body: str) -> None:
     """If local.db is locked or full, edits to this generation still count, except for removals."""
     with suppress(sqlite3.OperationalError), transaction(store.local.db):
         view_rows.put(store.local.db, row)
-        lines = [line_of(entry) for entry in entries(body) if entry.tag]
+        lines = [line_of(entry) for entry in with_steps(entries(body)) if entry.tag]
         view_rows.put_generation(store.local.db, row, row.generation, lines)

@@ -59,7 +59,8 @@ def _joined(earlier: str, first: Lesson, later: str, second: Lesson) -> str:
         return earlier
     if not first.rest or first.rest in later:
         return later
-    return earlier.rstrip(".。 ") + ("；" if is_chinese(earlier) else "; ") + second.rest
+    also = "also " * second.rest.startswith(("because", "so that", "to ")) + "也" * second.rest.startswith("因为")
+    return earlier.rstrip(".。 ") + ("；" if is_chinese(earlier) else "; ") + also + second.rest
 
 
 def _unite(sweep: Sweep, text: str, pair: list[Memory]) -> list[Event]:

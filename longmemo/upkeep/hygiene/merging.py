@@ -22,7 +22,8 @@ _MOST_REPEATS = 20
 
 def deduplicate(sweep: Sweep, scope: str) -> None:
     groups: dict[int, list[int]] = defaultdict(list)
-    for seq, memory in mergeable(sweep, scope):
+    # Most of a year is old episodes. Each merges only within its day, and was compared before it was shelved.
+    for seq, memory in mergeable(sweep, scope, "(m.kind != 'episode' OR +m.tier NOT IN ('demoted', 'archived'))"):
         groups[hash(_key(memory))].append(seq)  # A large store's keys would not be worth their memory.
     changes = []
     for seqs in groups.values():

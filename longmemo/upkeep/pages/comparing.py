@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from longmemo.core.outline import Entry, entries, fingerprint, has_conflict, unwrapped
+from longmemo.core.outline import TAG, Entry, entries, fingerprint, has_conflict, unwrapped, with_steps
 from longmemo.core.phrases import phrase
 from longmemo.core.rewording import likeness
 from longmemo.store.layout import MARK
@@ -43,9 +43,15 @@ def read_view(text: str) -> Saved:
         return "|".join(r"\s*".join(map(re.escape, phrase(key, each).split())) for each in ("en", "zh"))
 
     # What is typed below the last line belongs to no section.
-    body, dates = re.subn(rf"(?m)^\s*(?:{either('updated')}):\s*[-\d:TZ]*(?:\s+[\d:]+)?\s*$", "\n#\n", body)
+    body, dates = re.subn(rf"(?m)^\s*(?:{either('updated')}|\?+):\s*[-\d:TZ]*(?:\s+[\d:]+)?\s*$", "\n#\n", body)
+    body = re.sub(rf"(?m)^.*`longmemo\s+list`.?\s*<!-- {NO_MEMORY} -->", "\n#\n", body)
+    # A line that was commented out is removed.
+    comment = rf"(?ms)^[ \t]*(?!{TAG})<!--(?:{TAG}|(?!-->).)*+(?:-->)?"
+    body = re.sub(comment, lambda found: "" if found[2] and found[0].endswith("-->") else found[0], body)
     body = re.sub(rf"(?m)^\s*(?:- )?(?:{either('none')}|{either('more')})\s*$", "\n", body)
-    return Saved(generation, entries(body), is_untouched, bool(body.strip()) and not has_conflict(text), dates > 0)
+    return Saved(
+        generation, with_steps(entries(body)), is_untouched, bool(body.strip()) and not has_conflict(text), dates > 0
+    )
 
 
 def compare(now: list[Entry], before: list[Line], shown: Callable[[str], str]) -> Difference:
@@ -56,9 +62,11 @@ def compare(now: list[Entry], before: list[Line], shown: Callable[[str], str]) -
     loose = []
     # Of a line and its changed copy, the copy is the new one.
     for entry in sorted(_rejoined(now, hashes), key=lambda entry: fingerprint(entry.text) not in hashes):
+        if _is_struck_out(entry) and fingerprint(entry.text) not in hashes:
+            continue
         if entry.tag and entry.tag != NO_MEMORY and entry.tag not in found:
             found[entry.tag] = entry
-        elif entry.tag != NO_MEMORY or before:
+        elif entry.tag != NO_MEMORY or (before and "??" not in entry.text):
             loose.append(entry._replace(tag=None))
     missing = {key: line for key, line in by_id.items() if key and key not in found}
     added = []
@@ -93,6 +101,10 @@ def pair_up(old: dict[str, str], new: list[str]) -> dict[str, int]:
         if score >= ALIKE and key not in pairs and index not in pairs.values():
             pairs[key] = index
     return pairs
+
+
+def _is_struck_out(entry: Entry) -> bool:
+    return bool(entry.tag and re.fullmatch(r"(?:[-\d]+ |[^~]{,24} · )?~~[^~]+~~(?: \(.*\))?", entry.text))
 
 
 def _apart(entry: Entry) -> list[Entry]:

@@ -4,6 +4,7 @@ Before its events are written, an edit is noted with the id of the first. It is 
 at any point, or the same buffer saved again, neither loses nor doubles it.
 """
 
+import re
 import sqlite3
 from collections.abc import Callable
 from datetime import date, datetime, time
@@ -17,17 +18,18 @@ from longmemo.core.events import Event
 from longmemo.core.headings import NOTES, SLOTS, day_in, section_named, section_of
 from longmemo.core.memory import KINDS, REPO_SCOPE, SHORT_ID, Draft, Memory
 from longmemo.core.outline import Entry, fingerprint, unwrapped
-from longmemo.core.rewording import Reworded, new_line, reworded, spliced, unescape, without_stamp
+from longmemo.core.phrases import phrase
+from longmemo.core.rewording import Reworded, is_garbled, new_line, reworded, spliced, unescape, without_stamp
 from longmemo.store import index
 from longmemo.store.layout import STATE_FILE, SUMMARY_FILE
-from longmemo.store.markdown import BRIEF, LONGEST, most_shown
+from longmemo.store.markdown import BRIEF, LONGEST, STEP, most_shown
 from longmemo.store.state import read_state
 from longmemo.store.store import Store
 from longmemo.store.view_rows import Line, View
 from longmemo.upkeep.pages import revising, tagged
 from longmemo.upkeep.pages.comparing import Difference, is_same
 from longmemo.upkeep.pages.daily import daily_document
-from longmemo.upkeep.pages.note_text import procedures_among
+from longmemo.upkeep.pages.note_text import procedures_among, subjects, with_nested
 from longmemo.upkeep.pages.tagged import Work
 
 _RECENT_NOTES = ("fact", "profile", "procedure", "episode")
@@ -55,7 +57,7 @@ class Editor:
         for text, steps in [] if self._page == STATE_FILE else procedures_among(added):
             self._once(f"+{fingerprint(text)}", partial(self._remembered, Reworded(text), "procedure"))
             added = [entry for entry in added if entry not in steps]
-        for entry in added:
+        for entry in added if self._page == STATE_FILE else with_nested(added):
             self._once(f"+{fingerprint(entry.text)}{entry.ticked}", partial(self._add, entry))
         return self._batch
 
@@ -113,9 +115,9 @@ class Editor:
             return [] if entry.ticked else self._opened(slot, unescape(line), None)
         by_name = "episode" if self._day else section_named(self._stem) if self._page.count("/") == 1 else None
         kind = next(each for each in (stamped, section, by_name, "fact") if each in KINDS) or "fact"
-        return self._remembered(new_line(line), kind)
+        return self._remembered(new_line(line), kind, subjects(entry))
 
-    def _remembered(self, said: Reworded, kind: str) -> list[Event]:
+    def _remembered(self, said: Reworded, kind: str, tags: tuple[str, ...] = ()) -> list[Event]:
         store = self._store
         text = storable(said.text, store.config.secret_patterns)
         if not any(map(str.isalnum, text)) or index.wording(text) in self._fresh:
@@ -129,7 +131,7 @@ class Editor:
             return [shelve(store, same, "active")] * (same.tier in ("demoted", "archived"))
         is_past = self._day is not None and self._day < date.today()
         at = times.stamp(datetime.combine(self._day, time(12))) if self._day and is_past else None
-        draft = Draft(said.text, kind, why=said.why, at=at, due=said.due, source=self._page)
+        draft = Draft(said.text, kind, why=said.why, tags=tags, at=at, due=said.due, source=self._page)
         event, memory = revising.created(
             store, draft, self._where, document=daily_document(self._page) if is_past else None
         )
@@ -141,7 +143,7 @@ class Editor:
         said, kind = Reworded(original.text, original.why, original.due, original.title), original.kind
         if not _reads_as_before(original, entry, before):
             said = reworded(original, line, most_shown(original, self._most(original, line)))
-            kind = stamped or kind
+            said, kind = said._replace(text=_with_step_breaks(said.text, entry)), stamped or kind
         section = self._section(entry)
         if before is None or section_of(entry.headings) != before.section:
             if section in SLOTS and self._page == STATE_FILE:
@@ -151,7 +153,11 @@ class Editor:
         if not safe_text(said.text, self._store.config.secret_patterns):  # It was put inside <private>.
             return [shelve(self._store, memory, "hidden")]
         new = (said.text, said.why, said.title, kind, said.due or original.due)
-        if any(new == (old.text, old.why, old.title, old.kind, old.due) for old in (original, memory)):
+        # A search and replace makes the same change in every view that shows the line, and in the logs' history.
+        latest = revising.living(self._db, memory, self._where.branch) or memory
+        if any(new == (old.text, old.why, old.title, old.kind, old.due) for old in (original, memory, latest)):
+            return []
+        if latest.id != memory.id and any(f"{phrase('superseded', each)})" in line for each in ("en", "zh")):
             return []
         return revising.revised(self._store, memory, said, kind)
 
@@ -161,7 +167,9 @@ class Editor:
         text = original.text
         if before is None or before.hash != fingerprint(entry.text):
             line = unescape(unwrapped(entry.text)).removesuffix(f" ({(original.session or '')[:SHORT_ID]})")
-            text = text if _letters(line) == _letters(tagged.shown(original)) else spliced(text, line, LONGEST)
+            shown = tagged.shown(original)
+            is_kept = _letters(line) == _letters(shown) or is_garbled(line, shown)
+            text = text if is_kept else spliced(text, line, LONGEST)
         section = self._section(entry)
         if section in KINDS:
             return self._remembered(Reworded(text), section) + self._closed(work)
@@ -197,7 +205,14 @@ def _reads_as_before(memory: Memory, entry: Entry, before: Line | None) -> bool:
         return True
     # Wrapping to a fixed width breaks words too.
     same = _letters if "\n" in entry.text else fingerprint
-    return same(entry.text) in map(same, tagged.renderings(memory))
+    return any(same(entry.text) == same(each) or is_garbled(entry.text, each) for each in tagged.renderings(memory))
+
+
+def _with_step_breaks(text: str, entry: Entry) -> str:
+    """A step that was added on a line of its own stays on one."""
+    for line in entry.text.split("\n")[1:]:
+        text = text.replace(f" {unescape(line)}", f"\n{unescape(line)}", 1) if re.match(STEP, line) else text
+    return text
 
 
 def _letters(text: str) -> str:

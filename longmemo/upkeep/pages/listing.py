@@ -6,7 +6,7 @@ from itertools import groupby
 from longmemo.core.memory import KINDS, Memory
 from longmemo.core.phrases import phrase
 from longmemo.store import memories
-from longmemo.store.markdown import BRIEF, bullet, escape, more, remark, section
+from longmemo.store.markdown import BRIEF, bullet, escape, more, remark, section, steps
 from longmemo.store.memories import Selection
 from longmemo.store.months import months
 from longmemo.store.store import Store
@@ -45,13 +45,14 @@ def summary(store: Store, selection: Selection, language: str) -> list[str]:
         by_kind.setdefault(memory.kind, []).append(line)
     is_cut = room < 0 or any(len(lines) >= _SUMMARY_CANDIDATES for lines in by_kind.values())
     sections = [line for kind, lines in by_kind.items() for line in section(phrase(kind, language), lines)]
-    return [f"# {phrase('summary', language)}\n", *sections, *more(language, is_cut)[1:]]
+    # With a last line of its own, what is appended does not fall into whichever section happens to be last.
+    return [f"# {phrase('summary', language)}\n", *sections, remark(phrase("more" if is_cut else "all", language))]
 
 
 def of_kind(store: Store, selection: Selection, kind: str, language: str) -> list[str]:
     chosen = selection._replace(kinds=(kind,))
     found = memories.select(store.db, chosen, order=memories.LAST_MENTIONED, limit=_MOST + 1, also=UNARCHIVED)
-    lines = [bullet(memory, language, day_prefix(memory)) for memory in found[:_MOST]] or [phrase("none", language)]
+    lines = [steps(memory, language, day_prefix(memory)) for memory in found[:_MOST]] or [phrase("none", language)]
     return section(phrase(kind, language), lines + more(language, len(found) > _MOST), 1)
 
 

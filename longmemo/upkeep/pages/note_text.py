@@ -7,7 +7,7 @@ from itertools import groupby
 from longmemo.core import times
 from longmemo.core.headings import day_in, section_named, section_of
 from longmemo.core.memory import KINDS, Draft
-from longmemo.core.outline import Entry, entries, unwrapped
+from longmemo.core.outline import Entry, entries, unwrapped, with_steps
 
 _FRONT_MATTER = r"\A\s*---\s*\n((?:[\w-]+:.*\n)(?:.*\n)*?)---\s*\n"
 _TYPES = {"user": "profile", "feedback": "preference"}  # As agents' own memory files name them.
@@ -25,7 +25,7 @@ def drafts_in(name: str, text: str) -> list[Draft]:
     hints = (_TYPES.get(type), section_named(type), *map(section_named, (stem, *folders[:0:-1])))
     usual = next((hint for hint in hints if hint in KINDS), None)
     found = [Entry(stated["description"], ())] if stated.get("description") and not body.strip() else []
-    found += [entry for entry in entries(body) if not entry.tag]  # A tagged line was copied from a view.
+    found += [entry for entry in with_steps(entries(body)) if not entry.tag]  # Tagged lines are from a view.
     drafts = []
     for headings, under in groupby(found, key=lambda entry: entry.headings):
         section = section_of(headings)
@@ -50,8 +50,25 @@ def procedures_among(added: list[Entry]) -> list[tuple[str, list[Entry]]]:
     return found
 
 
+def with_nested(added: list[Entry]) -> list[Entry]:
+    """Bullets that were added under another say little without it."""
+    whole: list[Entry] = []
+    for entry in added:
+        last = whole[-1] if whole else entry
+        if last.marker and entry.indent > last.indent and entry.headings == last.headings and entry.ticked is None:
+            whole[-1] = last._replace(text=f"{last.text}\n{_written(entry, True)}")
+        else:
+            whole.append(entry)
+    return whole
+
+
+def subjects(entry: Entry) -> tuple[str, ...]:
+    """The headings of one's own in a view, which does not keep them, become tags."""
+    return tuple(each[:_LONGEST_TAG] for each in entry.headings[1:] if _is_subject(each) and each[0].isalpha())
+
+
 def _is_subject(heading: str) -> bool:
-    plain = heading.casefold().removesuffix(".md")
+    plain = re.sub(r"^memory\.md\W*|\.md$", "", heading.casefold())
     is_generic = plain in ("", "memory", "notes", "project memory", "long-term memory", "记忆", "长期记忆", "笔记")
     return not (
         is_generic

@@ -15,13 +15,14 @@ from longmemo.core.memory import REPO_SCOPE, Draft, Memory
 from longmemo.core.outline import has_conflict
 from longmemo.core.rewording import Reworded
 from longmemo.store import index, swapping, troubles, view_rows
-from longmemo.store.layout import STATE_FILE, Layout
+from longmemo.store.layout import MARK, STATE_FILE, Layout
 from longmemo.store.lookup import any_tier
 from longmemo.store.sqlite import transaction
 from longmemo.store.store import Store
 from longmemo.store.view_rows import Line, View
 from longmemo.upkeep.pages import revising
 from longmemo.upkeep.pages.absorbing import read_whole
+from longmemo.upkeep.pages.committed import follow_committed_view
 from longmemo.upkeep.pages.comparing import pair_up
 from longmemo.upkeep.pages.daily import daily_document
 from longmemo.upkeep.pages.note_text import drafts_in
@@ -49,6 +50,8 @@ def follow_notes(store: Store, layout: Layout, change: Change) -> None:
     except LongMemoError as error:
         troubles.log(store.place.home, name, f"It was not indexed. {error}")
         return view_rows.put(local, row)
+    if MARK in text and layout.is_tracked(place.root or "", name):
+        follow_committed_view(store, place, row, text)
     now = lines_of(store, name, text)
     seen = view_rows.generation(local, row, _LAST_SEEN).lines
     before = {line.hash: line for line in seen or ()}

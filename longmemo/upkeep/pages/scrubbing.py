@@ -39,8 +39,13 @@ def _scrub(store: Store, name: str, path: str, labels: set[str]) -> None:
     except LongMemoError:
         lines = data.decode(errors="replace").split("\n")
     kept: list[str] = []
+    is_purged = False
     for line in lines:
-        if labels.isdisjoint(short_ids(line.rpartition("<!--")[2])):
+        if is_purged and "<!--" not in line and not line[:1].strip():  # Its steps follow it, indented.
+            kept += [line] * (not line.strip())
+            continue
+        is_purged = not labels.isdisjoint(short_ids(line.rpartition("<!--")[2]))
+        if not is_purged:
             kept.append(line)
             continue
         while kept and not line.startswith("- ") and kept[-1].strip() and "-->" not in kept[-1]:  # It was wrapped.

@@ -54,7 +54,8 @@ def log_prefix(memory: Memory, language: str) -> str:
     """A line that was written into an earlier day's file has no time of day."""
     recorded, day = times.local(memory.recorded), times.local_day(memory.at)
     is_late = day != recorded.date() and (memory.source or "").endswith(f"{day}.md")
-    return f"{recorded:%H:%M} " * (not is_late) + f"{phrase(memory.kind, language)} · "
+    kind = phrase(memory.kind, language) if language == "zh" else phrase(memory.kind, language).removesuffix("s")
+    return f"{recorded:%H:%M} " * (not is_late) + f"{kind} · "
 
 
 def day_prefix(memory: Memory) -> str:

@@ -36,12 +36,11 @@ def changes(store: Store, layout: Layout, quick: bool) -> list[Change]:
     main, found = store.place.main(), []
     old = (f"{layout.folder}/1", f"{layout.folder}/{date.today() - _RECENT}") if quick else ("", "")
     for place in [store.place] if main.root == store.place.root else [store.place, main]:
-        root, rows = place.root or "", view_rows.views(store.local.db, place.worktree)
+        root, rows = place.root or "", view_rows.views(store.local.db, place.worktree, old)
         for name, row in rows.items():
-            is_ours_to_watch = row.page != STATE_FILE or place is store.place
-            if is_ours_to_watch and not old[0] < name < old[1]:
+            if row.page != STATE_FILE or place is store.place:
                 found += [Change(place, name, row)] * (row.signature != (swapping.signature(f"{root}/{name}") or ""))
-        names = [SUMMARY_FILE, *layout.markdown_in(root)] if place.root == main.root else []
+        names = [SUMMARY_FILE, *layout.markdown_in(root, old)] if place.root == main.root else []
         names += [STATE_FILE] * (place is store.place)
         found += [Change(place, name, None) for name in names if name not in rows and os.path.lexists(f"{root}/{name}")]
     return found
