@@ -62,7 +62,7 @@ def _say_misuse(error: typer.TyperException) -> None:
 
         if context.parent:
             for example in page(context.command, "").examples:
-                say(f"Example: {example}")
+                say(f"  Example: {example}")
         say(f"See `{context.command_path} --help`.")
 
 

@@ -12,7 +12,7 @@ from longmemo.cli.terminal import BOLD
 
 RARE = "More"
 
-_PIPE_WIDTH, _WIDEST = 120, 100
+_WIDEST = 100
 
 
 class Page(NamedTuple):
@@ -62,7 +62,11 @@ def root_help(context: Any, groups: dict[str, list[str]]) -> str:
     return _joined(
         [*terminal.wrap(found.summary, _width()), f"{_bold('Usage:')} longmemo COMMAND [--json] [--help]"],
         *sections,
-        [*_table([(RARE, ", ".join(groups[RARE])), ("Options", flags)], indent=""), *_examples(found)],
+        [
+            *terminal.wrap(f"{RARE}: {', '.join(groups[RARE])}", _width()),
+            *terminal.wrap(f"Options: {flags}", _width()),
+            *_examples(found),
+        ],
     )
 
 
@@ -89,9 +93,8 @@ def _examples(found: Page) -> list[str]:
     return [f"{_bold('Example:')} {example}" for example in found.examples]
 
 
-def _table(rows: Sequence[tuple[str, str]], indent: str = "  ") -> list[str]:
-    styled = [(terminal.Styled(name, "" if indent else BOLD), text) for name, text in rows]
-    return terminal.table(styled, sys.stdout, _width(), indent)
+def _table(rows: Sequence[tuple[str, str]]) -> list[str]:
+    return terminal.table(rows, sys.stdout, _width(), "  ")
 
 
 def _bold(text: str) -> str:
@@ -99,8 +102,7 @@ def _bold(text: str) -> str:
 
 
 def _width() -> int:
-    width = terminal.width_of(sys.stdout)
-    return min(width, _WIDEST) if width else _PIPE_WIDTH
+    return min(terminal.width_of(sys.stdout) or _WIDEST, _WIDEST)
 
 
 def _joined(*sections: list[str]) -> str:

@@ -8,6 +8,7 @@ import typer
 from longmemo.cli import completion
 
 ID_HELP = "A memory's id, or its first few characters."
+SCOPE_HELP = "user:ID, agent:ID or project:NAME. The default is the repository."
 
 
 def choice(help: str, choices: Sequence[str]) -> Any:
@@ -28,6 +29,6 @@ def scope_option(help: str) -> Any:
 
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Scope = Annotated[str | None, scope_option("user:ID, agent:ID or project:NAME. The default is the repository.")]
+Scope = Annotated[str | None, scope_option(SCOPE_HELP)]
 Id = Annotated[str, typer.Argument(help=ID_HELP, autocompletion=completion.ids)]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would change, and change nothing.")]

@@ -27,11 +27,21 @@ def out(text: str) -> None:
 
 
 def say(message: str) -> None:
-    print(clean(message), file=sys.stderr)
+    print(_fitted(message), file=sys.stderr)
 
 
 def say_error(message: str) -> None:
-    print(terminal.paint("Error:", RED, sys.stderr), clean(message), file=sys.stderr)
+    label = "Error:"
+    print(terminal.paint(label, RED, sys.stderr) + _fitted(f"{label} {message}").removeprefix(label), file=sys.stderr)
+
+
+def _fitted(message: str) -> str:
+    """An indented line is a command to copy, and stays in one piece."""
+    lines, width = clean(message).split("\n"), terminal.width_of(sys.stderr)
+    return "\n".join(
+        "\n".join(terminal.wrap(line, width, chop=False)) if width and not line.startswith(" ") else line
+        for line in lines
+    )
 
 
 def print_json(value: Any) -> None:
@@ -115,14 +125,20 @@ def progress_bars() -> Iterator[Progress]:
         return
     from rich import progress as rich
     from rich.console import Console
+    from rich.table import Column
 
-    columns = (rich.TextColumn("{task.description}", markup=False), rich.BarColumn(), rich.MofNCompleteColumn())
-    with rich.Progress(*columns, rich.TimeRemainingColumn(), console=Console(stderr=True), transient=True) as bars:
+    console = Console(stderr=True)
+    name = Column(no_wrap=True, max_width=max(console.width - 36, 10))
+    columns = (rich.TextColumn("{task.description}", markup=False, table_column=name), rich.BarColumn(20))
+    figures = (rich.TaskProgressColumn(), rich.TimeRemainingColumn())
+    with rich.Progress(*columns, *figures, console=console, transient=True) as bars:
         tasks: dict[str, rich.TaskID] = {}
 
         def report(label: str, done: int, total: int) -> None:
             if label not in tasks:
-                tasks[label] = bars.add_task(label)
+                for earlier in bars.tasks:  # One of unknown length is over when the next begins.
+                    bars.update(earlier.id, visible=earlier.total is not None)
+                tasks[label] = bars.add_task(label, total=total or None)
             bars.update(tasks[label], completed=done, total=total or None)
 
         yield report

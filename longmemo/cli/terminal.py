@@ -59,16 +59,17 @@ def cells(text: str) -> int:
     return cell_len(text)
 
 
-def wrap(text: str, width: int) -> list[str]:
+def wrap(text: str, width: int, *, chop: bool = True) -> list[str]:
+    """Without `chop`, a long path or a `command` overflows in one piece, so that it can be copied."""
     if cells(text) <= width:
         return [text]
     lines = [""]
-    for word in re.findall(_WORD, text):
+    for word in re.findall(_WORD if chop else r"\s*`[^`]*`\S*|\s*\S+", text):
         if cells(lines[-1] + word) <= width:
             lines[-1] += word
             continue
         pieces = [word.lstrip()]
-        if cells(pieces[0]) > width:
+        if chop and cells(pieces[0]) > width:
             from rich.cells import chop_cells
 
             pieces = chop_cells(pieces[0], max(width, 2))
@@ -107,7 +108,7 @@ def relative(stamp: str) -> str:
         return "just now"
     if minutes > 60 * 24 * 60:
         return str(times.local_day(stamp))
-    unit, size = ("min", 1) if minutes < 60 else ("hour", 60) if minutes < 24 * 60 else ("day", 24 * 60)
+    unit, size = ("min", 1) if minutes < 60 else ("hour", 60) if minutes < 23.5 * 60 else ("day", 24 * 60)
     count = round(minutes / size)
     span = f"{count} {unit}{'s' * (count > 1 and unit != 'min')}"
     return f"{span} ago" if seconds > 0 else f"in {span}"
