@@ -10,7 +10,7 @@ from longmemo.agents.telling import Teller
 from longmemo.capture.commit import NotSavedError, catch_up
 from longmemo.capture.drafts import safe_text
 from longmemo.capture.hearing import open_session, restore_silence
-from longmemo.core.errors import ReadOnlyError
+from longmemo.core.errors import NewerStoreError, ReadOnlyError
 from longmemo.core.memory import REPO_SCOPE, checked_scope
 from longmemo.recall.block import Line
 from longmemo.store import daemon_link, troubles
@@ -27,7 +27,14 @@ _PATIENCE = 2
 
 def handle(place: Place, agent: str, moment: Moment, host_scope: str | None) -> tuple[str, str]:
     """Returns the context for the model and a notice for the user. Either may be empty."""
-    store = Store(place, patience=_PATIENCE, in_a_hurry=True)
+    try:
+        return _handle(Store(place, patience=_PATIENCE, in_a_hurry=True), agent, moment, host_scope)
+    except NewerStoreError as error:
+        return "", f"Nothing is being remembered. {error}" * (moment.name in ("session_start", "prompt"))
+
+
+def _handle(store: Store, agent: str, moment: Moment, host_scope: str | None) -> tuple[str, str]:
+    place = store.place
     scope = checked_scope(moment.scope or host_scope)
     session_id = safe_text(moment.session[:300], ()) or agent
     failures: list[Exception] = []
@@ -37,6 +44,8 @@ def handle(place: Place, agent: str, moment: Moment, host_scope: str | None) -> 
             return store.recovering(action)
         except ReadOnlyError:
             return None  # The write is held, and the notice says so.
+        except NewerStoreError:
+            raise
         except Exception as error:
             troubles.log(place.home, f"hook {agent} {moment.name}", error)
             failures.append(error)

@@ -6,6 +6,7 @@ import os
 from typing import Self
 
 from longmemo.api.base import PathLike
+from longmemo.api.checking import checking_arguments
 from longmemo.api.context import ContextVerbs
 from longmemo.api.copies import CopyVerbs
 from longmemo.api.files import FileVerbs
@@ -25,6 +26,7 @@ from longmemo.store.store import Store
 __all__ = ["Hit", "LongMemo", "LongMemoError", "Memory", "ReadOnlyError", "UsageError"]
 
 
+@checking_arguments
 class LongMemo(
     ContextVerbs,
     CopyVerbs,

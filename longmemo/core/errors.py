@@ -23,5 +23,12 @@ class StoreBusyError(LongMemoError):
     """Another process kept a lock for longer than this one may wait."""
 
 
+class NewerStoreError(LongMemoError):
+    """A later version wrote the store, so this one leaves it alone."""
+
+    def __init__(self) -> None:
+        super().__init__("This store was written by a newer LongMemo. Upgrade LongMemo; the store is untouched.")
+
+
 class UnavailableError(LongMemoError):
     """A model or a vocabulary cannot be had; everything that does not need it goes on."""

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from longmemo.core import times
-from longmemo.core.errors import LongMemoError
+from longmemo.core.errors import NewerStoreError
 from longmemo.store.sqlite import run_script, transaction
 
 # The scripts in schema/ whose names begin with a version lead up to it. A released script is never edited.
@@ -20,7 +20,7 @@ def migrate(db: sqlite3.Connection) -> None:
         return int(db.execute("PRAGMA user_version").fetchone()[0])
 
     if version() > _VERSION:
-        raise LongMemoError("This store's local.db was written by a newer LongMemo. Upgrade; the store is untouched.")
+        raise NewerStoreError
     if version() < _VERSION:
         with transaction(db):
             found = version()

@@ -1,16 +1,15 @@
 """The rounds of upkeep: after a write, in the daemon, and on `index`."""
 
 import logging
+import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from longmemo.capture.commit import catch_up
-from longmemo.capture.extraction import extract
-from longmemo.capture.second_pass import second_pass
 from longmemo.core.errors import LongMemoError, ReadOnlyError, UnavailableError
 from longmemo.core.progress import Progress, silent
 from longmemo.providers import local_model, tokens
-from longmemo.store import daemon_link, sessions
+from longmemo.store import daemon_link, sessions, sqlite
 from longmemo.store.store import Store
 from longmemo.upkeep import following
 from longmemo.upkeep.embedding import Meaning, backlog, is_remote, model_of
@@ -57,7 +56,7 @@ def follow_git(store: Store, progress: Progress = silent) -> None:
 def after_write(store: Store, *, spooled: bool = False) -> None:
     if spooled:
         _log.warning(SAVED_ASIDE)
-    elif notice := daily_notice(store):
+    elif notice := store.recovering(lambda: daily_notice(store)):
         _log.warning("%s", notice)
     if store.place.root and daemon_link.allowed():
         daemon_link.ask_or_start(store.place, {"do": "upkeep"}, timeout=1)
@@ -70,13 +69,13 @@ def after_removal(store: Store) -> None:
     if store.writable:
         _update_views_now(store)
         with _only_warning():
-            follow_git(store)
+            store.recovering(lambda: follow_git(store))
     daemon_link.ask(store.place, {"do": "upkeep"}, timeout=1)
 
 
 def _update_views_now(store: Store) -> None:
     with _only_warning():
-        update_views(store)
+        store.recovering(lambda: update_views(store))
 
 
 @contextmanager
@@ -84,7 +83,9 @@ def _only_warning() -> Iterator[None]:
     """The journal has it all already, so a view that cannot follow fails no command."""
     try:
         yield
-    except (LongMemoError, OSError) as error:
+    except (LongMemoError, OSError, sqlite3.OperationalError) as error:
+        if sqlite.is_damage(error):
+            raise
         _log.warning("A view is behind: %s. Run `longmemo index`.", str(error).rstrip("."))
 
 
@@ -106,7 +107,9 @@ def full_round(
     store: Store, meaning: Meaning, progress: Progress = silent, *, rebuild: bool = False, insists: bool = False
 ) -> None:
     """The upkeep that needs a model. It never downloads one. One who `insists` waits for no batch and no back-off."""
+    from longmemo.capture.extraction import extract
     from longmemo.capture.importers.instructions import import_instructions
+    from longmemo.capture.second_pass import second_pass
 
     sessions.expire(store.local.db, store.config.prompt_days)
     with suppress(ReadOnlyError):  # They are held.
@@ -146,4 +149,4 @@ def download(store: Store, progress: Progress = silent) -> None:
     try:
         tokens.fetch(progress)
     except UnavailableError as error:
-        _log.warning("Token counts are estimates. %s", error)
+        _log.warning("%s", error)
