@@ -1,0 +1,64 @@
+import json
+import re
+import shlex
+import subprocess
+from pathlib import Path
+from urllib.request import urlopen
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+
+
+def commands(page):
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
+    return [shlex.split(line, comments=True) for block in blocks for line in block.splitlines()]
+
+
+@pytest.mark.parametrize("page", ["README.md", "README.zh-CN.md"])
+def test_the_readmes_commands_work(repo, tmp_path, page, request):
+    """The demo and the installation have tests of their own."""
+    if page == "README.md":  # "payments" shares no word with the memory.
+        request.getfixturevalue("with_model")
+    repo.git("init", "-q", "--bare", tmp_path / "origin.git")
+    repo.git("remote", "add", "origin", tmp_path / "origin.git")
+    repo.commit({"src/pay.py": "import stripe\n"})
+    *ours, serve = [words[1:] for words in commands(page) if words[0] == "longmemo"]
+    printed = {words[0]: repo.longmemo(*words).stdout for words in ours}
+
+    assert [name for name in ("recall", "why", "handoff", "sync") if "Stripe" not in printed[name]] == []
+    with subprocess.Popen(
+        [repo.script, *serve, "--port", "0", "--no-open", "--json"], cwd=repo.root, stdout=-1
+    ) as server:
+        try:
+            address = json.loads(server.stdout.readline())["url"]
+            with urlopen(address) as reply:
+                assert b"LongMemo" in reply.read()
+        finally:
+            server.kill()
+
+
+def test_the_chinese_quick_start_says_what_happens(repo):
+    for prompt in ("数据库用 PostgreSQL", "记住：周二发版", "这个别记：测试环境用 MySQL", "搞定了"):
+        repo.prompt(prompt)
+    assert (repo.texts(kind="decision"), repo.texts(kind="fact")) == (["数据库用 PostgreSQL"], ["周二发版"])
+    assert repo.memory.sessions()[0]["operations"]["milestone"] == 1
+    assert "PostgreSQL" in repo.prompt("继续上次的工作", session="two")
+
+
+def test_every_link_leads_somewhere_and_every_page_is_listed():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+        return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    broken = []
+    for page in PAGES:
+        prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+        for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+            target = page.parent / name if name else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {name}#{anchor}")
+    assert broken == []
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    assert [page.name for page in ROOT.glob("docs/*.md") if f"docs/{page.name}" not in readme] == []
