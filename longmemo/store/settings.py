@@ -8,6 +8,7 @@ from longmemo.core.config import CONFIG_NAME, SETTINGS, Config, Parsed, parse_co
 from longmemo.core.decoding import decode
 from longmemo.core.errors import LongMemoError
 from longmemo.store import files
+from longmemo.store.bounded import read_at_most
 from longmemo.store.local import Local
 from longmemo.store.place import Place
 
@@ -30,8 +31,9 @@ def load_config(place: Place) -> Parsed:
     """With errors, the settings are the last good ones: a typo must not switch off an opt-out or a secret pattern."""
     last_good = os.path.join(place.home, "config.last-good")
     try:
-        data = files.read_bytes(config_path(place))
-        text = "{}" if data is None else decode(data, CONFIG_NAME)
+        text = "{}"
+        with suppress(FileNotFoundError, NotADirectoryError, IsADirectoryError), open(config_path(place), "rb") as file:
+            text = decode(read_at_most(file, CONFIG_NAME, 1), CONFIG_NAME)
         parsed = parse_config(text)
     except (LongMemoError, OSError) as error:
         text, parsed = "", Parsed(Config(), (str(error),))

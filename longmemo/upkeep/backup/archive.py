@@ -16,7 +16,7 @@ _MARKS = (b"age-encryption.org/", b"-----BEGIN AGE ENCRYPTED FILE-----")
 _FOR_A_KEY = re.compile(rb"age-encryption\.org/v1\n-> (X25519|ssh-|mlkem|piv-)")
 _BY_HAND = "Nothing was changed. Open it with `age -d`, and restore what that writes."
 _GZIP = b"\x1f\x8b"
-_LARGEST = 2_000_000_000  # About two million memories.
+LARGEST = 2_000_000_000  # About two million memories.
 
 
 def is_encrypted(data: bytes) -> bool:
@@ -72,7 +72,7 @@ def _decrypted(data: bytes, name: str, passphrase: str) -> bytes:
 def _unzipped(data: bytes, name: str) -> bytes:
     stream = zlib.decompressobj(wbits=31)
     try:
-        plain = stream.decompress(data, _LARGEST)
+        plain = stream.decompress(data, LARGEST)
     except zlib.error:
         plain = b""
     if not stream.eof:

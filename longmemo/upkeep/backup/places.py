@@ -84,6 +84,8 @@ def _target(path: str) -> str:
 def _read(store: Store, source: str, passphrase: str | None, progress: Progress) -> list[Event]:
     if namespace := supermemory.namespace_of(source):
         return supermemory.download(store, namespace, progress)
+    if os.path.isfile(source) and os.path.getsize(source) > archive.LARGEST:
+        raise LongMemoError(f"{source} is larger than 2 GB, so it is no backup. Give one that `longmemo backup` wrote.")
     data = files.read_bytes(source)
     if data is None:
         raise LongMemoError(f"{source} is not a file. Give one that `longmemo backup` wrote, or supermemory:NAME.")
