@@ -1,4 +1,4 @@
-"""REST under load: python benchmarks/rest.py FOLDER [--scopes 1000] [--memories 100000] [--clients 16]
+"""REST under load: python benchmarks/rest.py FOLDER [--scopes 1000] [--memories 100000] [--clients 16] [--seconds 40]
 
 Clients recall and write in users' scopes without pause, first through `LongMemo` in this process and then through
 `longmemo serve`, each user with a confined token. It exits 1 on any error, lost write or result from another scope, or
@@ -11,6 +11,7 @@ import json
 import os
 import random
 import secrets
+import shutil
 import subprocess
 import sys
 import threading
@@ -33,6 +34,7 @@ from longmemo.store.store import Store
 Found = dict[str, Any]
 
 MOST_RATIO = 3
+MOST_CALLS_A_SECOND = 500
 WRITE_SHARE = 0.1
 
 
@@ -54,6 +56,7 @@ class Tally:
 
 def build(root: Path, scopes: int, memories: int) -> None:
     """Every text ends with its owner's tag, so that a leak shows even if the `scope` field were wrong."""
+    shutil.rmtree(root, ignore_errors=True)  # An interrupted build would pass for a smaller store.
     root.mkdir(parents=True)
     with open(rows := root.with_suffix(".jsonl"), "w", encoding="utf-8") as file:
         for number, row in enumerate(Corpus().rows(memories)):
@@ -61,6 +64,14 @@ def build(root: Path, scopes: int, memories: int) -> None:
             file.write(json.dumps(row | {"scope": scope, "text": f"{row['text']} [{scope}]"}) + "\n")
     with LongMemo.init(root) as memory:
         memory.import_(rows)
+    root.with_suffix(".built").touch()
+
+
+@contextmanager
+def stage(name: str) -> Iterator[None]:
+    began = time.perf_counter()
+    yield
+    print(f"{name} took {time.perf_counter() - began:.0f} s.", file=sys.stderr)
 
 
 def in_process(memory: LongMemo) -> Door:
@@ -116,12 +127,14 @@ def plan(known: dict[str, list[str]], seed: int, count: int) -> list[tuple[str, 
     return steps
 
 
-def load(door: Door, steps: list[tuple[str, str, bool]], clients: int) -> Tally:
-    tally = Tally()
+def load(door: Door, steps: list[tuple[str, str, bool]], clients: int, seconds: float) -> Tally:
+    """Takes the steps in order, until the time is up."""
+    tally, began = Tally(), time.perf_counter()
 
     def take(step: tuple[str, str, bool]) -> None:
         scope, text, is_write = step
-        start = time.perf_counter()
+        if (start := time.perf_counter()) > began + seconds:
+            return
         try:
             if is_write:
                 text = f"{text} {secrets.randbelow(10**9)} [{scope}]"
@@ -132,7 +145,6 @@ def load(door: Door, steps: list[tuple[str, str, bool]], clients: int) -> Tally:
             tally.errors.append(repr(error))
         (tally.write_ms if is_write else tally.recall_ms).append(1000 * (time.perf_counter() - start))
 
-    began = time.perf_counter()
     with ThreadPoolExecutor(clients) as pool:
         list(pool.map(take, steps))
     tally.seconds = time.perf_counter() - began
@@ -159,24 +171,26 @@ def report(name: str, tally: Tally, root: Path) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
-    for name, default in (("scopes", 1000), ("memories", 100_000), ("clients", 16), ("requests", 4000)):
+    for name, default in (("scopes", 1000), ("memories", 100_000), ("clients", 16), ("seconds", 40)):
         parser.add_argument(f"--{name}", type=int, default=default)
     parser.add_argument("--keyword-only", action="store_true", help="use no model, which spares embedding the store")
     asked = parser.parse_args()
     root = asked.folder.resolve() / f"{asked.scopes}-{asked.memories}"
     os.environ.update(LONGMEMO_HOME=str(root.parent / "home"), LONGMEMO_DAEMON="0")
     os.environ.update({"LONGMEMO_MODEL": "off"} if asked.keyword_only else {})
-    if not root.exists():
-        build(root, asked.scopes, asked.memories)
+    if not root.with_suffix(".built").exists():
+        with stage("Importing"):
+            build(root, asked.scopes, asked.memories)
     memory, scopes = LongMemo.open(root), [f"user:{number}" for number in range(asked.scopes)]
-    memory.index()
+    with stage("Indexing"):
+        memory.index()
     known = {scope: [each.text for each in memory.list(scope=scope, limit=20)] for scope in scopes}
-    warm_up, steps = plan(known, 0, 5 * asked.clients), plan(known, 1, asked.requests)
+    warm_up, steps = plan(known, 0, 5 * asked.clients), plan(known, 1, MOST_CALLS_A_SECOND * asked.seconds)
     os.environ["LONGMEMO_DAEMON"] = "1"  # As users have it.
 
     def measure(door: Door) -> Tally:
-        load(door, warm_up, asked.clients)
-        return load(door, steps, asked.clients)
+        load(door, warm_up, asked.clients, asked.seconds)
+        return load(door, steps, asked.clients, asked.seconds)
 
     try:
         direct = measure(in_process(memory))

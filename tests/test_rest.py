@@ -13,8 +13,10 @@ from hypothesis import strategies as st
 from serving import TOKEN, Client, serving
 
 from longmemo import LongMemo
+from longmemo.core.errors import LongMemoError
 from longmemo.servers.web.access import Grant, Tokens
 from longmemo.servers.web.guard import MAX_BODY
+from longmemo.servers.web.running import Server
 
 
 @pytest.fixture
@@ -356,6 +358,5 @@ def test_serve_never_prints_a_token_that_it_was_given(repo):
 def test_a_busy_port_names_the_fix(repo):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
-        said = repo.longmemo("serve", "--port", port, exit_code=1).stderr
-    assert f"Port {port} is in use" in said
-    assert "--port 0" in said
+        with pytest.raises(LongMemoError, match=f"Port {port} is in use.*--port 0"):
+            Server(str(repo.root), port, TOKEN)

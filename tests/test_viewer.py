@@ -26,7 +26,7 @@ def browser():
     if chromium is None:
         (pytest.fail if os.environ.get("CI_NEEDS_ALL") else pytest.skip)("There is no `chromium` on PATH.")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE.split())
+        yield playwright.chromium.launch(executable_path=chromium, args=[*OFFLINE.split(), "--disable-gpu"])
 
 
 @pytest.fixture
