@@ -277,6 +277,14 @@ def test_only_a_relevant_lesson_comes_first(repo):
     assert repo.texts("check the stripe webhook signature", min_score=0) == [lesson.text, decision.text, aside.text]
 
 
+def test_many_lessons_do_not_push_out_the_best_match(repo):
+    decision = repo.add("Stripe webhooks are verified by their signature", "decision")
+    for fault in ("arrive twice", "arrive late", "time out", "come out of order", "be replayed"):
+        repo.add(f"Webhooks from Stripe can {fault}, so plan for it", "lesson")
+
+    assert repo.texts("stripe webhooks").index(decision.text) == 3
+
+
 def test_an_episode_fades_and_a_decision_does_not(repo):
     for kind in ("episode", "decision"):
         repo.add("Rotated the alpha certificate", kind, at=ago(400))

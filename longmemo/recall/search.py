@@ -16,6 +16,8 @@ from longmemo.recall.vector import VectorSearch
 from longmemo.store import memories, search_index
 from longmemo.store.store import Store
 
+_LEADING_LESSONS = 3  # More would crowd out the best match.
+
 
 def search(store: Store, query: Query, vectors: VectorSearch | None) -> list[Hit]:
     """The current memories that bear on a query: relevant lessons first, then the rest from the best down."""
@@ -43,7 +45,8 @@ def _hits(store: Store, query: Query, channels: Channels, ranking: Ranking) -> I
         return channels.candidates[ranked.seq].kind == "lesson" and ranked.own_score >= DEFAULT_MIN_SCORE
 
     passed = [ranked for ranked in ranking.ranked() if ranked.score >= query.min_score]
-    passed.sort(key=is_relevant_lesson, reverse=True)
+    leading = {ranked.seq for ranked in islice(filter(is_relevant_lesson, passed), _LEADING_LESSONS)}
+    passed.sort(key=lambda ranked: ranked.seq not in leading)
     if query.most_archived is not None:
         archived = [ranked for ranked in passed if channels.candidates[ranked.seq].tier == "archived"]
         relevant = [ranked for ranked in archived if ranked.own_score >= query.min_score]

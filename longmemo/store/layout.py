@@ -11,6 +11,7 @@ from longmemo.store import files
 from longmemo.store.place import Place
 
 MARK = "<!-- longmemo:view"
+LARGEST_VIEW = 10_000_000  # Above any that we write. A larger file is somebody else's.
 STATE_FILE = "SESSION-STATE.md"
 SUMMARY_FILE = "MEMORY.md"
 KIND_FILES = {"lesson": "lessons.md", "procedure": "procedures.md"}
@@ -109,11 +110,13 @@ def _is_marked(head: bytes) -> bool:
 
 
 def _head(path: str) -> bytes | None:
-    """Its first bytes in any encoding, without a byte order mark. None for a link or a folder."""
+    """Its first bytes in any encoding, without a byte order mark. None for a link, a folder or a huge file."""
     if os.path.islink(path) or os.path.isdir(path):
         return None
     try:
         with open(path, "rb") as file:
+            if os.fstat(file.fileno()).st_size > LARGEST_VIEW:
+                return None
             head = file.read(_HEAD).replace(b"\0", b"")
     except (FileNotFoundError, NotADirectoryError):
         return b""

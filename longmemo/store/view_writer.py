@@ -9,7 +9,7 @@ from longmemo.core.headings import section_of
 from longmemo.core.outline import Entry, entries, fingerprint, with_steps
 from longmemo.core.phrases import phrase
 from longmemo.store import files, swapping, view_rows
-from longmemo.store.layout import MARK, Layout
+from longmemo.store.layout import LARGEST_VIEW, MARK, Layout
 from longmemo.store.place import Place
 from longmemo.store.sqlite import transaction
 from longmemo.store.store import Store
@@ -63,6 +63,8 @@ def lost_its_mark(store: Store, place: Place, name: str) -> bool:
     """True for a view that someone wrote over from scratch, and false where git put a file in its place."""
     row, path = _row(store, place, name), os.path.join(place.root or "", name)
     if not (row and row.page) or os.path.islink(path) or not os.path.isfile(path):
+        return False
+    if os.path.getsize(path) > LARGEST_VIEW:
         return False
     from longmemo.store.git import offline
 

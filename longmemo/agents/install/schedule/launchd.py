@@ -22,7 +22,9 @@ def apply(job: Job, *, wanted: bool, dry_run: bool) -> list[str]:
 
 
 def _load(path: Path, plist: bytes | None) -> None:
-    domain = f"gui/{os.getuid() if sys.platform != 'win32' else 0}"
+    domain = "gui/0"
+    if sys.platform != "win32":
+        domain = f"gui/{os.getuid()}"
     call("launchctl", "bootout", f"{domain}/{path.stem}")  # It fails if none is loaded, which is as good.
     path.unlink(missing_ok=True)
     if plist is not None:
