@@ -13,7 +13,7 @@ def test_a_correction_keeps_the_old_value_in_history(repo):
     repo.memory.set_profile("Tech-Stack", "Python, Django")
     repo.memory.set_profile("stack", "Python, Django")
 
-    assert "stack       Python, Django" in repo.longmemo("profile").stdout
+    assert "stack  Python, Django" in repo.longmemo("profile").stdout
     history = repo.json("profile", "stack", "--history")["results"]
     assert [each["value"] for each in history] == ["Python, Django", "Go, gRPC", "Python, Django"]
     assert [each["until"] for each in history] == [history[1]["at"], history[2]["at"], None]

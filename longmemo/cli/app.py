@@ -72,6 +72,8 @@ def run() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
+    if "_LONGMEMO_COMPLETE" in os.environ:  # typer would wrap a long description, and fish offer its second line.
+        os.environ["TERMINAL_WIDTH"] = "10000"
     logging.getLogger("longmemo").addHandler(_Notices())
     try:
         sys.exit(app(prog_name="longmemo", windows_expand_args=False, standalone_mode=False))

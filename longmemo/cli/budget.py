@@ -5,7 +5,15 @@ from typing import Annotated, Any
 import typer
 
 from longmemo.api import LongMemo
-from longmemo.cli.output import Json, out, print_fields, print_json, say
+from longmemo.cli.options import (
+    Json,
+)
+from longmemo.cli.output import (
+    out,
+    print_fields,
+    print_json,
+    say,
+)
 from longmemo.store import ledger
 
 app = typer.Typer()
@@ -13,7 +21,7 @@ app = typer.Typer()
 
 @app.callback(invoke_without_command=True)
 def budget(context: typer.Context, as_json: Json = False) -> None:
-    """Show spending against the daily and monthly limits, and what was saved.
+    """Show spending against the limits, and what was saved.
 
     Example: longmemo budget --json
     """

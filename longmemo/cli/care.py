@@ -68,7 +68,10 @@ def index(
     if published:
         out("Published {added:,} vectors and removed {removed:,}; the team has {rows:,}.".format_map(published))
     counts = {"memory": found["memories"], "git note": found["notes"]["events"], "vector": found["vectors"]["rows"]}
-    return out(f"Up to date: {', '.join(counted(count, noun) for noun, count in counts.items())}.")
+    held = ", ".join(counted(count, noun) for noun, count in counts.items())
+    if (pending := found["vectors"]["pending"]) and found["vectors"]["model"] != "off":
+        return out(f"Indexed {held}. There is no vector yet for {counted(pending, 'memory')}.")
+    return out(f"Up to date: {held}.")
 
 
 def check(as_json: Json = False) -> None:

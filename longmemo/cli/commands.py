@@ -115,7 +115,8 @@ class _Group(TyperGroup):
 
 class Root(_Group):
     def __init__(self, **settings: Any) -> None:
-        super().__init__(**settings | {"commands": _OnDemand()})
+        settings["commands"] = _OnDemand()
+        super().__init__(**settings)
 
     def get_help(self, ctx: Any) -> str:
         from longmemo.cli.help import root_help

@@ -6,13 +6,21 @@ from typing import Annotated
 import typer
 
 from longmemo.cli.opening import open_scope
-from longmemo.cli.output import Json, Scope, out, print_json, say
-from longmemo.cli.records import app as records
-from longmemo.core import times
+from longmemo.cli.options import (
+    Json,
+    Scope,
+)
+from longmemo.cli.output import (
+    counted,
+    out,
+    print_json,
+    print_table,
+    say,
+    short_id,
+    when,
+)
 from longmemo.core.memory import SHORT_ID
 from longmemo.store.bounded import read_at_most
-
-__all__ = ["compress", "heartbeat", "records", "snapshots"]
 
 snapshots = typer.Typer()
 
@@ -25,7 +33,7 @@ def compress(
     max_tokens: Annotated[int, typer.Option(help="The most that the whole result may hold.")] = 8000,
     keep_recent: Annotated[int, typer.Option(help="How many of the last messages stay whole.")] = 10,
     task: Annotated[str | None, typer.Option(help="The summary's goal. The default is the first request.")] = None,
-    output: Annotated[str | None, typer.Option(help="Write the result to this file.")] = None,
+    output: Annotated[str | None, typer.Option(help="Write the result to this file.", metavar="FILE")] = None,
     scope: Scope = None,
     as_json: Json = False,
 ) -> None:
@@ -86,16 +94,20 @@ def list_(scope: Scope = None, as_json: Json = False) -> None:
     found = open_scope(scope).snapshots(scope=scope)
     if as_json:
         return print_json({"results": found})
-    for one in found:
-        when = f"{times.local(one['time']):%Y-%m-%d %H:%M}"
-        out(f"{one['id'][:SHORT_ID]}  {when}  {one['level']:<8}  {one['tokens']:>9,} tokens  {one['source']}")
+    rows = [
+        (short_id(one["id"]), when(one["time"]), one["level"], counted(one["tokens"], "token"), one["source"])
+        for one in found
+    ]
+    print_table(rows, ("ID", "WHEN", "LEVEL", "SIZE", "SOURCE"))
     return None if found else say("No snapshots. `longmemo heartbeat` takes one from 70% of the window on.")
 
 
 @snapshots.command()
 def restore(
     id: Annotated[str | None, typer.Argument(help="Its id, or the start of it. The default is the newest.")] = None,
-    output: Annotated[str | None, typer.Option(help="A file for its messages, or a new folder for its files.")] = None,
+    output: Annotated[
+        str | None, typer.Option(help="A file for its messages, or a new folder for its files.", metavar="PATH")
+    ] = None,
     state: Annotated[bool, typer.Option("--state", help="Also put its task, to-dos and blockers back.")] = False,
     scope: Scope = None,
     as_json: Json = False,

@@ -7,7 +7,19 @@ from typing import Annotated
 import typer
 
 from longmemo.cli.opening import open_scope
-from longmemo.cli.output import Json, is_interactive, out, print_json, progress_bars, say
+from longmemo.cli.options import (
+    Json,
+    choice,
+    scope_option,
+)
+from longmemo.cli.output import (
+    counted,
+    is_interactive,
+    out,
+    print_json,
+    progress_bars,
+    say,
+)
 from longmemo.core.errors import UsageError
 from longmemo.core.memory import GLOBAL_SCOPE
 
@@ -15,9 +27,11 @@ _PLACE = "An archive's file name, or supermemory:NAME."
 
 
 def export(
-    format: Annotated[str, typer.Option(help="json, which `import` restores whole, or markdown.")] = "json",
-    output: Annotated[str | None, typer.Option(help="The file to write. The default is stdout.")] = None,
-    scope: Annotated[str | None, typer.Option(help="Only this scope. JSON otherwise holds them all.")] = None,
+    format: Annotated[str, choice("json, which `import` restores whole, or markdown.", ("json", "markdown"))] = "json",
+    output: Annotated[
+        str | None, typer.Option(help="The file to write. The default is stdout.", metavar="FILE")
+    ] = None,
+    scope: Annotated[str | None, scope_option("Only this scope. JSON otherwise holds them all.")] = None,
     as_json: Json = False,
 ) -> None:
     """Write memory out as JSON or Markdown.
@@ -44,7 +58,9 @@ def backup(
 ) -> None:
     """Back up to an encrypted archive or to SuperMemory.
 
-    The passphrase is asked for, or read from LONGMEMO_PASSPHRASE. Example: longmemo backup ~/shop.age
+    The passphrase is asked for, or read from LONGMEMO_PASSPHRASE.
+
+    Example: longmemo backup ~/shop.age
     """
     memory = open_scope(GLOBAL_SCOPE if everywhere else None)
     passphrase = _ask_passphrase(to, to_write=True)
@@ -52,13 +68,15 @@ def backup(
         result = memory.backup(to, passphrase=passphrase, progress=progress)
     if as_json:
         return print_json(result)
-    return out(f"{to} holds {result['memories']:,} memories; {result['sent']:,} events were written.")
+    return out(f"{to} holds {counted(result['memories'], 'memory')}; {counted(result['sent'], 'event')} written.")
 
 
 def restore(source: Annotated[str, typer.Argument(help=_PLACE)], as_json: Json = False) -> None:
     """Merge a backup into this memory.
 
-    Nothing here is overwritten, and what you forgot stays forgotten. Example: longmemo restore ~/shop.age
+    Nothing here is overwritten, and what you forgot stays forgotten.
+
+    Example: longmemo restore ~/shop.age
     """
     memory = open_scope(None)
     passphrase = _ask_passphrase(source, to_write=False)
@@ -66,7 +84,7 @@ def restore(source: Annotated[str, typer.Argument(help=_PLACE)], as_json: Json =
         result = memory.restore(source, passphrase=passphrase, progress=progress)
     if as_json:
         return print_json(result)
-    return out(f"Restored {result['added']:,} memories; {result['known']:,} were there already.")
+    return out(f"Restored {counted(result['added'], 'memory')}; {result['known']:,} were there already.")
 
 
 def _ask_passphrase(place: str, *, to_write: bool) -> str | None:

@@ -1,6 +1,5 @@
 """`longmemo history` and `longmemo graph`. networkx is imported only by the commands that use it."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -112,7 +111,9 @@ def dependents(id: Id, scope: Scope = None, as_json: Json = False) -> None:
 @app.command()
 def export(
     format: Annotated[str, choice("mermaid, dot, graphml or json.", _FORMATS)] = "mermaid",
-    output: Annotated[Path | None, typer.Option(help="The file to write. The default is stdout.")] = None,
+    output: Annotated[
+        str | None, typer.Option(help="The file to write. The default is stdout.", metavar="FILE")
+    ] = None,
     scope: Scope = None,
     as_json: Annotated[bool, typer.Option("--json", help="The same as --format json.")] = False,
 ) -> None:
@@ -121,10 +122,11 @@ def export(
     Example: longmemo graph export --format dot --output memory.dot
     """
     from longmemo.recall.graph_formats import render
+    from longmemo.upkeep.backup.places import save
 
     graph = open_scope(scope).graph(scope=scope)
     text = render(graph, "json" if as_json else format)
     if output is None:
         return out(text.removesuffix("\n"))
-    output.write_bytes(text.encode())
+    save(output, text.encode())
     return say(f"Wrote {len(graph):,} nodes and {graph.number_of_edges():,} edges to {output}.")

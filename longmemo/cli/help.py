@@ -32,7 +32,7 @@ def page(command: Any, path: str) -> Page:
     words += [_name(each) for each in options if each.required]
     if isinstance(command, TyperGroup):
         words.append("[COMMAND]" if command.invoke_without_command else "COMMAND")
-    parameters = [(_name(each), _meaning(each)) for each in (*arguments, *options)]
+    parameters = [(_name(each), _meaning(each)) for each in arguments + options]
     return Page(summary, paragraphs, " ".join([*words, "[OPTIONS]"]), parameters, examples)
 
 

@@ -29,6 +29,7 @@ def scope_option(help: str) -> Any:
 
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+AlwaysJson = Annotated[bool, typer.Option("--json", help="It speaks JSON with or without this.")]
 Scope = Annotated[str | None, scope_option(SCOPE_HELP)]
 Id = Annotated[str, typer.Argument(help=ID_HELP, autocompletion=completion.ids)]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would change, and change nothing.")]

@@ -52,7 +52,8 @@ def print_table(rows: Sequence[Row], heading: Sequence[str] = (), indent: str = 
     """Only a person is shown the heading: in a pipe, every line is a result."""
     stream = sys.stderr if err else sys.stdout
     if rows and heading and stream.isatty():
-        rows = [[Styled(name, DIM) for name in heading], *rows]
+        used = map(any, zip(*rows, strict=True))
+        rows = [[Styled(name * is_used, DIM) for name, is_used in zip(heading, used, strict=True)], *rows]
     if rows:
         print("\n".join(terminal.table(rows, stream, terminal.width_of(stream), indent)), file=stream, flush=True)
 

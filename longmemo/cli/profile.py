@@ -5,7 +5,21 @@ from typing import Annotated, Any
 import typer
 
 from longmemo.cli.opening import open_scope
-from longmemo.cli.output import Json, Scope, memory_row, out, print_json, print_memory, say
+from longmemo.cli.options import (
+    Json,
+    Scope,
+    id_option,
+)
+from longmemo.cli.output import (
+    memory_cells,
+    out,
+    print_json,
+    print_memory,
+    print_table,
+    say,
+    short_id,
+)
+from longmemo.cli.terminal import Row
 from longmemo.core import times
 from longmemo.core.describe import one_line
 from longmemo.core.errors import UsageError
@@ -16,12 +30,12 @@ from longmemo.core.profile_fields import field_name
 def profile(
     field: Annotated[str | None, typer.Argument(help="stack, language, style, a pattern, or a name of yours.")] = None,
     value: Annotated[str | None, typer.Argument(help="Its new value.")] = None,
-    supersedes: Annotated[list[str] | None, typer.Option(help="The id of a learned memory that it corrects.")] = None,
+    supersedes: Annotated[list[str] | None, id_option("A learned memory that it corrects. Repeatable.")] = None,
     history: Annotated[bool, typer.Option("--history", help="Show the earlier values too.")] = False,
     scope: Scope = None,
     as_json: Json = False,
 ) -> None:
-    """Show or correct your stack, language, working style and observed patterns.
+    """Show or correct your stack, language and working style.
 
     Example: longmemo profile stack "Python, FastAPI, PostgreSQL"
     """
@@ -49,24 +63,27 @@ def profile(
 
 
 def _print_profile(found: dict[str, Any]) -> None:
-    sections = {
+    sections: dict[str, list[Row]] = {
         "Profile": [
-            f"{name:<10}  {one_line(each['value'], 2000)} [{(each['id'] or 'observed')[:SHORT_ID]}]"
+            (name, f"{one_line(each['value'], 2000)} [{(each['id'] or 'observed')[:SHORT_ID]}]")
             for name, each in found["fields"].items()
         ],
-        "Learned from what you said": [memory_row(Memory.from_json(memory)) for memory in found["learned"]],
-        "Observed": [f"{pattern['name']:<10}  {pattern['text']}" for pattern in found["patterns"]],
+        "Learned from what you said": [memory_cells(Memory.from_json(memory)) for memory in found["learned"]],
+        "Observed": [(pattern["name"], pattern["text"]) for pattern in found["patterns"]],
     }
-    if shown := "\n\n".join("\n  ".join([title, *rows]) for title, rows in sections.items() if rows):
-        out(shown)
-    else:
+    for number, title in enumerate(title for title, rows in sections.items() if rows):
+        out("\n" * bool(number) + title)
+        print_table(sections[title], indent="  ")
+    if not any(sections.values()):
         say('Nothing is known yet. Set a field, as in `longmemo profile stack "Python, FastAPI"`.')
 
 
 def _print_history(versions: list[dict[str, Any]], as_json: bool) -> None:
     if as_json:
         return print_json({"results": versions})
+    rows = []
     for each in versions:
         held = f"{times.local_day(each['at'])} to {times.local_day(each['until']) if each['until'] else 'now'}"
-        out(f"{each['id'][:SHORT_ID]}  {each['field']:<10}  {held:<24}  {one_line(each['value'], 2000)}")
+        rows.append((short_id(each["id"]), each["field"], held, one_line(each["value"], 2000)))
+    print_table(rows, ("ID", "FIELD", "HELD", "VALUE"))
     return None if versions else say("No value has been set.")

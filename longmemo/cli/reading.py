@@ -7,16 +7,34 @@ import typer
 
 from longmemo.api import LongMemo
 from longmemo.cli.opening import open_scope
-from longmemo.cli.output import Json, Scope, memory_row, out, print_fields, print_json, print_memories, say
+from longmemo.cli.options import (
+    Id,
+    Json,
+    Scope,
+    choice,
+    time_option,
+)
+from longmemo.cli.output import (
+    MEMORY_COLUMNS,
+    memory_cells,
+    out,
+    print_fields,
+    print_json,
+    print_memories,
+    print_table,
+    remark,
+    say,
+)
+from longmemo.cli.terminal import Row
 from longmemo.core import times
-from longmemo.core.memory import TYPES
+from longmemo.core.memory import KINDS, TYPES
 from longmemo.providers import tokens
 
-Kind = Annotated[str | None, typer.Option(help="Only this kind, such as decision or lesson.")]
-Type = Annotated[str | None, typer.Option("--type", help=f"Only this type: {', '.join(TYPES)}.")]
+Kind = Annotated[str | None, choice("Only this kind, such as decision or lesson.", KINDS)]
+Type = Annotated[str | None, choice(f"Only this type: {', '.join(TYPES)}.", tuple(TYPES))]
 Limit = Annotated[int | None, typer.Option(help="The most results to show.")]
-Since = Annotated[str | None, typer.Option(help='Only what began then or later, such as 2026-03-01 or "last week".')]
-Until = Annotated[str | None, typer.Option(help="Only what began by then.")]
+Since = Annotated[str | None, time_option('Only what began then or later, such as 2026-03-01 or "last week".')]
+Until = Annotated[str | None, time_option("Only what began by then.")]
 
 
 def recall(
@@ -25,7 +43,7 @@ def recall(
     kind: Kind = None,
     type: Type = None,
     scope: Scope = None,
-    as_of: Annotated[str | None, typer.Option(help="Answer with what held at this time.")] = None,
+    as_of: Annotated[str | None, time_option("Answer with what held at this time.")] = None,
     since: Since = None,
     until: Until = None,
     min_score: Annotated[float | None, typer.Option(help="The least relevance, from 0 to 1.")] = None,
@@ -53,10 +71,13 @@ def recall(
     )
     if as_json:
         return print_json({"results": [hit.to_json(explain) for hit in hits]})
+    heading = ("SCORE", *MEMORY_COLUMNS)
+    rows: list[Row] = []
     for hit in hits:
-        out(f"{hit.score:.2f}  {memory_row(hit.memory, hit.text, 500)}")
+        rows.append((f"{hit.score:.2f}", *memory_cells(hit.memory, hit.text)))
         for channel, gave in hit.explain.items() if explain else ():
-            out(f"      {channel}: {json.dumps(gave, ensure_ascii=False)}")
+            rows.append(remark(f"{channel}: {json.dumps(gave, ensure_ascii=False)}", len(heading)))
+    print_table(rows, heading)
     return None if hits else say("Nothing relevant. Try other words, or --min-score 0.")
 
 
@@ -78,7 +99,7 @@ def list_(
 
 
 def show(
-    id: Annotated[str, typer.Argument(help="A memory's id, or its first few characters.")],
+    id: Id,
     scope: Scope = None,
     as_json: Json = False,
 ) -> None:
@@ -99,8 +120,12 @@ def show(
 def handoff(
     task: Annotated[str | None, typer.Argument(help="What the subagent is to do.")] = None,
     max_tokens: Annotated[int | None, typer.Option(help="The most that the whole output may hold.")] = None,
-    session: Annotated[str | None, typer.Option(help="The agent session whose task is the current one.")] = None,
-    record: Annotated[list[str] | None, typer.Option(help="Include this record whole. Repeat for more.")] = None,
+    session: Annotated[
+        str | None, typer.Option(help="The agent session whose task is the current one.", metavar="ID")
+    ] = None,
+    record: Annotated[
+        list[str] | None, typer.Option(help="Include this record whole. Repeatable.", metavar="NAME")
+    ] = None,
     scope: Scope = None,
     as_json: Json = False,
 ) -> None:

@@ -8,8 +8,18 @@ import typer
 
 from longmemo.capture.records import TYPES, name_of
 from longmemo.cli.opening import open_scope
-from longmemo.cli.output import Json, Scope, out, print_json, say
-from longmemo.core import times
+from longmemo.cli.options import (
+    Json,
+    Scope,
+    choice,
+)
+from longmemo.cli.output import (
+    out,
+    print_json,
+    print_table,
+    say,
+    when,
+)
 from longmemo.core.decoding import decode
 from longmemo.core.describe import one_line
 from longmemo.core.errors import UsageError
@@ -19,7 +29,7 @@ from longmemo.store.bounded import read_at_most
 app = typer.Typer(no_args_is_help=True)
 
 Name = Annotated[str, typer.Argument(help="The record's name.")]
-Type = Annotated[str | None, typer.Option("--type", help=f"One of {', '.join(TYPES)}.")]
+Type = Annotated[str | None, choice(f"One of: {', '.join(TYPES)}.", TYPES)]
 
 
 @app.callback()
@@ -75,7 +85,9 @@ def list_(type: Type = None, scope: Scope = None, as_json: Json = False) -> None
     found = open_scope(scope).records(type=type, scope=scope)
     if as_json:
         return print_json({"results": [record.to_json() for record in found]})
-    return out("\n".join(map(_row, found))) if found else say("No records. Add one with `longmemo record set`.")
+    rows = [(name_of(record), _terms(record), one_line(record.text, 100)) for record in found]
+    print_table(rows, ("NAME", "TYPE", "TEXT"))
+    return None if found else say("No records. Add one with `longmemo record set`.")
 
 
 @app.command()
@@ -90,5 +102,8 @@ def remove(name: Name, scope: Scope = None, as_json: Json = False) -> None:
 
 
 def _row(record: Memory) -> str:
-    until = f", until {times.local(record.expires):%Y-%m-%d %H:%M}" if record.expires else ""
-    return f"{name_of(record)} ({', '.join(record.tags)}{until}): {one_line(record.text, 100)}"
+    return f"{name_of(record)} ({_terms(record)}): {one_line(record.text, 100)}"
+
+
+def _terms(record: Memory) -> str:
+    return ", ".join(record.tags) + (f", expires {when(record.expires)}" if record.expires else "")

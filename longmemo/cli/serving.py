@@ -5,10 +5,19 @@ from typing import Annotated
 
 import typer
 
-from longmemo.cli.output import Json, Scope, out, say
+from longmemo.cli.options import (
+    AlwaysJson,
+    Json,
+    Scope,
+    scope_option,
+)
+from longmemo.cli.output import (
+    out,
+    say,
+)
 
 
-def mcp(scope: Scope = None) -> None:
+def mcp(scope: Scope = None, as_json: AlwaysJson = False) -> None:
     """Serve memory to an agent as MCP tools, over stdin and stdout.
 
     Example: claude mcp add longmemo -- longmemo mcp
@@ -23,7 +32,7 @@ def serve(
     token: Annotated[
         str | None, typer.Option(envvar="LONGMEMO_TOKEN", help="The Bearer token. The default is a new one.")
     ] = None,
-    scope: Annotated[str | None, typer.Option(help="Confine the token to user:ID, agent:ID or project:NAME.")] = None,
+    scope: Annotated[str | None, scope_option("Confine the token to user:ID, agent:ID or project:NAME.")] = None,
     no_open: Annotated[bool, typer.Option("--no-open", help="Print the link without opening it.")] = False,
     as_json: Json = False,
 ) -> None:

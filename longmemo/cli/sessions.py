@@ -5,8 +5,23 @@ from typing import Annotated, Any
 
 import typer
 
+from longmemo.cli import completion
 from longmemo.cli.opening import open_scope
-from longmemo.cli.output import Json, Scope, memory_row, out, print_json, print_memories, say
+from longmemo.cli.options import (
+    Json,
+    Scope,
+    choice,
+    time_option,
+)
+from longmemo.cli.output import (
+    memory_cells,
+    out,
+    print_json,
+    print_memories,
+    print_table,
+    say,
+    when,
+)
 from longmemo.core import times
 from longmemo.core.describe import one_line
 from longmemo.core.levels import LEVELS, level_of
@@ -17,8 +32,13 @@ from longmemo.store.session_log import TIER_OF
 app = typer.Typer()
 
 Project = Annotated[str | None, typer.Option(help="A name for one line of work, which has sessions of its own.")]
-SessionId = Annotated[str | None, typer.Option(help="A session's id. The default is the latest in this worktree.")]
-Next = Annotated[str | None, typer.Option(help="The step that comes next.")]
+SessionId = Annotated[
+    str | None,
+    typer.Option(
+        help="A session's id, or six or more of its first characters. The default is the latest.", metavar="ID"
+    ),
+]
+Next = Annotated[str | None, typer.Option(help="The step that comes next.", metavar="TEXT")]
 Limit = Annotated[int, typer.Option(help="The most to show.")]
 
 _SECTIONS = {
@@ -50,7 +70,9 @@ def session(context: typer.Context, project: Project = None, scope: Scope = None
 def start(
     task: Annotated[str | None, typer.Argument(help="What the session is for.")] = None,
     project: Project = None,
-    session: Annotated[str | None, typer.Option(help="The id to resume, or to give to a new session.")] = None,
+    session: Annotated[
+        str | None, typer.Option(help="The id to resume, or to give to a new session.", metavar="ID")
+    ] = None,
     new: Annotated[bool, typer.Option("--new", help="Start one even if the last is unfinished.")] = False,
     scope: Scope = None,
     as_json: Json = False,
@@ -67,7 +89,9 @@ def start(
 
 @app.command()
 def log(
-    type: Annotated[str, typer.Argument(help=f"One of: {', '.join(TIER_OF)}.")],
+    type: Annotated[
+        str, typer.Argument(help=f"One of: {', '.join(TIER_OF)}.", autocompletion=completion.among(TIER_OF))
+    ],
     text: Annotated[str, typer.Argument(help="What happened; or the path, or the command.")],
     next: Next = None,
     session: SessionId = None,
@@ -117,9 +141,10 @@ def restore(
     found = open_scope(scope).restore_session(" ".join(what or ()), project=project, scope=scope)
     if as_json:
         return print_json(found)
-    memories = "\n".join(memory_row(Memory.from_json(memory)) for memory in found["memories"])
-    if shown := "\n\n".join(filter(None, (*map(_shown, found["sessions"]), memories))):
-        return out(shown)
+    if found["sessions"]:
+        out("\n\n".join(map(_shown, found["sessions"])) + "\n" * bool(found["memories"]))
+    if found["sessions"] or found["memories"]:
+        return print_table([memory_cells(Memory.from_json(memory)) for memory in found["memories"]])
     days = dict.fromkeys(str(times.local_day(found[end])) for end in ("since", "until") if found[end])
     return say(f"No work is on record{' for ' * bool(days)}{' to '.join(days)}.")
 
@@ -127,8 +152,8 @@ def restore(
 @app.command("list")
 def list_(
     project: Project = None,
-    since: Annotated[str | None, typer.Option(help="Only those at work from this date on.")] = None,
-    until: Annotated[str | None, typer.Option(help="Only those at work up to this date.")] = None,
+    since: Annotated[str | None, time_option("Only those at work from this date on.")] = None,
+    until: Annotated[str | None, time_option("Only those at work up to this date.")] = None,
     limit: Limit = 20,
     scope: Scope = None,
     as_json: Json = False,
@@ -140,9 +165,11 @@ def list_(
     found = open_scope(scope).sessions(project=project, since=since, until=until, limit=limit, scope=scope)
     if as_json:
         return print_json({"results": found})
+    rows = []
     for each in found:
         subject = each["task"] or each["request"] or "".join(each["done"][-1:])
-        out(f"{_heading(each, 'en')}  {one_line(subject, 100)}".rstrip())
+        rows.append((*_particulars(each, "en"), one_line(subject, 100)))
+    print_table(rows, ("ID", "WHEN", "STATUS", "PROJECT", "AGENT", "SUBJECT"))
     return None if found else say("There are no such sessions.")
 
 
@@ -162,8 +189,8 @@ def search(
     found = open_scope(scope).search_sessions(query, type=type, project=project, limit=limit, scope=scope)
     if as_json:
         return print_json({"results": found})
-    for hit in found:
-        out(f"{hit['session']}  {_minute(hit['time'])}  {hit['type']:<10}  {hit['text']}")
+    rows = [(hit["session"], when(hit["time"]), hit["type"], hit["text"]) for hit in found]
+    print_table(rows, ("SESSION", "WHEN", "TYPE", "TEXT"))
     return None if found else say("Nothing in the logs has those words.")
 
 
@@ -172,7 +199,7 @@ def queue(
     message: Annotated[str, typer.Argument(help='What the user said; or "-" to read {"message", "reply"} on stdin.')],
     scope: Annotated[str, typer.Option(help="Whose memory it is: user:ID.")],
     reply: Annotated[str, typer.Argument(help="What the bot answered.")] = "",
-    session: Annotated[str | None, typer.Option(help="The conversation, if a user has several.")] = None,
+    session: Annotated[str | None, typer.Option(help="The conversation, if a user has several.", metavar="ID")] = None,
     as_json: Json = False,
 ) -> None:
     """Save a chat user's message and its reply, at the speed of a hook.
@@ -186,7 +213,7 @@ def queue(
 
 @app.command()
 def memories(
-    level: Annotated[str | None, typer.Option(help="l0 episodes and facts, l1 profile, l2 preferences.")] = None,
+    level: Annotated[str | None, choice("l0 episodes and facts, l1 profile, l2 preferences.", tuple(LEVELS))] = None,
     limit: Annotated[int | None, typer.Option(help="The most to show.")] = None,
     scope: Scope = None,
     as_json: Json = False,
@@ -206,7 +233,7 @@ def memories(
 
 def _shown(recap: dict[str, Any]) -> str:
     language = language_of(filter(None, (recap["task"], recap["request"], *recap["done"], *recap["next"])), "auto")
-    rows = [_heading(recap, language)]
+    rows = ["  ".join(filter(None, _particulars(recap, language)))]
     for key, section in _SECTIONS.items():
         value = ", ".join(recap[key]) if key == "files" else recap[key]
         if value and isinstance(value, str):
@@ -216,10 +243,6 @@ def _shown(recap: dict[str, Any]) -> str:
     return "\n".join(rows)
 
 
-def _heading(recap: dict[str, Any], language: str) -> str:
-    parts = (recap["id"], _minute(recap["last"]), phrase(recap["status"], language), recap["project"], recap["agent"])
-    return "  ".join(filter(None, parts))
-
-
-def _minute(stamp: str) -> str:
-    return f"{times.local(stamp):%Y-%m-%d %H:%M}"
+def _particulars(recap: dict[str, Any], language: str) -> list[str]:
+    status = phrase(recap["status"], language)
+    return [recap["id"], when(recap["last"]), status, recap["project"] or "", recap["agent"] or ""]
