@@ -7,7 +7,6 @@ of the same name in the store, where there is one: a teammate who has not instal
 import os
 import re
 import shlex
-import shutil
 import sys
 import sysconfig
 from collections.abc import Callable, Iterator
@@ -16,6 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from longmemo.agents.git_hook import NAMES
+from longmemo.agents.programs import which
 from longmemo.agents.shipped import shipped
 from longmemo.core.errors import LongMemoError
 from longmemo.store import files
@@ -140,7 +140,7 @@ def _script(place: Place, name: str) -> Path:
 
 
 def _script_text(name: str) -> bytes:
-    found = shutil.which("longmemo", path=sysconfig.get_path("scripts")) or shutil.which("longmemo") or sys.argv[0]
+    found = which("longmemo", sysconfig.get_path("scripts")) or which("longmemo") or sys.argv[0]
     command = shlex.quote(Path(found).absolute().as_posix())
     # A deleted virtual environment must not make every commit complain.
     lines = f'longmemo={command}\n[ -x "$longmemo" ] || longmemo=$(command -v longmemo) || exit 0\n'

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from collections.abc import Iterable
 
 from longmemo.core.errors import LongMemoError
@@ -22,6 +23,8 @@ class GitError(LongMemoError):
 
 
 def environment() -> dict[str, str]:
+    if sys.platform == "win32":  # Or a git.exe that came with the clone would be run. It counts in this process.
+        os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
     kept = {name: value for name, value in os.environ.items() if name not in _LOCAL_VARIABLES}
     return kept | {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
 
@@ -57,7 +60,7 @@ def _run(folder: str, arguments: tuple[str, ...], feed: bytes, timeout: float, v
             capture_output=True,
             timeout=timeout,
         )
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         cause = "git is not on PATH. Install git" if os.path.isdir(folder) else f"{folder} is gone. Restore it"
         raise GitError(f"{cause}, then try again.") from None
     except subprocess.TimeoutExpired:

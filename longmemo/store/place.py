@@ -4,7 +4,7 @@ import os
 import sys
 from typing import NamedTuple
 
-from longmemo.store.files import read_text
+from longmemo.store.files import read_bytes, read_text
 
 NOTES_REF = "refs/notes/longmemo"
 
@@ -26,7 +26,9 @@ class Place(NamedTuple):
     @property
     def worktree(self) -> str:
         """Git's name for a linked worktree, or "." for the main one."""
-        return "." if self.git_dir == self.common_dir else os.path.basename(self.git_dir)
+        if self.git_dir == self.common_dir:
+            return "."
+        return os.fsencode(os.path.basename(self.git_dir)).decode(errors="replace")
 
     def main(self) -> "Place":
         """The main worktree; a bare repository has none, so there each linked one stands for itself."""
@@ -48,7 +50,7 @@ class Place(NamedTuple):
         return self.resolve(head.removeprefix("ref: ")) if head.startswith("ref: ") else head or None
 
     def resolve(self, ref: str) -> str | None:
-        if loose := read_text(os.path.join(self.common_dir, ref)):
+        if loose := read_text(ref_path(self.common_dir, ref)):
             return loose
         before, found, _ = (read_text(os.path.join(self.common_dir, "packed-refs")) + "\n").partition(f" {ref}\n")
         return before.rpartition("\n")[2] if found else None
@@ -76,7 +78,9 @@ class Place(NamedTuple):
         """A path as git spells it, from the worktree's root; one outside the worktree stays absolute."""
         full = os.path.normpath(os.path.join(self.cwd, path))
         for candidate in (full, os.path.realpath(full)):
-            if self.root and (candidate + os.sep).startswith(os.path.join(self.root, "")):
+            if self.root and os.path.normcase(candidate + os.sep).startswith(
+                os.path.normcase(os.path.join(self.root, ""))
+            ):
                 return os.path.relpath(candidate, self.root).replace(os.sep, "/")
         return full.replace(os.sep, "/")
 
@@ -98,9 +102,9 @@ def find_place(start: str) -> Place | None:
     while True:
         git_dir = os.path.join(folder, ".git")
         if os.path.isfile(git_dir):
-            git_dir = os.path.realpath(os.path.join(folder, read_text(git_dir).removeprefix("gitdir: ")))
-        if os.path.isfile(os.path.join(git_dir, "HEAD")):
-            common = os.path.normpath(os.path.join(git_dir, read_text(os.path.join(git_dir, "commondir"))))
+            git_dir = os.path.realpath(os.path.join(folder, _read_path(git_dir).removeprefix("gitdir: ")))
+        if os.path.isfile(os.path.join(git_dir, "HEAD")) and not _is_planted(folder):
+            common = os.path.normpath(os.path.join(git_dir, _read_path(os.path.join(git_dir, "commondir"))))
             return Place(folder, git_dir, common, cwd)
         if folder == os.path.dirname(folder):
             return None
@@ -117,9 +121,26 @@ def find_store(start: str) -> Place | None:
     return outer._replace(cwd=place.cwd) if outer and is_submodule else None
 
 
+def ref_path(folder: str, ref: str) -> str:
+    """Git names a ref's file in UTF-8, whatever the locale."""
+    return os.path.join(folder, os.fsdecode(ref.encode()))
+
+
 def global_place() -> Place:
     path = os.path.join(os.path.abspath(os.environ.get("LONGMEMO_HOME") or _data_folder()), "global.git")
     return Place(None, path, path, path)
+
+
+def _is_planted(root: str) -> bool:
+    """Anyone may put a repository in /tmp, and would then read the prompts of those who work below it."""
+    if sys.platform == "win32":
+        return False
+    is_common_ground = os.stat(root).st_mode & 0o1002 == 0o1002
+    return is_common_ground and os.lstat(os.path.join(root, ".git")).st_uid != os.geteuid()
+
+
+def _read_path(file: str) -> str:
+    return os.fsdecode((read_bytes(file) or b"").strip())
 
 
 def _data_folder() -> str:

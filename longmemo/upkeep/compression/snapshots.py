@@ -11,6 +11,7 @@ from longmemo.core.errors import LongMemoError, UsageError
 from longmemo.core.events import Event, digest
 from longmemo.core.memory import SHORT_ID
 from longmemo.core.traces import Traces
+from longmemo.store import files
 from longmemo.store.sqlite import transaction
 from longmemo.store.store import Store
 
@@ -68,8 +69,7 @@ def write_files(folder: str, texts: dict[str, str]) -> None:
     for name, text in texts.items():
         path = os.path.join(folder, *(part for part in name.split("/") if part != ".."))
         os.makedirs(os.path.dirname(path), exist_ok=True)
-        with open(path, "x", encoding="utf-8", newline="\n") as file:
-            file.write(text + "\n")
+        files.replace(path, f"{text}\n".encode())
 
 
 def expire(store: Store, *, dry_run: bool = False) -> int:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from longmemo.core.events import digest
 from longmemo.store import files, index
-from longmemo.store.place import Place
+from longmemo.store.place import Place, ref_path
 from longmemo.store.store import Store
 
 NOTES_REF = "refs/notes/longmemo-commits"
@@ -75,7 +75,7 @@ def has_moved(place: Place, bookmark: Bookmark) -> bool:
 def stamp(place: Place, refs: list[str]) -> str:
     head = files.read_text(os.path.join(place.git_dir, "HEAD"))
     current = [head.removeprefix("ref: ")] if head.startswith("ref: ") else []
-    shared = [os.path.join(place.common_dir, name) for name in (*current, *refs)]
+    shared = [ref_path(place.common_dir, name) for name in (*current, *refs)]
     logs = [os.path.join(place.common_dir, name) for name in ("packed-refs", "reftable/tables.list", "shallow")]
     # The reflog tells of a branch that came and went between two looks.
     logs += [os.path.join(place.git_dir, name) for name in ("logs/HEAD", "rebase-merge", "rebase-apply")]

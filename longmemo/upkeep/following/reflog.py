@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from longmemo.store import files
-from longmemo.store.place import Place
+from longmemo.store.place import Place, ref_path
 
 _COMMITS = ("commit:", "commit (initial):", "commit (amend):", "revert:")
 _CHECKOUT, _RENAME, _RETURN = "checkout: moving from ", "Branch: renamed refs/heads/", "): returning to refs/heads/"
@@ -82,7 +82,7 @@ def _switch(message: str) -> tuple[str, str] | None:
 
 def _steps(git_dir: str, ref: str) -> list[Step]:
     steps = []
-    for line in files.read_text(os.path.join(git_dir, "logs", ref)).split("\n"):
+    for line in files.read_text(ref_path(git_dir, f"logs/{ref}")).split("\n"):
         header, _, message = line.partition("\t")
         words = header.split(" ")
         if len(words) >= 5 and words[-2].isdigit():
