@@ -62,10 +62,9 @@ def reports(chosen):
     if chosen.trial == "kills":
         tally = kills.Tally()
         while (done := tally.kills.total()) < chosen.kills:
-            print(f"{done} kills", *tally.failures[-5:], sep="\n", file=sys.stderr)
             project = new_project(chosen, str(done))
             kills.kill_round(project, tally, min(_KILLS_A_STORE, chosen.kills - done), chosen.writers)
-        yield tally.to_json()
+            yield tally.to_json()  # The totals so far.
         return
     for kind in chosen.work:
         project = new_project(chosen, kind)

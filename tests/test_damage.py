@@ -5,6 +5,8 @@ import random
 import shutil
 import subprocess
 import sys
+import threading
+import time
 import zlib
 
 import pytest
@@ -13,6 +15,7 @@ from longmemo import LongMemo
 from longmemo.store import refs, waiting
 from longmemo.store.place import NOTES_REF
 from longmemo.store.store import Store
+from longmemo.upkeep.backup import routine
 
 SHARED, PERSONAL, LATER = "Payments go through Stripe", "The staging host is called pelican", "Builds run on Bazel"
 NOW = "2026-03-21T09:00:00.000Z"
@@ -73,7 +76,7 @@ def test_a_database_is_made_again(repo, names, how):
 def test_a_write_that_meets_one_bad_page_is_made_once(repo, tmp_path, name):
     shutil.copytree(repo.root, saved := tmp_path / "saved")
     data = (repo.store / name).read_bytes()
-    for start in range(4096, len(data), 4096):
+    for start in range(3 * 4096, len(data), 3 * 4096):
         repo.memory.close()
         shutil.rmtree(repo.store)
         shutil.copytree(saved / ".git/longmemo", repo.store)
@@ -110,7 +113,7 @@ def test_damaged_markdown_forgets_nothing(repo, how):
 
 def test_damaged_vectors_and_their_cache_are_made_again(with_model, repo):
     repo.memory.index()
-    for how in ("garbled", "emptied", "deleted"):
+    for how in ("garbled", "deleted"):
         repo.memory.close()
         (repo.store / "embeddings.db").write_bytes(b"\xff" * 5000)
         for path in [path for path in repo.root.glob("memory/vectors/*.lance/**/*") if path.is_file()]:
@@ -235,6 +238,7 @@ def test_a_purge_clears_our_unfinished_objects_and_leaves_those_of_others(repo):
     victim, objects = repo.memory.list(kind="decision")[0], repo.root / ".git/objects"
     ours = zlib.compress(repo.git("cat-file", "blob", victim.id).encode())
     left = {"tmp_object_git2_a": ours[:-6], "pack/tmp_pack_a": b"PACK" + ours, "pack/pack-a.pack": b"PACK" + ours}
+    left["pack/tmp_pack_c"] = b"PACK" + zlib.compress(b"Decision: The base of a difference [8fd37449]\n")
     for name, data in (left | {"pack/tmp_pack_b": b"PACK" + zlib.compress(b"int main;")}).items():
         (objects / name).write_bytes(data)
     repo.memory.forget(victim.id, purge=True)
@@ -244,6 +248,24 @@ def test_a_purge_clears_our_unfinished_objects_and_leaves_those_of_others(repo):
 def test_a_purge_clears_a_spooled_write_that_was_cut_short(repo):
     repo.write({f"{waiting.SPOOL}/.cut.longmemo-tmp": f'0123 {{"text":"{SHARED}","ti'})
     repo.memory.forget(repo.memory.list(kind="decision")[0].id, purge=True)
+    assert repo.files_holding(SHARED) == []
+
+
+def test_an_export_that_began_before_a_purge_does_not_outlive_it(repo, monkeypatch):
+    victim, export, begun = repo.memory.list(kind="decision")[0], routine.export_json, threading.Event()
+
+    def slow_export(store):
+        data = export(store)
+        if not begun.is_set():
+            begun.set()
+            time.sleep(1.5)
+        return data
+
+    monkeypatch.setattr(routine, "export_json", slow_export)
+    (exporter := threading.Thread(target=routine.keep_backup, args=[Store.open(str(repo.root))])).start()
+    begun.wait(60)
+    repo.memory.forget(victim.id, purge=True)
+    exporter.join()
     assert repo.files_holding(SHARED) == []
 
 

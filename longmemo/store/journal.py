@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from longmemo.core import events
-from longmemo.core.errors import LongMemoError
+from longmemo.core.errors import NewerStoreError
 from longmemo.core.events import Event, MalformedEventError
 from longmemo.store import files
 
@@ -55,10 +55,7 @@ class Journal:
         if len(header) < 3 or header[0] != _MAGIC or not (header[1].isdigit() and header[2].isdigit()):
             return Position(0, size)  # A damaged header costs no event.
         if int(header[1]) > events.FORMAT:
-            raise LongMemoError(
-                f"This store has format {int(header[1])}, and this LongMemo reads up to {events.FORMAT}. "
-                "Upgrade LongMemo; the store is untouched."
-            )
+            raise NewerStoreError
         return Position(int(header[2]), size)
 
     def rewrite(self, records: bytes = b"") -> None:

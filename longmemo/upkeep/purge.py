@@ -98,7 +98,7 @@ def _purge(store: Store) -> list[str]:
 
     with locked(store.path("notes.lock"), store.patience):
         obstacles = purge_git.clear_objects(store)
-        purge_git.clear_debris(store, victims)
+        purge_git.clear_debris(store)
         had_backups = bool(named) and drop_backups(store)  # Once the journal is rewritten, nothing says to.
         if named:
             _rewrite(store, victims)

@@ -24,7 +24,10 @@ from longmemo.store.store import Store
 from longmemo.upkeep.following import commit_notes, rebuild_commit_notes
 
 _COMMIT_NOTES = f"{NOTES_REF}-commits"
-_EVENT = re.compile(rb'"clock":\d+,.*"nonce":"[0-9a-f]{32}"')
+# The start of an event, or of a note on a commit. Either may be cut short.
+_OURS = re.compile(
+    rb'\A(blob \d+\0)?(\{"[a-z]+":.*"nonce":"[0-9a-f]{32}"|[A-Z][a-z]+: .*( \[[0-9a-f]{8}(; superseded)?\]\n|\Z))'
+)
 _COPY_NAMES = ("longmemo", "longmemo-commits")
 
 
@@ -40,14 +43,13 @@ def clear_commit_notes(store: Store, victims: list[Event]) -> None:
         rebuild_commit_notes(store)
 
 
-def clear_debris(store: Store, victims: list[Event]) -> None:
-    """A pack may hold a victim as a difference from another event, so any event condemns an unfinished file."""
-    traces = Traces.of(victims)
+def clear_debris(store: Store) -> None:
+    """A pack may hold a text as a difference from another, so anything of ours condemns an unfinished file.
 
-    def tells(content: bytes) -> bool:
-        return bool(_EVENT.search(content)) or (bool(victims) and traces.within(content.decode(errors="ignore")))
-
-    debris.remove_unfinished(store.place.common_dir, tells)
+    The caller holds the notes lock.
+    """
+    with locked(store.path("following.lock"), store.patience):
+        debris.remove_unfinished(store.place.common_dir, lambda content: bool(_OURS.search(content)))
 
 
 @libgit2_errors()
