@@ -19,11 +19,13 @@ from longmemo.core.memory import (
     default_privacy,
     one_of,
 )
-from longmemo.core.redact import redact
+from longmemo.core.redact import redact, without_long_spans
 from longmemo.store.layout import Layout
 from longmemo.store.store import Store
 
 MAX_TEXT = 400_000
+_MOST_LISTED = 1000  # tags, or files
+_LONGEST_LISTED = 4096
 
 
 class Whereabouts(NamedTuple):
@@ -52,7 +54,11 @@ def safe_text(text: str, patterns: tuple[str, ...]) -> str:
 
 def safe_excerpt(text: str, patterns: tuple[str, ...], most: int) -> str:
     """The same for text of any size, keeping about `most` characters from its two ends."""
-    if len(text) > 4 * most and not any(sign in text for sign in ("PRIVATE", "rivate>", "longmemo")):
+    if len(text) > 4 * most and any(
+        sign in text for sign in ("PRIVATE", "<private", "<Private", "rivate>", "longmemo")
+    ):
+        text = without_long_spans(without_injected(clean(text)))
+    if len(text) > 4 * most:
         text = _ends(text, 2 * most)  # With no span to cut through, the middle need not even be searched.
     return _ends(safe_text(text, patterns), most)
 
@@ -78,6 +84,10 @@ def memory_fields(store: Store, draft: Draft, where: Whereabouts, patterns: tupl
         return (storable(value, patterns, what) or None) if value else None
 
     def safe_list(values: tuple[str, ...], what: str) -> tuple[str, ...]:
+        if (count := len(set(values))) > _MOST_LISTED:
+            raise UsageError(f"A memory takes {_MOST_LISTED:,} {what}s, and this has {count:,}. Keep the main ones.")
+        if (longest := max(map(len, values), default=0)) > _LONGEST_LISTED:
+            raise UsageError(f"A {what} has {longest:,} characters, and the limit is {_LONGEST_LISTED:,}. Shorten it.")
         return tuple(dict.fromkeys(kept for value in values if (kept := safe(value, what))))
 
     text = safe(draft.text, "text")

@@ -7,14 +7,14 @@ from longmemo.capture.commit import commit
 from longmemo.capture.remember import Saved, link, readable, remember, supersede
 from longmemo.core.errors import LongMemoError
 from longmemo.core.events import Event
-from longmemo.core.memory import SHORT_ID, Draft, Memory
+from longmemo.core.memory import SHORT_ID, Draft, Memory, checked_scope
 from longmemo.store import memories
 from longmemo.store.store import Store
 
 
 def propose(store: Store, draft: Draft, supersedes: Sequence[str] = ()) -> Saved:
     """Store it as captured. What it replaces ends only if that is the user's own; the rest waits in `review`."""
-    scope = draft.scope or store.scope
+    scope = checked_scope(draft.scope or store.scope)
     _require_recording(store, scope)
     replaced = [memories.require(store.db, prefix, scope, store.place.branch()) for prefix in supersedes]
     saved = remember(store, draft._replace(captured=True), guess=lambda *_: replaced)

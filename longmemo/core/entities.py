@@ -17,8 +17,9 @@ _EXTENSIONS = frozenset(
 )
 _NOT_FILES = frozenset("node.js next.js nuxt.js vue.js react.js express.js three.js d3.js chart.js nest.js".split())
 _BARE_FILES = frozenset("Dockerfile Makefile Gemfile Jenkinsfile Procfile Justfile".split())
-# Group 1 is what stands between the word and the one before it.
-_WORD = re.compile(r"([^A-Za-z0-9_./]*)([A-Za-z0-9_./][A-Za-z0-9_./+#'-]*)")
+# Group 1 is what stands between the word and the one before it. A last gap matches too, or it would be read again
+# from each of its characters.
+_WORD = re.compile(r"([^A-Za-z0-9_./]*+)([A-Za-z0-9_./][A-Za-z0-9_./+#'-]*|\Z)")
 
 
 def nodes(memory: Memory) -> list[str]:

@@ -98,6 +98,13 @@ def redact(text: str, patterns: tuple[str, ...] = ()) -> str:
     return text
 
 
+def without_long_spans(text: str) -> str:
+    """Less what may run over many lines, and so must go before a text is cut: <private> spans and private keys."""
+    if "<private" in (lowered := _lowered(text)):
+        text = _without_private(text, lowered)
+    return re.sub(_KEY_BLOCK, REDACTED, text) if "PRIVATE KEY" in text else text
+
+
 def _lowered(text: str) -> str:
     """Lower case with every position kept: İ is the one letter that would grow."""
     return text.replace("İ", "I").lower()
