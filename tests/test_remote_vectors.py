@@ -143,6 +143,7 @@ def test_a_provider_that_is_down_delays_vectors_and_nothing_else(repo, server):
         assert found(repo, "Stripe") == [STRIPE]
     assert len(server.requests) == before + 1
     assert "500" in repo.memory.status()["vectors"]["reason"]
+    assert "no vector yet for 1 memory" in repo.longmemo("index").stdout
     server.always = None
     repo.memory.index()
     assert found(repo) == [STRIPE]

@@ -86,12 +86,6 @@ def remark(text: str, columns: int = len(MEMORY_COLUMNS)) -> Row:
     return *[""] * (columns - 1), Styled(text, DIM)
 
 
-def memory_row(memory: Memory, snippet: str | None = None, most: int = 300) -> str:
-    notes = [memory.scope] * (memory.scope != REPO_SCOPE) + [memory.source or ""] * bool(memory.title)
-    text = describe(memory, "en", most, snippet) + "".join(f" [{note}]" for note in notes if note)
-    return f"{memory.id[:SHORT_ID]}  {memory.kind:<10}  {times.local_day(memory.at)}  {text}"
-
-
 def print_memory(memory: Memory, as_json: bool, verb: str) -> None:
     if as_json:
         print_json(memory.to_json())
