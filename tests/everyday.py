@@ -6,8 +6,8 @@ import subprocess
 import sys
 from urllib.parse import urlsplit
 
+import requests
 from repos import Repo
-from serving import Client
 
 
 def ask_mcp(repo, tool, **arguments):
@@ -32,7 +32,9 @@ def ask_server(repo, path, **params):
     with subprocess.Popen(command, cwd=repo.root, stdout=subprocess.PIPE) as server:
         try:
             started = json.loads(server.stdout.readline())
-            return started["url"], Client(started["url"], started["token"]).get(path, **params)
+            bearer, direct = {"Authorization": f"Bearer {started['token']}"}, {"no_proxy": "127.0.0.1"}
+            reply = requests.get(started["url"] + path, params, headers=bearer, proxies=direct, timeout=120)
+            return started["url"], reply.json()
         finally:
             server.terminate()
 

@@ -252,7 +252,7 @@ class VectorTable:
 
     def _replace(self, old: _Stamp, data: Any) -> _Stamp:
         """Move to a table with a new name, which no reader can mistake for the one it has open."""
-        self._folder.mkdir(parents=True, exist_ok=True)
+        self._folder.mkdir(0o700, parents=True, exist_ok=True)  # LanceDB makes its files by the umask.
         new = _Stamp(old.model, old.dimensions, f"vectors-{os.urandom(8).hex()}", old.epoch, old.offset)
         new = self._commit(new, self._connect().create_table(new.table, data))
         self._handle = None
