@@ -30,6 +30,7 @@ def options():
     failing.add_argument("--faults", nargs="+", choices=FAULTS, default=FAULTS)
     failing.add_argument("--thin", action="store_true", help="only the first and last of a run of writes to one file")
     failing.add_argument("--sample", type=int, help="only this many faults for each kind of work")
+    failing.add_argument("--first", type=int, help="only at the first so many calls")
     filling = trials.add_parser("disk", help="a small tmpfs that fills up")
     filling.add_argument("--growth", type=float, default=1.2, help="the factor by which the free space grows")
     for each in (failing, filling):
@@ -71,7 +72,7 @@ def reports(chosen):
         if chosen.trial == "disk":
             yield {"work": kind} | faults.fill(project, kind, chosen.growth)
         else:
-            yield {"work": kind} | faults.inject(project, kind, chosen.faults, thin=chosen.thin, sample=chosen.sample)
+            yield {"work": kind} | faults.inject(project, kind, chosen)
 
 
 def main():

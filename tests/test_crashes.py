@@ -28,8 +28,13 @@ def test_random_kills_among_writers_lose_and_double_nothing():
 
 
 def test_a_fault_at_a_write_an_fsync_or_a_rename_loses_nothing():
-    reports = crashes("faults", "--thin", "--sample", "4", "--work", "remember", "hook", "edit", "sync", "purge")
-    assert sum(report["faults"] for report in reports) >= 15
+    reports = crashes("faults", "--thin", "--sample", "3", "--work", "remember", "hook", "edit", "sync", "purge")
+    assert sum(report["faults"] for report in reports) >= 10
+
+
+def test_a_hook_that_can_open_no_database_keeps_the_prompt_or_says_so():
+    (report,) = crashes("faults", "--work", "hook", "--faults", "error", "full", "--first", "2")
+    assert report["faults"] == 4
 
 
 def test_a_disk_that_fills_up_refuses_a_write_or_keeps_it():

@@ -1,5 +1,6 @@
 """A view that is damaged or deleted comes back, and a journal comes back as far as anything remembers it."""
 
+import errno
 import os
 import random
 import shutil
@@ -205,6 +206,18 @@ def test_a_journal_cut_at_any_byte_of_its_last_write_takes_the_next(repo):
         assert [record.event.body["text"] for record in records if record.event] == kept
         assert all(store.journal.is_torn(record) for record in records if not record.event)
     store.close()
+
+
+def test_a_write_that_only_the_journal_has_room_for_is_acknowledged(repo, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    repo.memory.list()
+    with monkeypatch.context() as patch:
+        patch.setattr("longmemo.store.index.apply", full)
+        patch.setattr(waiting, "put", full)
+        saved = repo.memory.remember(LATER)
+    assert repo.memory.show(saved.id).text == LATER
 
 
 def test_a_waiting_write_outlives_the_key(repo):

@@ -39,13 +39,13 @@ class Rehearsal:
         return found + (audit(self.project) or (audit_team(self.project) if self.job.kind == "sync" else []))
 
 
-def inject(project, kind, faults, *, thin, sample):
+def inject(project, kind, chosen):
     rehearsal = Rehearsal(project, kind)
     rehearsal.rewind()
     calls = project.do(rehearsal.job).calls
-    points = _ends_of_runs(calls) if thin else range(1, len(calls) + 1)
-    trials = [Fault(fault, call) for call in points for fault in faults]
-    trials = project.draw.sample(trials, min(sample, len(trials))) if sample else trials
+    points = _ends_of_runs(calls) if chosen.thin else range(1, len(calls) + 1)
+    trials = [Fault(fault, call) for call in points[: chosen.first] for fault in chosen.faults]
+    trials = project.draw.sample(trials, min(chosen.sample, len(trials))) if chosen.sample else trials
     failures, struck = [], 0
     for fault in trials:
         rehearsal.rewind()

@@ -29,7 +29,7 @@ class NotSavedError(LongMemoError):
 
 class Committed(NamedTuple):
     events: list[Event]
-    spooled: bool = False  # Durable, but not in the journal until the store can be written again.
+    spooled: bool = False  # Durable, but in no view until the store can be written again.
 
 
 def commit(store: Store, plan: Plan, *, with_state_file: bool = True) -> Committed:
@@ -141,6 +141,8 @@ def _spool(store: Store, batch: list[Event], cause: Exception) -> Committed:
         if not store.writable:
             store.refresh()
     except OSError as error:
+        if batch and batch == store.journal.last_appended:  # Only the index could not follow.
+            return Committed(batch, spooled=True)
         raise NotSavedError(
             f"Nothing was saved: {cause}. Free some space or mend the permissions, then retry."
         ) from error

@@ -44,6 +44,7 @@ def decode(line: bytes) -> Event | None:
 class Journal:
     def __init__(self, home: str) -> None:
         self.path = os.path.join(home, "journal")
+        self.last_appended: list[Event] = []
 
     def exists(self) -> bool:
         return os.path.isfile(self.path) and os.path.getsize(self.path) > 0
@@ -79,6 +80,7 @@ class Journal:
             try:
                 files.write_all(descriptor, b"\n\n" * torn + encode(batch))
                 files.flush(descriptor)
+                self.last_appended = batch
             except OSError:
                 with suppress(OSError):
                     os.ftruncate(descriptor, size)

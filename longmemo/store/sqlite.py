@@ -12,7 +12,10 @@ _READ_ONLY, _IO_ERROR, _CORRUPT, _FULL, _CANNOT_OPEN, _NOT_A_DATABASE = 8, 10, 1
 def connect(path: str, patience: float, *, writable: bool, durable: bool = False) -> sqlite3.Connection:
     if not writable:
         # With no log beside it, a file in WAL mode opens on a read-only disk only as immutable.
-        mode = "mode=ro" if os.path.exists(path + "-wal") and os.path.getsize(path + "-wal") else "immutable=1"
+        has_log = os.path.exists(path + "-wal") and os.path.getsize(path + "-wal")
+        mode = "mode=ro" if has_log else "immutable=1"
+        if has_log and os.path.exists(path + "-shm"):  # SQLite then maps the log in memory, which takes no space.
+            mode += "&readonly_shm=1"
         quoted = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
         return sqlite3.connect(f"file:{quoted}?{mode}", timeout=patience, isolation_level=None, uri=True)
     if not os.path.exists(path):

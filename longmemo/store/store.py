@@ -172,8 +172,9 @@ class Store:
     def event(self, type: str, scope: str, privacy: str, **fields: Any) -> Event:
         """A finished event, ordered after all that this store has seen."""
         # A Lamport clock that never falls behind the wall clock also orders what is written with no index at hand.
-        db = getattr(self._thread, "db", None)
-        seen = index.get(db, "clock", 0) if db else 0
+        db, seen = getattr(self._thread, "db", None), 0
+        with suppress(sqlite3.OperationalError):
+            seen = index.get(db, "clock", 0) if db else 0
         self._clock = max(self._clock + 1, seen + 1 if seen < MAX_CLOCK // 2 else 0, time.time_ns() // 1_000_000)
         envelope = {"type": type, "scope": scope, "privacy": privacy, "clock": self._clock, "time": times.now()}
         return seal(envelope | fields)
