@@ -7,6 +7,8 @@ import shutil
 import sys
 import sysconfig
 
+from longmemo.agents.programs import which
+
 ON_PATH = "longmemo"
 
 _POWERSHELL_QUOTES = "'‘’‚‛"
@@ -16,7 +18,7 @@ _COMMAND = r"(?P<call>& )?(?P<script>.+) hook {agent}(?: 2>/dev/null \|\| true|;
 def find_script() -> str:
     """This installation's script, by its absolute path: a shim or `uv run` would cost more than the hook does."""
     folders = (sysconfig.get_path("scripts"), os.path.dirname(os.path.abspath(sys.argv[0])), None)
-    return next((os.path.abspath(found) for path in folders if (found := shutil.which(ON_PATH, path=path))), ON_PATH)
+    return next((os.path.abspath(found) for path in folders if (found := which(ON_PATH, path))), ON_PATH)
 
 
 def hook_command(script: str, agent: str, platform: str = sys.platform) -> str:

@@ -1,11 +1,11 @@
 """What every scheduler is asked to run, and calling a scheduler's own program."""
 
 import os
-import shutil
 import subprocess
 from string import Template
 from typing import NamedTuple
 
+from longmemo.agents.programs import which
 from longmemo.agents.shipped import shipped
 from longmemo.core.decoding import decode
 from longmemo.core.errors import LongMemoError
@@ -27,7 +27,7 @@ def filled(template: str, **values: object) -> str:
 
 
 def call(program: str, *arguments: str, feed: bytes = b"") -> subprocess.CompletedProcess[bytes]:
-    path = shutil.which(program)
+    path = which(program)
     if path is None:
         raise LongMemoError(f"`{program}` is not on PATH, so nothing was scheduled. Install it. {WITHOUT_IT}")
     try:
