@@ -2,9 +2,10 @@
 
 usage: python benchmarks/year.py [--prompts N] [--operations N] [--decisions N] [--days N] [--runs N] [--seed N]
 
-Prompts, replies and session starts go through the hook's own code, in this process and under a moved clock. Tool
-calls are written straight to the operation log. No model is used. The hook is then timed as a whole process, taking
-turns between the final store and a copy made after 30 days. It exits 1 if a claim fails.
+Prompts and session starts go through the hook's own code, in this process and under a moved clock. Tool calls are
+written straight to the operation log, and nine in ten conclusions of replies straight to the journal. No model is used.
+The hook is then timed as a whole process, taking turns between the final store and a copy made after 30 days. It exits
+1 if a claim fails.
 """
 
 import argparse
@@ -32,11 +33,16 @@ from corpus import Corpus
 from longmemo import LongMemo
 from longmemo.agents.handling import handle
 from longmemo.agents.moment import Moment, Name
+from longmemo.capture.commit import commit
+from longmemo.capture.drafts import whereabouts
+from longmemo.capture.remember import remember
+from longmemo.core.memory import Draft
 from longmemo.providers import tokens
 from longmemo.store import troubles
 from longmemo.store.sessions import Session
 from longmemo.store.sqlite import transaction
 from longmemo.store.store import Store
+from longmemo.upkeep.pages.revising import created
 
 MOST_TOKENS, MOST_SLOWDOWN = 1500, 1.5
 _PROMPTS_A_SESSION = 20
@@ -89,6 +95,7 @@ class Year:
             self.root.mkdir(parents=True)
             subprocess.run(["git", "init", "--quiet"], cwd=self.root, check=True)
             self._memory, self._store = LongMemo.init(self.root), Store.open(str(self.root))
+            self._where = whereabouts(self._store)
             for day in range(self._days):
                 clock.move_to(start + timedelta(day))
                 self._work(day, clock)
@@ -120,7 +127,7 @@ class Year:
             self._fire("prompt", session, self._decide(subject) if subject else self._prompt())
             self._operate(session, operations * (number + 1) // len(queue) - operations * number // len(queue))
             if self._random.random() < 0.5:
-                self._fire("reply_end", session, f"Done. {self._corpus.sentence()}")
+                self._reply(session, f"Done. {self._corpus.sentence()}")
             if self._random.random() < 0.03:
                 self._note()
 
@@ -141,16 +148,25 @@ class Year:
             return "Never run the {} {} without the {}.".format(*self._corpus.words(3))
         return self._corpus.prompt()
 
+    def _reply(self, session: str, text: str) -> None:
+        """Rewriting the state file after every one would take a fifth of the run, and bears on no claim."""
+        self.counts["replies"] += 1
+        if self.counts["replies"] % 10 == 0:
+            self._fire("reply_end", session, text)
+        else:
+            draft = Draft(text, "episode", 0.3, session=session, source="reply", captured=True)
+            commit(self._store, lambda _: [created(self._store, draft, self._where)[0]], with_state_file=False)
+
     def _note(self) -> None:
         """What an agent stores on its own: a trifle, a lesson, or an old lesson in slightly other words."""
         chance = self._random.random()
         if chance < 0.5:
-            self._memory.remember(self._corpus.sentence(), importance=0.2)
+            remember(self._store, Draft(self._corpus.sentence(), importance=0.2))
         elif chance < 0.8 or not self._lessons:
             self._lessons.append("the {} {} before the {} {}".format(*self._corpus.words(4)))
-            self._memory.remember(f"Restart {self._lessons[-1]}", "lesson")
+            remember(self._store, Draft(f"Restart {self._lessons[-1]}", "lesson"))
         else:
-            self._memory.remember(f"Please restart {self._random.choice(self._lessons)}", "lesson")
+            remember(self._store, Draft(f"Please restart {self._random.choice(self._lessons)}", "lesson"))
 
     def _operate(self, session: str, count: int) -> None:
         log = Session(self._store.local.db, session, "repo")
