@@ -5,8 +5,19 @@ from typing import Annotated, Any
 import typer
 
 from longmemo.api import LongMemo
-from longmemo.cli.output import Json, out, print_json, say
-from longmemo.core.memory import REPO_SCOPE, SHORT_ID
+from longmemo.cli.options import (
+    DryRun,
+    Json,
+    scope_option,
+)
+from longmemo.cli.output import (
+    out,
+    print_json,
+    print_table,
+    say,
+    short_id,
+)
+from longmemo.core.memory import REPO_SCOPE
 
 _LABELS = {
     "duplicates": "Duplicates merged",
@@ -37,12 +48,14 @@ _STEPS = "Only these: deduplicate, reflect, promote, age, propose, distil, compa
 
 def hygiene(
     steps: Annotated[list[str] | None, typer.Argument(help=_STEPS, show_default=False)] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would change, and change nothing.")] = False,
+    dry_run: DryRun = False,
     deep: Annotated[bool, typer.Option("--deep", help="Also export a backup.")] = False,
-    scope: Annotated[str | None, typer.Option(help="Only this scope's memories. The default is every scope.")] = None,
+    scope: Annotated[str | None, scope_option("Only this scope's memories. The default is every scope.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Merge duplicates, age what is unused, and compact the logs. It deletes no memory.
+    """Merge duplicates, age what is unused, and compact the logs.
+
+    It deletes no memory.
 
     Example: longmemo hygiene --dry-run
     """
@@ -50,7 +63,10 @@ def hygiene(
     if as_json:
         return print_json(report)
     counts = {action: count for action, count in report["counts"].items() if count}
-    out("\n".join(line for action in counts for line in _lines(report, action)) or "Nothing to do.")
+    for action in counts:
+        _print_action(report, action)
+    if not counts:
+        out("Nothing to do.")
     if report["backup"]:
         out(f"The backup is {report['backup']}")
     if dry_run and counts:
@@ -60,10 +76,12 @@ def hygiene(
     return None
 
 
-def _lines(report: dict[str, Any], action: str) -> list[str]:
+def _print_action(report: dict[str, Any], action: str) -> None:
     count, shown = report["counts"][action], [each for each in report["memories"] if each["action"] == action][:_SHOWN]
     rows = [
-        f"  {each['id'][:SHORT_ID]}  {each['text']}" + f" [{each['scope']}]" * (each["scope"] != REPO_SCOPE)
-        for each in shown
+        (short_id(each["id"]), each["text"] + f" [{each['scope']}]" * (each["scope"] != REPO_SCOPE)) for each in shown
     ]
-    return [f"{_LABELS[action]}: {count:,}", *rows, *[f"  and {count - len(shown):,} more"] * (0 < len(shown) < count)]
+    out(f"{_LABELS[action]}: {count:,}")
+    print_table(rows, indent="  ")
+    if 0 < len(shown) < count:
+        out(f"  and {count - len(shown):,} more")

@@ -5,15 +5,28 @@ from typing import Annotated
 import typer
 
 from longmemo.agents.hook import AGENTS
-from longmemo.cli.output import Json, is_interactive, out, print_json, say
+from longmemo.cli import completion
+from longmemo.cli.options import (
+    DryRun,
+    Json,
+)
+from longmemo.cli.output import (
+    is_interactive,
+    out,
+    print_json,
+    say,
+    say_error,
+)
 from longmemo.core.errors import LongMemoError, UsageError
 from longmemo.store.place import Place, find_place
 from longmemo.store.store import Store
 
 _TARGETS = (*AGENTS, "git", "cron")
 
-Target = Annotated[str, typer.Argument(help=f"{', '.join(_TARGETS[:-1])} or {_TARGETS[-1]}.")]
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would change, and change nothing.")]
+Target = Annotated[
+    str,
+    typer.Argument(help=f"{', '.join(_TARGETS[:-1])} or {_TARGETS[-1]}.", autocompletion=completion.among(_TARGETS)),
+]
 
 
 def install(
@@ -22,7 +35,9 @@ def install(
     dry_run: DryRun = False,
     as_json: Json = False,
 ) -> None:
-    """Connect an agent or git to this repository's memory, or schedule hygiene. Harmless twice.
+    """Connect an agent or git to this memory, or schedule hygiene.
+
+    Running it again is harmless.
 
     Example: longmemo install claude-code
     """
@@ -84,7 +99,7 @@ def offer_agents() -> None:
             try:
                 install(target)
             except LongMemoError as error:  # The store is made, and the other targets may still work.
-                say(f"Error: {error}")
+                say_error(str(error))
 
 
 def _require_known(target: str) -> None:

@@ -5,7 +5,14 @@ from typing import Annotated
 import typer
 
 from longmemo.api import LongMemo
-from longmemo.cli.output import Json, out, print_json, say
+from longmemo.cli.options import (
+    Json,
+)
+from longmemo.cli.output import (
+    out,
+    print_json,
+    say,
+)
 
 
 def organize(
@@ -15,6 +22,7 @@ def organize(
     """Take over an existing MEMORY.md and memory/*.md.
 
     Their lines are memories already. The originals move to memory/legacy/, and the views take their names.
+
     Example: longmemo organize --dry-run
     """
     done = LongMemo.open().organize(dry_run=dry_run)

@@ -7,8 +7,6 @@ from contextlib import contextmanager
 from typing import Any
 
 from longmemo.cli import terminal
-from longmemo.cli.options import Json as Json
-from longmemo.cli.options import Scope as Scope
 from longmemo.cli.terminal import DIM, RED, YELLOW, Row, Styled
 from longmemo.core import times
 from longmemo.core.decoding import clean

@@ -5,8 +5,21 @@ from typing import Annotated, Any
 import typer
 
 from longmemo.api import LongMemo
-from longmemo.cli.output import Json, Scope, out, print_fields, print_json, say
-from longmemo.core import times
+from longmemo.cli.options import (
+    Json,
+    Scope,
+)
+from longmemo.cli.output import (
+    counted,
+    out,
+    print_fields,
+    print_json,
+    print_table,
+    say,
+    short_id,
+    when,
+)
+from longmemo.core.memory import SHORT_ID
 
 _MOST_GROUPS = 6
 
@@ -26,8 +39,9 @@ def status(
     elif not injected:
         print_fields(_summary(found))
     elif last := found["injected"]:
-        say(f"Session {last['session']}, {times.local(last['time']):%Y-%m-%d %H:%M:%S}:")
-        out("\n".join(f"{item['id'][:8]}  {item['text']}" for item in last["memories"]) or "It was given nothing.")
+        say(f"Session {last['session']}, {when(last['time'])}:")
+        rows = [(short_id(item["id"]), item["text"]) for item in last["memories"]]
+        print_table(rows) if rows else out("It was given nothing.")
     else:
         say("No hook has seen a prompt yet.")
 
@@ -36,7 +50,7 @@ def _summary(found: dict[str, Any]) -> dict[str, Any]:
     vectors, notes, budget = found["vectors"], found["notes"], found["budget"]
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in found["kinds"].items())
     paused = "everywhere" if found["paused"] else found["paused_sessions"] and f"in {found['paused_sessions']} sessions"
-    rivals = ["/".join(id[:8] for id in ids) for ids in found["conflicts"]]
+    rivals = ["/".join(id[:SHORT_ID] for id in ids) for ids in found["conflicts"]]
     return {
         "Repository": f"{found['root']} ({found['branch'] or 'detached'})",
         "Memories": f"{found['memories']:,}" + (f": {kinds}" if kinds else ""),
@@ -44,7 +58,7 @@ def _summary(found: dict[str, Any]) -> dict[str, Any]:
         "Conflicts": rivals and f"{', '.join(rivals)}; pick one with `longmemo review --keep ID`",
         "Waiting": (found["waiting_writes"] and f"{found['waiting_writes']} writes are held") or None,
         "Recording": f"paused {paused}; see `longmemo resume`" if paused else None,
-        "Git notes": f"{notes['events']:,} shared events" if notes["on"] else f"off. {notes['reason']}",
+        "Git notes": counted(notes["events"], "shared event") if notes["on"] else f"off. {notes['reason']}",
         "Vectors": f"{vectors['rows']:,} from {vectors['model']}, {vectors['pending']:,} memories to go"
         if vectors["on"]
         else f"off. {vectors['reason']}",
@@ -60,7 +74,7 @@ def _figures(found: dict[str, Any]) -> dict[str, Any]:
     parts = ", ".join(f"{name} {_size(size)}" for name, size in disk.items() if size and name != "total")
     lately = f"; lately {told['per_prompt']:,} a prompt and {told['per_session']:,} a session" * bool(told["sessions"])
     reasons = ", ".join(f"{count:,} {reason}" for reason, count in review["reasons"].items())
-    ran = f"last ran {times.local_day(hygiene['last'])}" if hygiene["last"] else "has not run yet"
+    ran = f"last ran {when(hygiene['last'], '%Y-%m-%d')}" if hygiene["last"] else "has not run yet"
     return {
         "Types": _shares(found["types"]),
         "Tiers": _shares(found["tiers"]),
