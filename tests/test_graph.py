@@ -91,7 +91,7 @@ def test_an_updated_graph_equals_a_fresh_one_and_leaves_earlier_ones_alone(event
     for offset, event in enumerate(events):
         index.apply(db, [Record(offset, offset + 1, event)], Position(0, offset + 1))
         if offset % step == 0 or event is events[-1]:
-            graph, fresh = view.update(db), contents(GraphView("repo").update(db))
+            graph, fresh = view.update(db)[0], contents(GraphView("repo").update(db)[0])
             assert contents(graph) == fresh
             earlier.append((graph, fresh))
 

@@ -12,7 +12,9 @@ from hypothesis import strategies as st
 from searching import Searchable, WordEmbedder
 
 from longmemo.capture.drafts import Whereabouts
-from longmemo.capture.importing import import_drafts
+from longmemo.capture.importers.intake import take_in
+from longmemo.capture.importers.items import Item
+from longmemo.capture.importers.writing import Writer
 from longmemo.capture.remember import remember
 from longmemo.core import times
 from longmemo.core.errors import UsageError
@@ -58,7 +60,9 @@ def ago(days):
 
 
 def fill(repo, drafts):
-    import_drafts(repo.store, (("test", draft) for draft in drafts), None, silent)
+    writer = Writer(repo.store)
+    take_in(writer, (Item("test", draft) for draft in drafts), None, silent)
+    writer.finish()
 
 
 @pytest.mark.parametrize("others", [[], OTHERS], ids=["alone", "among others"])

@@ -1,7 +1,7 @@
 """What the agent is told at each moment."""
 
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from functools import cache
 
 from longmemo.agents.moment import Moment
@@ -68,7 +68,7 @@ class Teller:
         if moment.name not in ("session_start", "prompt") or moment.scope or not moment.can_inject:
             return ""
         budget, errors = store.budget(), store.parsed_config.errors
-        failures = troubles.recent(store.place.home, times.stamp(datetime.now(UTC) - timedelta(hours=1)))
+        failures = troubles.recent(store.place.home, times.ago(timedelta(hours=1)))
         held = " New memories are held until then." * budget.month.reached
         notices = {
             f"budget {self._session.id if held else budget.today} {budget.mode}": budget.message
@@ -187,7 +187,7 @@ class Teller:
         if not store.config.brief_subagents:
             return []
         task = safe_excerpt(self._moment.text, store.config.secret_patterns, 2000)
-        recent = times.stamp(datetime.now(UTC) - timedelta(minutes=2))
+        recent = times.ago(timedelta(minutes=2))
         waiting = [given for given in session.operations(20, "delegation") if given.time >= recent]
         if waiting and not task:
             task = waiting[-1].text

@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from longmemo.capture.import_files import read_bytes
+from longmemo.capture.import_files import read_bytes, walk
 from longmemo.capture.record_header import Header, read_header
 from longmemo.capture.record_links import Catalogue, Relation, relations
 from longmemo.core.dates import parse_time
@@ -61,10 +61,7 @@ def read_file(path: str, now: datetime) -> tuple[list[Record], list[str]]:
 
 
 def _candidates(root: Path, problems: list[str]) -> Iterator[Path]:
-    def report(error: OSError) -> None:
-        problems.append(f"{error.filename}: The folder cannot be read: {error.strerror}. Check its permissions.")
-
-    for parent, folders, names in os.walk(root, onerror=report):
+    for parent, folders, names in walk(root, problems):
         folders[:] = [name for name in folders if name[0] != "." and name.lower() not in ("node_modules", "templates")]
         yield from _eligible(root, [os.path.join(parent, name) for name in names if name[0] != "."])
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 from longmemo.core import times
 from longmemo.core.describe import one_line
@@ -39,7 +39,7 @@ def learn_from_success(store: Store, session: Session, command: str) -> bool:
     """If `command` does what a recent one failed to, store how. True if that made a lesson."""
     if only_looks(command):
         return False
-    since = times.stamp(datetime.now(UTC) - timedelta(minutes=_MINUTES))
+    since = times.ago(timedelta(minutes=_MINUTES))
     recent = [done for done in session.operations(_LOOK_BACK, "error", "bash_exec", "file_write") if done.time >= since]
     for at, failure in enumerate(recent):
         if failure.type == "error" and failure.detail and _same_job(failure, command):

@@ -9,7 +9,7 @@ from longmemo.capture.drafts import Whereabouts, safe_excerpt, whereabouts
 from longmemo.core.describe import one_line
 from longmemo.core.events import digest
 from longmemo.core.memory import Draft, Memory
-from longmemo.core.phrases import is_chinese
+from longmemo.core.phrases import names_a_task
 from longmemo.store import files, sqlite
 from longmemo.store.sessions import Session
 from longmemo.store.store import Store
@@ -119,10 +119,6 @@ def keepable(store: Store, said: str, most: int) -> str:
     text = safe_excerpt(typed, store.config.secret_patterns, most)
     silenced = _has_private_part(said) or read_prompt(text, None, date.today(), typed).control in ("skip", "pause")
     return "" if silenced else text
-
-
-def names_a_task(line: str) -> bool:
-    return len(line) >= (6 if is_chinese(line) else 16)
 
 
 def is_recording(store: Store, session: Session) -> bool:

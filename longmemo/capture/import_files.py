@@ -1,9 +1,20 @@
-"""Read a file that the user asked to import."""
+"""Read a file or a folder that the user asked to import."""
 
+import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from longmemo.core.decoding import decode
 from longmemo.core.errors import LongMemoError
+
+
+def walk(folder: str | Path, problems: list[str]) -> Iterator[tuple[str, list[str], list[str]]]:
+    """As `os.walk`, but a folder that cannot be read is reported."""
+
+    def report(error: OSError) -> None:
+        problems.append(f"{error.filename}: The folder cannot be read: {error.strerror}. Check its permissions.")
+
+    return os.walk(folder, onerror=report)
 
 
 def read_bytes(path: Path, name: str, max_megabytes: int) -> bytes:

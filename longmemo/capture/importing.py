@@ -1,20 +1,17 @@
 """Bringing outside records in. Each carries an origin key, so importing twice, or in two clones, adds nothing."""
 
 import os
-from collections.abc import Iterator
 from datetime import datetime
 
 from longmemo.capture import decision_records
 from longmemo.capture.importers.documents import import_documents
-from longmemo.capture.importers.intake import take_in
-from longmemo.capture.importers.items import Imported, Item
+from longmemo.capture.importers.items import Imported
 from longmemo.capture.importers.writing import Writer
 from longmemo.core.errors import UsageError
-from longmemo.core.memory import Draft
 from longmemo.core.progress import Progress, silent
 from longmemo.store.store import Store
 
-__all__ = ["Imported", "import_drafts", "import_path", "import_records"]
+__all__ = ["Imported", "import_path", "import_records"]
 
 
 def import_path(
@@ -37,12 +34,4 @@ def import_records(store: Store, folder: str, progress: Progress) -> Imported:
     writer.finish()
     if records:
         progress("Importing", len(records), len(records))
-    return imported
-
-
-def import_drafts(store: Store, drafts: Iterator[tuple[str, Draft]], scope: str | None, progress: Progress) -> Imported:
-    """Each draft comes with the name of its place in the input."""
-    writer = Writer(store)
-    imported = take_in(writer, (Item(place, draft) for place, draft in drafts), scope, progress)
-    writer.finish()
     return imported

@@ -1,4 +1,4 @@
-"""Headings and labels in English and Chinese, and the choice between the two."""
+"""Headings and labels in English and Chinese, and telling the two apart."""
 
 import os
 from collections.abc import Iterable
@@ -37,6 +37,12 @@ _PHRASES = {
     ),
     "see review": ("`longmemo review` lists those to look at.", "需要确认的条目见 `longmemo review`。"),
     "summarized": ("This summary of the session is saved.", "本次会话的小结已保存。"),
+    "runs most": ("Runs most: {}", "最常运行：{}"),
+    "edits most": ("Edits most in: {}", "最常修改：{}"),
+    "tests ran": ("Tests ran in {} of {} sessions that changed files", "改过文件的会话中有 {} 次运行了测试，共 {} 次"),
+    "most active": ("Most active from {:02}:00 to {:02}:00", "最活跃的时段：{:02}:00 至 {:02}:00"),
+    "short prompts": ("Writes short prompts", "提示简短"),
+    "long prompts": ("Writes detailed prompts", "提示详细"),
     "updated": ("Last updated", "最后更新"),
     "summary": ("Project memory", "项目记忆"),
     "topic": ("Topic: {}", "主题：{}"),
@@ -95,6 +101,11 @@ def is_chinese(text: str) -> bool:
     """Chinese with English names in it counts; English that quotes a character or two does not."""
     sample = text[:300]
     return not sample.isascii() and sum("\u4e00" <= char <= "\u9fff" for char in sample) * 10 >= len(sample)
+
+
+def names_a_task(line: str) -> bool:
+    """By its length, so that "ok, go on" does not."""
+    return len(line) >= (6 if is_chinese(line) else 16)
 
 
 def language_of(texts: Iterable[str], setting: str) -> str:

@@ -1,6 +1,6 @@
 """Stored times: UTC to the millisecond, of one width, so that they sort as text."""
 
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, time, timedelta
 
 
 def stamp(moment: datetime) -> str:
@@ -10,6 +10,19 @@ def stamp(moment: datetime) -> str:
 
 def now() -> str:
     return stamp(datetime.now(UTC))
+
+
+def ago(span: timedelta) -> str:
+    return stamp(datetime.now(UTC) - span)
+
+
+def shifted(stamped: str, by: timedelta) -> str:
+    return stamp(datetime.fromisoformat(stamped) + by)
+
+
+def start_of(day: date) -> str:
+    """Midnight in the user's zone."""
+    return stamp(datetime.combine(day, time()))
 
 
 def local(stamped: str) -> datetime:

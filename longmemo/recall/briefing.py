@@ -8,7 +8,7 @@ from typing import NamedTuple
 from longmemo.core import times
 from longmemo.core.describe import one_line
 from longmemo.core.memory import REPO_SCOPE, Memory
-from longmemo.core.phrases import is_chinese
+from longmemo.core.phrases import names_a_task
 from longmemo.recall.block import Line, memory_line
 from longmemo.recall.query import Hit
 from longmemo.store import memories
@@ -40,7 +40,7 @@ class Asker(NamedTuple):
 def asker_of(session: Session) -> Asker:
     """Its request is how its last prompt of any substance began: "ok, go on" names no task."""
     openings = (text.strip().partition("\n")[0] for _, text in session.prompts(10))
-    request = next((line for line in openings if len(line) >= (6 if is_chinese(line) else 16)), None)
+    request = next(filter(names_a_task, openings), None)
     return Asker(session.id, request and one_line(request, 160))
 
 

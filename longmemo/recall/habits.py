@@ -7,7 +7,7 @@ from collections import Counter
 from longmemo.capture.fixes import only_looks
 from longmemo.capture.language.tools import GROUP_OF
 from longmemo.core import times
-from longmemo.core.phrases import is_chinese
+from longmemo.core.phrases import is_chinese, phrase
 from longmemo.store.store import Store
 
 _ROWS, _PROMPTS = 5000, 200
@@ -40,14 +40,6 @@ _ENDINGS = {
 _LANGUAGE_OF = {f".{ending}": name for name, endings in _ENDINGS.items() for ending in endings.split()}
 _MORE_TOOLS = ("cargo", "make", "mvn", "kubectl", "mypy", "eslint", "dotnet")
 _TESTS = r"\b(?:pytest|unittest|jest|vitest|mocha|rspec|phpunit|ctest|tox)\b|\w test\b"
-_SAID = {
-    "commands": ("Runs most: {}", "最常运行：{}"),
-    "folders": ("Edits most in: {}", "最常修改：{}"),
-    "testing": ("Tests ran in {} of {} sessions that changed files", "改过文件的会话中有 {} 次运行了测试，共 {} 次"),
-    "hours": ("Most active from {:02}:00 to {:02}:00", "最活跃的时段：{:02}:00 至 {:02}:00"),
-    "short": ("Writes short prompts", "提示简短"),
-    "long": ("Writes detailed prompts", "提示详细"),
-}
 
 
 def observe(store: Store, scope: str, language: str) -> dict[str, str]:
@@ -61,9 +53,6 @@ def observe(store: Store, scope: str, language: str) -> dict[str, str]:
     runs = [(session, text) for session, _, type, text in rows if type == "bash_exec" and not only_looks(text)]
     turns = Counter(times.local(time).hour for _, time, type, _ in rows if type == "turn")
 
-    def said(key: str, *values: object) -> str:
-        return _SAID[key][language == "zh"].format(*values)
-
     coded = _commonest([_LANGUAGE_OF.get(os.path.splitext(path)[1].lower(), "") for _, path in edits], 4)
     tools = _commonest([word for _, run in runs for word in _program(run, 3) if _is_tool(word)], 5)
     found = {"stack": ", ".join(coded + tools)}
@@ -71,17 +60,18 @@ def observe(store: Store, scope: str, language: str) -> dict[str, str]:
         found["language"] = _spoken(prompts)
     if len(prompts) >= _ENOUGH_TURNS:
         median = sorted(len(text.encode()) for text in prompts)[len(prompts) // 2]
-        found["style"] = said("short") if median < 80 else said("long") if median > 300 else ""
+        if not 80 <= median <= 300:
+            found["style"] = phrase("short prompts" if median < 80 else "long prompts", language)
     if commands := _commonest([" ".join(_program(run, 2)) for _, run in runs], 5):
-        found["commands"] = said("commands", ", ".join(commands))
+        found["commands"] = phrase("runs most", language, ", ".join(commands))
     if folders := _commonest(["/".join(path.split("/")[:-1][:2]) for _, path in edits if not os.path.isabs(path)], 3):
-        found["folders"] = said("folders", ", ".join(folders))
+        found["folders"] = phrase("edits most", language, ", ".join(folders))
     if len(editing := {session for session, _ in edits}) >= _ENOUGH:
         tested = {s for s, _, type, text in rows if type in ("bash_exec", "error") and re.search(_TESTS, text)}
-        found["testing"] = said("testing", len(editing & tested), len(editing))
+        found["testing"] = phrase("tests ran", language, len(editing & tested), len(editing))
     if turns.total() >= _ENOUGH_TURNS:
         first = max(turns, key=lambda hour: sum(turns[(hour + later) % 24] for later in range(_HOURS)))
-        found["hours"] = said("hours", first, (first + _HOURS) % 24)
+        found["hours"] = phrase("most active", language, first, (first + _HOURS) % 24)
     return {name: text for name, text in found.items() if text}
 
 

@@ -34,16 +34,14 @@ class GraphView:
 
     def current(self, store: Store) -> nx.MultiDiGraph[str]:
         """Update as the settings say, and enter the rows that did not have to be read again as a saving."""
-        graph, spared = self._update(store.db, store.config.incremental_graph)
+        graph, spared = self.update(store.db, store.config.incremental_graph)
         if store.writable:
             with suppress(sqlite3.OperationalError):  # A full disk must not fail a read.
                 ledger.record_saving(store.local.db, "incrementalGraph", spared)
         return graph
 
-    def update(self, db: sqlite3.Connection, *, incremental: bool = True) -> nx.MultiDiGraph[str]:
-        return self._update(db, incremental)[0]
-
-    def _update(self, db: sqlite3.Connection, incremental: bool) -> tuple[nx.MultiDiGraph[str], int]:
+    def update(self, db: sqlite3.Connection, incremental: bool = True) -> tuple[nx.MultiDiGraph[str], int]:
+        """The graph as the index has it now, and how many rows were not read again."""
         with self._lock:
             build, reached = index.get(db, "build"), index.position(db).offset
             afresh = build != self._build or not incremental
@@ -106,6 +104,7 @@ class _Edition:
     """The next state of a graph. It shares with the last all that it leaves alone, and copies the rest first.
 
     `Graph.copy` would cost almost as much as loading afresh, so this reaches for networkx's three dictionaries.
+    No public call shares them. A property test compares the result with a fresh graph.
     """
 
     def __init__(self, last: Any) -> None:
@@ -137,7 +136,7 @@ class _Edition:
             self.graph.add_edge(source, target, key=rel, type=rel)
 
     def follow(self, memory_id: str, previous: str | None) -> None:
-        for other in [other for other, rels in self.graph._adj[memory_id].items() if "follows" in rels]:
+        for other in [other for other, rels in self.graph.adj[memory_id].items() if "follows" in rels]:
             if other != previous:
                 self._copy_between(memory_id, other)
                 self.graph.remove_edge(memory_id, other, "follows")

@@ -1,7 +1,7 @@
 """What has been spent, in integer nanodollars, and what the limits still allow."""
 
 import sqlite3
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, timedelta
 from typing import Any, NamedTuple
 
 from longmemo.core import times
@@ -110,7 +110,7 @@ def reserve(db: sqlite3.Connection, config: Config, worst_case: int, provider: s
             return record(db, worst_case, provider, purpose, reserved=True)
         # While calls are in flight there may yet be room, since they settle for less than they reserved.
         in_flight = "SELECT 1 FROM spending WHERE reserved AND day = ? AND time > ?"
-        if not db.execute(in_flight, (now.day.name, times.stamp(datetime.now(UTC) - _LONGEST_CALL))).fetchone():
+        if not db.execute(in_flight, (now.day.name, times.ago(_LONGEST_CALL))).fetchone():
             marks = [(period.name, period.limit) for period in short]
             db.executemany("INSERT OR REPLACE INTO limits_reached VALUES (?, ?)", marks)
     key = "monthlyLimitUsd" if short[0] is now.month else "dailyLimitUsd"

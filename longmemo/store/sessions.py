@@ -3,12 +3,13 @@
 import json
 import sqlite3
 from collections.abc import Iterable
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from typing import Any, NamedTuple
 
 from longmemo.core import times
 
 SUMMARY_TURNS = 30
+LOGGING_LAG = timedelta(seconds=30)  # A hook logs a prompt just after it has stored what the prompt stated.
 
 _INJECTIONS_KEPT, _TRIMMED_EVERY = 1000, 100
 
@@ -119,7 +120,7 @@ def resume_all(db: sqlite3.Connection) -> None:
 def count_paused(db: sqlite3.Connection, scope: str) -> int:
     """Sessions that were paused in plain words, and heard from in the last day."""
     query = "SELECT count(*) FROM sessions WHERE paused AND scope = ? AND time > ?"
-    return int(db.execute(query, (scope, ago(1))).fetchone()[0])
+    return int(db.execute(query, (scope, times.ago(timedelta(days=1)))).fetchone()[0])
 
 
 def last_heard(db: sqlite3.Connection) -> dict[str, str]:
@@ -127,18 +128,15 @@ def last_heard(db: sqlite3.Connection) -> dict[str, str]:
     return dict(db.execute("SELECT agent, max(time) FROM sessions GROUP BY agent"))
 
 
-def ago(days: int) -> str:
-    return times.stamp(datetime.now(UTC) - timedelta(days))
-
-
 def expiring(prompt_days: int) -> tuple[str, str]:
     """A condition on operations that go when prompts do, and its parameter. With no retention, all of them."""
-    return "time <= ?" + " AND type IN ('reply', 'delegation')" * bool(prompt_days), ago(max(prompt_days, 1))
+    before = times.ago(timedelta(days=max(prompt_days, 1)))
+    return "time <= ?" + " AND type IN ('reply', 'delegation')" * bool(prompt_days), before
 
 
 def expire(db: sqlite3.Connection, prompt_days: int) -> None:
     """Delete the conversation's own words once they are too old. The rest of the log waits for hygiene."""
     condition, before = expiring(prompt_days)
-    db.execute("DELETE FROM prompts WHERE time <= ?", (ago(prompt_days),))
+    db.execute("DELETE FROM prompts WHERE time <= ?", (times.ago(timedelta(days=prompt_days)),))
     db.execute(f"DELETE FROM operations WHERE {condition}", (before,))
-    db.execute("DELETE FROM notices WHERE time <= ?", (ago(2),))
+    db.execute("DELETE FROM notices WHERE time <= ?", (times.ago(timedelta(days=2)),))

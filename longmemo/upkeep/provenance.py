@@ -3,7 +3,7 @@
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import NamedTuple
 
 from longmemo.core import times
@@ -11,8 +11,8 @@ from longmemo.core.events import Event
 from longmemo.core.memory import GLOBAL_SCOPE, REPO_SCOPE
 from longmemo.core.terms import terms
 from longmemo.core.traces import Traces, text_of
+from longmemo.store.sessions import LOGGING_LAG
 
-_HOOK_TIME = timedelta(seconds=30)  # A hook logs a prompt just after it has stored what the prompt stated.
 _TURN_TIME = timedelta(hours=1)
 _SHARE_OF_TERMS = 0.5
 
@@ -62,18 +62,18 @@ def _turn_of(db: sqlite3.Connection, victim: Event) -> Iterator[Turn]:
     where = (scope, body.get("session"))
     source = str(body.get("source"))
     if victim.type == "remember" and (source == "prompt" or source.startswith("turn:")) and "session" in body:
-        stated = (*where, body["at"], _shifted(body["at"], _HOOK_TIME))
+        stated = (*where, body["at"], times.shifted(body["at"], LOGGING_LAG))
         row = db.execute(f"{logged} time BETWEEN ? AND ? ORDER BY time LIMIT 1", stated).fetchone()
         row = row or (None, body["session"], body["at"], "")
     else:
-        before = (*where, _shifted(body["time"], -_TURN_TIME), body["time"])
+        before = (*where, times.shifted(body["time"], -_TURN_TIME), body["time"])
         row = db.execute(f"{logged} time BETWEEN ? AND ? ORDER BY time DESC LIMIT 1", before).fetchone()
         row = row if row and _is_mostly_in(set(terms(text_of(victim))), row[3]) else None
     if row:
         number, session, start, _ = row
         after = "SELECT min(time) FROM prompts WHERE session = ?1 AND coalesce(id > ?2, time > ?3)"
         (end,) = db.execute(after, (session, number, start)).fetchone()
-        yield Turn(number, session, scope, start, min(end or "~", _shifted(start, _TURN_TIME)))
+        yield Turn(number, session, scope, start, min(end or "~", times.shifted(start, _TURN_TIME)))
 
 
 def _is_mostly_in(said: set[str], text: str) -> bool:
@@ -85,7 +85,3 @@ def by_scope(victims: Iterable[Event]) -> dict[str, list[Event]]:
     for victim in victims:
         found[victim.body["scope"]].append(victim)
     return found
-
-
-def _shifted(stamp: str, by: timedelta) -> str:
-    return times.stamp(datetime.fromisoformat(stamp) + by)

@@ -1,21 +1,23 @@
 """Starting a session from where one stopped, and writing down where one stands."""
 
+from datetime import timedelta
 from typing import Any
 
 from longmemo.capture import logbook
 from longmemo.capture.conclusions import split_next
 from longmemo.capture.drafts import storable
 from longmemo.capture.hearing import is_recording
+from longmemo.core import times
 from longmemo.core.errors import LongMemoError, UsageError
 from longmemo.core.memory import Draft
 from longmemo.recall.sessions.recap import Recap, recap
 from longmemo.recall.sessions.wording import paragraph
 from longmemo.recall.sessions.work import AUTOMATIC
 from longmemo.store import memories, session_log
-from longmemo.store.sessions import Session, ago
+from longmemo.store.sessions import Session
 from longmemo.store.store import Store
 
-_RESUMED_WITHIN_DAYS = 30
+_RESUMED_WITHIN = timedelta(days=30)
 _IMPORTANCE = 0.4
 
 
@@ -101,6 +103,6 @@ def _unfinished(store: Store, scope: str, task: str, project: str | None) -> ses
     for entry in session_log.entries(store.local.db, scope, worktree=store.place.worktree, project=project, limit=1):
         found = recap(store, entry)
         same_task = not task or not found.began or task == found.task
-        if found.status != "complete" and same_task and entry.last > ago(_RESUMED_WITHIN_DAYS):
+        if found.status != "complete" and same_task and entry.last > times.ago(_RESUMED_WITHIN):
             return entry
     return None

@@ -9,10 +9,10 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from longmemo.core.errors import LongMemoError, UnavailableError
-from longmemo.core.pieces import pieces
 from longmemo.core.progress import Progress
 from longmemo.store import index, settings
 from longmemo.store.store import Store
+from longmemo.upkeep.vector_rows import texts_of
 
 if TYPE_CHECKING:
     from longmemo.providers.embedder import Embedder
@@ -77,7 +77,7 @@ def _shareable(store: Store) -> Iterable[tuple[str, tuple[str, int]]]:
     query = "SELECT id, body FROM memories WHERE privacy = 'team' AND NOT hidden AND (confirmed OR ?)"
     for memory_id, body in store.db.execute(query, (store.config.auto_share,)):
         memory = index.memory_of(memory_id, json.loads(body))
-        for number, text in enumerate(pieces(memory.text, memory.title, memory.why)):
+        for number, text in enumerate(texts_of(memory)):
             yield _key(text), (memory_id, number)
 
 

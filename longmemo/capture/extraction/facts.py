@@ -1,7 +1,6 @@
 """From what a model proposed to memories: each tied to its turn, and none stored twice."""
 
 import json
-from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from longmemo.capture.commit import commit
@@ -17,13 +16,13 @@ from longmemo.core import times
 from longmemo.core.decoding import clean
 from longmemo.core.memory import Memory
 from longmemo.store import index
+from longmemo.store.sessions import LOGGING_LAG
 from longmemo.store.store import Store
 
 KINDS = ("decision", "preference", "constraint", "deadline", "lesson", "profile", "fact")
 _IMPORTANCE = 0.6  # A model errs more often than the rules, so its finds queue behind theirs.
 _MOST_IN_A_TURN = 5
 _SAME_TURN, _SAME = 0.7, 0.85
-_HOOK_TIME = timedelta(seconds=30)  # The rules store a statement just before its prompt is logged.
 
 
 class Proposed(NamedTuple):
@@ -113,7 +112,7 @@ def _said_since(store: Store, turn: Turn) -> list[tuple[Memory, bool]]:
 
 
 def _start(turn: Turn) -> str:
-    return times.stamp(datetime.fromisoformat(turn.time) - _HOOK_TIME)
+    return times.shifted(turn.time, -LOGGING_LAG)
 
 
 def _kind(proposal: Proposed) -> str:

@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from longmemo.capture.language.cues import cues_of, is_chinese
+from longmemo.capture.language.cues import cues_of, has_chinese
 from longmemo.capture.language.prompt import passed_over, read_prompt
 from longmemo.capture.language.prose import sentences
 
@@ -34,5 +34,5 @@ def is_errand(sentence: str) -> bool:
 
 def _may_state(sentence: str) -> bool:
     cues = cues_of(sentence)
-    says_enough = len(sentence) >= 7 if is_chinese(sentence) else len(sentence.split()) >= 4
+    says_enough = len(sentence) >= 7 if has_chinese(sentence) else len(sentence.split()) >= 4
     return bool(cues & _LASTING) or (says_enough and not cues & _PASSING)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from longmemo.capture.drafts import Whereabouts
 from longmemo.capture.extraction.wording import summarized
 from longmemo.capture.remember import remember
+from longmemo.core import times
 from longmemo.core.describe import one_line
 from longmemo.core.events import Event
 from longmemo.core.memory import Draft, Memory
@@ -35,12 +36,11 @@ def note(store: Store, batch: list[Turn]) -> None:
 def write(store: Store, reader: Reader, at_once: bool) -> None:
     """A summary is a luxury, so each is tried once."""
     from longmemo.capture.extraction.readers import may_send
-    from longmemo.capture.extraction.turns import ago
 
     db = store.local.db
     due = """SELECT * FROM unsummarized u
              WHERE NOT EXISTS (SELECT 1 FROM sessions WHERE id = u.session AND (paused OR time > ?))"""
-    for session, scope, context in db.execute(due, ("~" if at_once else ago(_QUIET),)).fetchall():
+    for session, scope, context in db.execute(due, ("~" if at_once else times.ago(_QUIET),)).fetchall():
         if not may_send(store) or store.budget().mode in ("daily-limit", "read-only"):
             return
         db.execute("DELETE FROM unsummarized WHERE session = ? AND scope = ?", (session, scope))

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, timedelta
 from typing import NamedTuple
 
 from longmemo.capture.drafts import Whereabouts, safe_text
@@ -49,7 +49,7 @@ def waiting(store: Store, reader: str, at_once: bool) -> list[Turn]:
            WHERE failed < :most AND NOT EXISTS (SELECT 1 FROM sessions WHERE id = p.session AND paused)
            AND (p.time <= :settled OR EXISTS (SELECT 1 FROM prompts WHERE session = p.session AND id > p.id))
            ORDER BY p.id""",
-        {"reader": reader, "most": MOST_FAILURES, "settled": "~" if at_once else ago(_TIME_TO_DISOWN)},
+        {"reader": reader, "most": MOST_FAILURES, "settled": "~" if at_once else times.ago(_TIME_TO_DISOWN)},
     ).fetchall()
     found = []
     for number, session, scope, time, text, context, failures in rows:
@@ -68,7 +68,7 @@ def batches(turns: list[Turn], at_once: bool) -> Iterator[list[Turn]]:
                 yield batch
                 batch = []
             batch.append(turn)
-        if at_once or len(batch) >= _room(batch) or batch[0].time <= ago(_LONGEST_WAIT):
+        if at_once or len(batch) >= _room(batch) or batch[0].time <= times.ago(_LONGEST_WAIT):
             yield batch
 
 
@@ -98,10 +98,6 @@ def dismiss(store: Store, turns: Iterable[Turn]) -> None:
 def set_failures(store: Store, turns: list[Turn], reader: str, more: int) -> None:
     rows = [(turn.number, turn.time, turn.failures + more, reader) for turn in turns]
     _each(store, "UPDATE unextracted SET failures = ?3, reader = ?4", rows)
-
-
-def ago(span: timedelta) -> str:
-    return times.stamp(datetime.now(UTC) - span)
 
 
 def _each(store: Store, statement: str, rows: Iterable[tuple[object, ...]]) -> None:

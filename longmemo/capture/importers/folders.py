@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from longmemo.capture.decision_records import SUFFIXES
+from longmemo.capture.import_files import walk
 from longmemo.store.layout import STATE_FILE, SUMMARY_FILE, Layout
 from longmemo.store.place import Place
 
@@ -24,11 +25,8 @@ _DEEPEST = 50
 def files_in(folder: str, problems: list[str]) -> Iterator[str]:
     """In order of path. Links to folders are not followed, nor links to files outside."""
 
-    def report(error: OSError) -> None:
-        problems.append(f"{error.filename}: The folder cannot be read: {error.strerror}. Check its permissions.")
-
     top = os.path.realpath(folder)
-    for parent, folders, names in os.walk(folder, onerror=report):
+    for parent, folders, names in walk(folder, problems):
         wanted = _AGENT_FOLDERS.get(os.path.basename(os.path.abspath(parent)))
         folders[:] = sorted(name for name in folders if (name in wanted if wanted else _is_entered(name)))
         if folders and parent[len(folder) :].count(os.sep) >= _DEEPEST:

@@ -2,7 +2,7 @@
 
 import re
 
-from longmemo.capture.language.cues import cues_of, is_chinese
+from longmemo.capture.language.cues import cues_of, has_chinese
 from longmemo.capture.language.prose import sentences
 
 _LONGEST_ANSWER = 60
@@ -39,7 +39,7 @@ def chosen(answer: str, reply: str) -> str | None:
     words = "".join(c if c.isalnum() else " " for c in answer.lower().replace("'", "").replace("’", "")).split()
     if not words or not (len(words) <= 8 and any(word in reply.lower() for word in _OFFERS + _ADVICE)):
         return None
-    chinese = is_chinese(answer)
+    chinese = has_chinese(answer)
     match = re.fullmatch(_CHINESE_PICK, "".join(words)) if chinese else re.fullmatch(_ENGLISH_PICK, " ".join(words))
     if not match:
         return None
@@ -50,7 +50,7 @@ def chosen(answer: str, reply: str) -> str | None:
     option = _picked(match[1], options)
     if not option or not _is_lasting(f"{topic} {option}"):
         return None
-    if is_chinese(topic + option):
+    if has_chinese(topic + option):
         return f"选定：{option}" + (f"（{topic}）" if topic else "")
     return f"Chose: {option}" + (f" ({topic})" if topic else "")
 
@@ -96,7 +96,7 @@ def _advice(reply: str) -> str | None:
         return None
     wording = r"(?i)^.*?(?:recommend|suggest|go with|we could|i'd(?= use)|建[议議]|推荐)(?: that)?(?: we)?\s*"
     option = re.sub(wording, "", advice[0][:300]).rstrip(".。?？")
-    return f"选定：{option}" if is_chinese(option) else f"Chose: {option}"
+    return f"选定：{option}" if has_chinese(option) else f"Chose: {option}"
 
 
 def _is_lasting(text: str) -> bool:

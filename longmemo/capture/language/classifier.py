@@ -15,7 +15,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from longmemo.capture.language import examples, kernel
-from longmemo.capture.language.cues import cues_of, is_chinese, outline
+from longmemo.capture.language.cues import cues_of, has_chinese, outline
 from longmemo.capture.language.examples import NOTHING, Example
 from longmemo.capture.language.prompt import Statement, passed_over, statement
 from longmemo.capture.language.prose import Sentence
@@ -110,7 +110,7 @@ def _joined(candidates: list[Sentence], span: range) -> str:
 
 
 def _says_enough(text: str) -> bool:
-    return len(text) >= 6 if is_chinese(text) else len(text.split()) >= 3
+    return len(text) >= 6 if has_chinese(text) else len(text.split()) >= 3
 
 
 def _kind(text: str, scores: kernel.Matrix) -> str:

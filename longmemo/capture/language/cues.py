@@ -19,7 +19,7 @@ _CLAUSE_END = re.compile(r"[,;:](?=\s|[^\x00-\x7f])|，|；|：|——|—| [-�
 _ASCII_WORD = re.compile(r"[A-Za-z0-9_]+(?:['./+-][A-Za-z0-9_]+)*|\ufffc+")
 
 
-def is_chinese(text: str) -> bool:
+def has_chinese(text: str) -> bool:
     return not text.isascii() and any("\u3400" <= character <= "\u9fff" for character in text)
 
 
@@ -37,14 +37,14 @@ def clause_spans(sentence: str) -> list[tuple[int, int]]:
 def clauses(sentence: str) -> list[str]:
     """Each clause in a standard spelling, less the small words that open it."""
     shown = masked(sentence).replace("’", "'")
-    language = _language(is_chinese(shown))
+    language = _language(has_chinese(shown))
     plain = (language.plain(shown[start:end], _ASCII_WORD) for start, end in clause_spans(sentence))
     return [clause for clause in plain if clause]
 
 
 def outline(sentence: str) -> list[str]:
     """Its words, or Chinese characters, between the marks for where it and its clauses start and end."""
-    if is_chinese(masked(sentence)):
+    if has_chinese(masked(sentence)):
         return list("@^" + "$^".join(clauses(sentence)) + "$")
     return ("@ ^ " + " $ ^ ".join(clauses(sentence)) + " $").split()
 
@@ -62,7 +62,7 @@ def _phrases(chinese: bool) -> list[tuple[str, frozenset[str]]]:
 @lru_cache(maxsize=256)
 def cues_of(sentence: str) -> frozenset[str]:
     shown = masked(sentence)
-    chinese = is_chinese(shown)
+    chinese = has_chinese(shown)
     units, space = outline(sentence), "" if chinese else " "
     runs, longer = set(units), units
     for length in range(1, _LONGEST_PHRASE):

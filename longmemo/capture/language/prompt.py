@@ -5,7 +5,7 @@ from datetime import date
 from typing import NamedTuple
 
 from longmemo.capture.language.controls import controls_in, has_control_words
-from longmemo.capture.language.cues import clause_spans, cues_of, is_chinese
+from longmemo.capture.language.cues import clause_spans, cues_of, has_chinese
 from longmemo.capture.language.prose import Sentence, sentences
 from longmemo.capture.language.remembering import meant, to_remember
 from longmemo.capture.language.rules import clear_kind, in_doubt, likely_kind, without_task
@@ -189,7 +189,7 @@ def _is_bare_dispute(sentence: str) -> bool:
 
 def _size(clause: str) -> int:
     """About how many words it has."""
-    return len(clause.strip()) * 3 // 4 if is_chinese(clause) else len(clause.split())
+    return len(clause.strip()) * 3 // 4 if has_chinese(clause) else len(clause.split())
 
 
 def _gives_context(sentence: str) -> bool:
@@ -204,4 +204,4 @@ def _continues(sentence: Sentence) -> bool:
 
 
 def _has_content(text: str) -> bool:
-    return len(text) >= 6 if is_chinese(text) else len(text.split()) >= 2
+    return len(text) >= 6 if has_chinese(text) else len(text.split()) >= 2

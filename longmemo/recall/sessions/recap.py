@@ -4,9 +4,8 @@ import json
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from longmemo.capture.hearing import names_a_task
 from longmemo.core.describe import one_line
-from longmemo.core.phrases import language_of, phrase
+from longmemo.core.phrases import language_of, names_a_task, phrase
 from longmemo.recall.sessions.work import AUTOMATIC, Work
 from longmemo.store import memories
 from longmemo.store.session_log import TIER_OF, Entry

@@ -1,18 +1,16 @@
 """Searching the logs of sessions by keyword."""
 
-import math
 from typing import Any
 
-from longmemo.core.describe import one_line
 from longmemo.core.errors import UsageError
 from longmemo.core.memory import one_of
 from longmemo.core.terms import terms
+from longmemo.recall.log_matching import around, first_look, scores, wanted_terms
 from longmemo.recall.sessions.restoring import period_in
 from longmemo.store.session_log import TIER_OF
 from longmemo.store.store import Store
 
 _TYPES = (*TIER_OF, "prompt", "reply", "next", "summary")
-_MOST_TERMS = 32
 _MOST_CANDIDATES = 1000
 _LEAST_SCORE = 0.3
 _SHOWN = 400
@@ -25,18 +23,17 @@ def search(
     if not query.strip():
         raise UsageError("There is nothing to search for. Give a word or two.")
     type = type and one_of("type", type, _TYPES)
-    wanted = list(dict.fromkeys(terms(query[:1000])))[:_MOST_TERMS] or [query.strip().lower()[:100]]
+    wanted = wanted_terms(query) or [query.strip().lower()[:100]]
     period = period_in(query)
     rows = (period and _candidates(store, scope, wanted, type, project, period)) or []
     if rows:  # The date's own words are in no row, and must not count against them all.
         wanted = [term for term in wanted if any(_holds(row[3], [term]) for row in rows)]
     rows = rows or _candidates(store, scope, wanted, type, project, ("", "~"))
     held = [_holds(row[3], wanted) for row in rows]
-    weight = {term: math.log(2 + len(rows) / max(1, sum(term in found for found in held))) for term in wanted}
     hits = [
-        {"session": session, "time": time, "type": kind, "text": _around(text, found), "score": round(score, 4)}
-        for (session, time, kind, text), found in zip(rows, held, strict=True)
-        if found and (score := sum(map(weight.__getitem__, found)) / sum(weight.values())) >= _LEAST_SCORE
+        {"session": session, "time": time, "type": kind, "text": around(text, found, _SHOWN), "score": round(score, 4)}
+        for (session, time, kind, text), found, score in zip(rows, held, scores(wanted, held), strict=True)
+        if score >= _LEAST_SCORE
     ]
     return sorted(hits, key=lambda hit: (hit["score"], hit["time"]), reverse=True)[:limit]
 
@@ -44,9 +41,7 @@ def search(
 def _candidates(
     store: Store, scope: str, wanted: list[str], type: str | None, project: str | None, period: tuple[str, str]
 ) -> list[tuple[str, str, str, str]]:
-    # A stem may end in a letter that the word lacks, so the first look goes by its beginning.
-    beginnings = [term[: max(3, len(term) - 1)] for term in wanted]
-    matches = " + ".join("(instr(lower(text), ?) > 0)" for _ in wanted)
+    matches, beginnings = first_look(wanted)
     rows = store.local.db.execute(
         f"""SELECT session, time, type, text, {matches} AS n FROM (
                 SELECT session, scope, time, iif(type = 'digest', 'summary', type) AS type,
@@ -65,8 +60,3 @@ def _holds(text: str, wanted: list[str]) -> set[str]:
     own, lowered = set(terms(text[:20_000])), text.lower()
     # A single Chinese character, or a sign, is no term of the text that holds it.
     return {term for term in wanted if term in own or (not (term.isascii() and term.isalnum()) and term in lowered)}
-
-
-def _around(text: str, found: set[str]) -> str:
-    first = min((at for term in found if (at := text.lower().find(term[:-1] or term)) >= 0), default=0)
-    return one_line(text if len(text) <= _SHOWN else text[max(0, first - _SHOWN // 4) :], _SHOWN)

@@ -2,16 +2,10 @@
 
 from longmemo.core import times
 from longmemo.core.describe import one_line
-from longmemo.core.phrases import language_of, phrase
+from longmemo.core.phrases import phrase
 from longmemo.recall.block import Line, memory_line
 from longmemo.recall.sessions.recap import Recap
 from longmemo.recall.sessions.restoring import Restored
-
-
-def language_for(restored: Restored, setting: str) -> str:
-    if restored.sessions:
-        return restored.sessions[0].language(setting)
-    return language_of((memory.text for memory in restored.memories), setting)
 
 
 def heading(recap: Recap, language: str) -> str:
