@@ -16,7 +16,7 @@ def escape(text: str) -> str:
     """For the inside of a line: no tag, comment, link or image survives as markup."""
     text = " ".join(text.split())
     if "<" in text or "](" in text:
-        text = re.sub(r"(\\*)(<(?=[A-Za-z!/?])|\](?=\())", r"\1\1\\\2", text)
+        text = re.sub(r"(?<!\\)(\\*)(<(?=[A-Za-z!/?])|\](?=\())", r"\1\1\\\2", text)
     bare = text.lstrip("\\")
     return "\\" * (len(text) - len(bare) + 1) + text if bare.startswith(OPENERS) else text
 

@@ -19,7 +19,8 @@ def drafts_in(name: str, text: str) -> list[Draft]:
     text = text.replace("\xa0", " ")
     front = re.match(_FRONT_MATTER, text + "\n")
     stated = dict(re.findall(r"(?m)^\s*([\w-]+):[ \t]*[\"']?(.*?)[\"']?[ \t]*$", front[1])) if front else {}
-    body = re.sub(r"(?s)(?<!\\)<!--(?!\s*[0-9a-f]{8}\s*-->).*?-->", "", text[front.end() :] if front else text)
+    closed, end, rest = (text[front.end() :] if front else text).rpartition("-->")  # Unclosed ones are slow to pass.
+    body = re.sub(r"(?s)(?<!\\)<!--(?!\s*[0-9a-f]{8}\s*-->).*?-->", "", closed + end) + rest
     *folders, stem = name.rpartition(".")[0].split("/")
     type = stated.get("kind") or stated.get("type") or ""
     hints = (_TYPES.get(type), section_named(type), *map(section_named, (stem, *folders[:0:-1])))
