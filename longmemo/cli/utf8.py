@@ -14,7 +14,7 @@ def restart() -> None:
     variables = os.environ | {"PYTHONUTF8": "1"}  # For the daemon, and any other Python that we start.
     with suppress(OSError, UnicodeError):
         arguments = [_in_utf8(argument, encoding) for argument in _raw_arguments()[1:]]
-        os.execve(sys.executable, [sys.executable, "-X", "utf8", *arguments], variables)
+        os.execve(sys.executable, [os.fsencode(sys.executable), b"-X", b"utf8", *arguments], variables)
 
 
 def _raw_arguments() -> list[bytes]:
