@@ -14,7 +14,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 from longmemo.core.errors import UnavailableError
 from longmemo.providers import local_model
-from longmemo.providers.convert import convert
+from longmemo.providers.local_model.convert import convert
 
 WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "use", "the", "database", "for", "tests", "never", "push", "main"]
 WIDTH, HEADS, LAYERS, LONGEST = 64, 4, 2, 40

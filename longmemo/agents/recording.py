@@ -86,7 +86,7 @@ class Recorder:
         store, session, tool = self._store, self._session, self._moment.tool
         command = self._safe(tool.command or "", 1000)
         if command and tool.failed:
-            from longmemo.capture.errors import error_line
+            from longmemo.capture.command_output import error_line
 
             self.outcome.words = error_line(self._safe(tool.output, _OUTPUT_READ))
         if not self._is_recording() or not self._is_first_firing():

@@ -87,7 +87,7 @@ def hear(
     if not is_new():
         return
     if reading.control == "skip" and not reading.statements:
-        from longmemo.capture.turns import disowns_last_turn, take_back_last_turn
+        from longmemo.capture.disowning import disowns_last_turn, take_back_last_turn
 
         if disowns_last_turn(text):
             take_back_last_turn(store, session)

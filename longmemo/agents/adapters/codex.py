@@ -44,7 +44,7 @@ def _failed(payload: dict[str, Any], output: str) -> bool:
     code = _exit_code(text_at(payload, "transcript_path"), text_at(payload, "tool_use_id"))
     if code is not None:
         return code != 0
-    from longmemo.capture.errors import looks_failed
+    from longmemo.capture.command_output import looks_failed
 
     return looks_failed(output)
 

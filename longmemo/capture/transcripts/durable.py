@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from datetime import date
 from typing import NamedTuple
 
+from longmemo.capture.disowning import disowns_last_turn
 from longmemo.capture.drafts import safe_excerpt
 from longmemo.capture.language.prompt import Statement, own_words, read_prompt
 from longmemo.capture.transcripts.carried import carried_in
 from longmemo.capture.transcripts.model import Message
-from longmemo.capture.turns import disowns_last_turn
 from longmemo.core import times
 from longmemo.core.memory import Draft
 

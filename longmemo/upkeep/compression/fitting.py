@@ -9,10 +9,10 @@ from longmemo.capture.transcripts.carried import Carried, carried_in, fingerprin
 from longmemo.core.errors import UsageError
 from longmemo.core.phrases import language_of
 from longmemo.upkeep.compression import summary
-from longmemo.upkeep.compression.following import follow
 from longmemo.upkeep.compression.masking import masked
 from longmemo.upkeep.compression.pairing import Group, flat, grouped
 from longmemo.upkeep.compression.shaping import Count, dumped, rendered, said, tokens_in
+from longmemo.upkeep.compression.tracking import follow
 
 
 class Fitting(NamedTuple):

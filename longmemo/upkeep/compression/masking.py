@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from longmemo.capture.command_output import error_line
 from longmemo.capture.drafts import safe_excerpt
-from longmemo.capture.errors import error_line
 from longmemo.capture.transcripts.model import Message, Result, object_in
 from longmemo.core.describe import one_line
 from longmemo.upkeep.compression.actions import printed

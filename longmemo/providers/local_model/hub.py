@@ -10,7 +10,8 @@ import requests
 
 from longmemo.core.errors import UnavailableError
 from longmemo.core.progress import Progress
-from longmemo.providers import download, model_files
+from longmemo.providers import download
+from longmemo.providers.local_model import model_files
 
 _REFUSALS = (401, 403, 404)
 _MOST_REDIRECTS = 5

@@ -8,9 +8,9 @@ from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from longmemo.capture.decision_records.header import Header, read_header
+from longmemo.capture.decision_records.links import Catalogue, Relation, relations
 from longmemo.capture.import_files import read_bytes, walk
-from longmemo.capture.record_header import Header, read_header
-from longmemo.capture.record_links import Catalogue, Relation, relations
 from longmemo.core.dates import parse_time
 from longmemo.core.decoding import clean, decode
 from longmemo.core.errors import LongMemoError, UsageError

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from longmemo.providers.model_files import GRAPH, Manifest
-from longmemo.providers.model_tokenizer import open_tokenizer
+from longmemo.providers.local_model.model_files import GRAPH, Manifest
+from longmemo.providers.local_model.model_tokenizer import open_tokenizer
 
 _BATCH_TOKENS = 256  # Larger batches outgrow the processor's cache and run slower.
 _TEXTS_AT_ONCE = 2048

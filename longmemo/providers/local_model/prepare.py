@@ -12,10 +12,11 @@ import sys
 from pathlib import Path
 
 from longmemo.core.errors import UnavailableError
-from longmemo.providers import model_files as files
-from longmemo.providers import model_tokenizer, probes
-from longmemo.providers.convert import convert, first_position
-from longmemo.providers.onnx_embedder import OnnxEmbedder
+from longmemo.providers import probes
+from longmemo.providers.local_model import model_files as files
+from longmemo.providers.local_model import model_tokenizer
+from longmemo.providers.local_model.convert import convert, first_position
+from longmemo.providers.local_model.onnx_embedder import OnnxEmbedder
 
 _MOST_TOKENS = 512  # Attention's time and memory grow with the square of this.
 

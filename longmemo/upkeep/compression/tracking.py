@@ -2,9 +2,9 @@
 
 import re
 
+from longmemo.capture.command_output import error_line, looks_failed
 from longmemo.capture.conclusions import conclusion_of
 from longmemo.capture.drafts import safe_excerpt
-from longmemo.capture.errors import error_line, looks_failed
 from longmemo.capture.language.prompt import own_words
 from longmemo.capture.language.revision import replaces
 from longmemo.capture.transcripts import Call, Heard, Message, Result

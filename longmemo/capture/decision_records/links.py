@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 from urllib.parse import unquote
 
-from longmemo.capture.record_header import PARTLY, SUPERSEDED, Header
+from longmemo.capture.decision_records.header import PARTLY, SUPERSEDED, Header
 
 
 class Relation(Enum):

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
 from longmemo.core.errors import UnavailableError
-from longmemo.providers.model_files import ONNX_DATA
+from longmemo.providers.local_model.model_files import ONNX_DATA
 
 Array = NDArray[Any]
 

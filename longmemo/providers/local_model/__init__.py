@@ -15,7 +15,7 @@ from longmemo.core.errors import UnavailableError
 from longmemo.core.progress import Progress, silent
 from longmemo.providers.cache import cache_dir
 from longmemo.providers.embedder import Embedder
-from longmemo.providers.model_files import read_manifest
+from longmemo.providers.local_model.model_files import read_manifest
 
 # The better one first.
 AUTO = (
@@ -32,7 +32,7 @@ def load(model: str) -> Embedder:
     for folder in map(_prepared_folder, _candidates(model)):
         if manifest := read_manifest(folder):
             try:
-                from longmemo.providers.onnx_embedder import OnnxEmbedder
+                from longmemo.providers.local_model.onnx_embedder import OnnxEmbedder
 
                 return OnnxEmbedder(folder, manifest)
             except ImportError as error:
@@ -124,7 +124,7 @@ def _obtained(model: str) -> str:
 
 
 def _fetch_first_served(candidates: tuple[str, ...], progress: Progress) -> None:
-    from longmemo.providers.hub import RefusedError
+    from longmemo.providers.local_model.hub import RefusedError
 
     for preferred in candidates[:-1]:
         with suppress(RefusedError):
@@ -133,7 +133,8 @@ def _fetch_first_served(candidates: tuple[str, ...], progress: Progress) -> None
 
 
 def _fetch_one(model: str, progress: Progress) -> None:
-    from longmemo.providers import download, hub
+    from longmemo.providers import download
+    from longmemo.providers.local_model import hub
 
     target = _prepared_folder(model)
     work = Path(f"{target}.partial")
@@ -160,7 +161,17 @@ def _prepare(source: Path, target: Path, label: str) -> None:
     import subprocess
 
     # -P keeps the user's own modules, in the current folder, from standing in for ours.
-    command = [sys.executable, "-P", "-X", "utf8", "-m", "longmemo.providers.prepare", str(source), str(target), label]
+    command = [
+        sys.executable,
+        "-P",
+        "-X",
+        "utf8",
+        "-m",
+        "longmemo.providers.local_model.prepare",
+        str(source),
+        str(target),
+        label,
+    ]
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", errors="replace")
     if done.returncode:
         last_line = done.stderr.strip().rpartition("\n")[2]

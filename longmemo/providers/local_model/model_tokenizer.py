@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from longmemo.providers.model_files import SENTENCEPIECE, TOKENIZER
+from longmemo.providers.local_model.model_files import SENTENCEPIECE, TOKENIZER
 
 Tokenize = Callable[[str], list[int]]
 
