@@ -21,7 +21,7 @@ def main() -> None:
         from longmemo.agents.git_hook import run as run_git_hook
 
         run_git_hook(sys.argv[3:])
-    elif sys.argv[1:2] == ["hook"] and sys.argv[2:] != ["--help"]:
+    elif sys.argv[1:2] == ["hook"] and sys.argv[2:] not in (["--help"], ["-h"]):
         from longmemo.agents.hook import run
 
         run(sys.argv[2:])
