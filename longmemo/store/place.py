@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import suppress
 from typing import NamedTuple
 
 from longmemo.store.files import read_bytes, read_text
@@ -77,10 +78,11 @@ class Place(NamedTuple):
     def relative(self, path: str) -> str:
         """A path as git spells it, from the worktree's root; one outside the worktree stays absolute."""
         full = os.path.normpath(os.path.join(self.cwd, path))
-        for candidate in (full, os.path.realpath(full)):
-            if self.root and os.path.normcase(candidate + os.sep).startswith(
-                os.path.normcase(os.path.join(self.root, ""))
-            ):
+        candidates, inside = [full], os.path.normcase(os.path.join(self.root or "", ""))
+        with suppress(ValueError):  # No file can have this name.
+            candidates.append(os.path.realpath(full))
+        for candidate in candidates:
+            if self.root and os.path.normcase(candidate + os.sep).startswith(inside):
                 return os.path.relpath(candidate, self.root).replace(os.sep, "/")
         return full.replace(os.sep, "/")
 
