@@ -84,3 +84,15 @@ def test_the_reply_that_repeated_it_is_forgotten_too(repo):
     assert len(repo.texts(kind="episode")) == 1
     repo.memory.forget(repo.memory.list(kind="fact")[0].id)
     assert repo.texts() == []
+
+
+def test_a_hidden_global_memory_is_found_by_its_id_like_a_local_one(repo, tmp_path):
+    notes = tmp_path / "notes.md"
+    notes.write_text("- The wiki is on heron\n- Lunch is at noon\n", encoding="utf-8")
+    repo.memory.import_(notes, scope="global")
+    [lunch] = [memory for memory in repo.memory.list() if "Lunch" in memory.text]
+    notes.write_text("- The wiki is on heron\n", encoding="utf-8")
+    repo.memory.import_(notes, scope="global")
+
+    assert repo.memory.show(lunch.id).tier == "hidden"
+    assert repo.memory.keep(lunch.id).tier == "active"

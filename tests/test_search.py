@@ -21,7 +21,7 @@ from longmemo.core.errors import UsageError
 from longmemo.core.memory import Draft
 from longmemo.core.progress import silent
 from longmemo.recall import keyword
-from longmemo.recall.query import Hit
+from longmemo.recall.service import hit_from_json
 from longmemo.upkeep.forgetting import forget
 
 DATABASE = "Use PostgreSQL for the database, SQLite in development"
@@ -369,7 +369,7 @@ def test_a_long_record_comes_once_as_title_decision_and_match(repo):
 
     assert hit.text == "Storage: We use RDS. … Vacuum runs nightly."
     assert hit.memory.text == text
-    sent = Hit.from_json(json.loads(json.dumps(hit.to_json(explain=True))))
+    sent = hit_from_json(json.loads(json.dumps(hit.to_json(explain=True))))
     assert (sent.id, sent.text, sent.score, sent.explain) == (hit.id, hit.text, hit.score, hit.explain)
 
 

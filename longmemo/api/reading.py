@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from longmemo.api.base import PathLike, Verbs, verb
 from longmemo.core.arguments import Several, When, names
+from longmemo.core.config import SOURCES
 from longmemo.core.memory import Memory, one_of
 from longmemo.recall import recaller
 from longmemo.recall.query import Hit
@@ -42,7 +43,7 @@ class ReadingVerbs(Verbs):
         if query.strip() == recaller.EVERYTHING:
             return [Hit(memory, 1.0, memory.text, {}) for memory in recaller.current(store, selection, limit)]
         checked = recaller.checked_query(store, query, selection, limit, min_score, names(channels))
-        searched = tuple(one_of("source", name, ("memory", "sessions")) for name in names(sources) or ())
+        searched = tuple(one_of("source", name, SOURCES) for name in names(sources) or ())
         return recaller.recall(store, self._meaning, checked, searched or store.config.sources)
 
     @verb

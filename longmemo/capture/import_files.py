@@ -28,7 +28,7 @@ def read_bytes(path: Path, name: str, max_megabytes: int) -> bytes:
                 if not chunks and chunk.startswith((b"age-encryption.org/", b"-----BEGIN AGE ENCRYPTED")):
                     raise LongMemoError(f"{name} is an encrypted backup. Use `longmemo restore`.")
                 if len(chunks) == 1:
-                    refuse_binary(chunks[0], name)
+                    _refuse_binary(chunks[0], name)
                 chunks.append(chunk)
                 size = max(size, (len(chunks) - 1) * 1_000_000 + len(chunk))
     except OSError as error:
@@ -38,7 +38,7 @@ def read_bytes(path: Path, name: str, max_megabytes: int) -> bytes:
     return b"".join(chunks)
 
 
-def refuse_binary(head: bytes, name: str) -> None:
+def _refuse_binary(head: bytes, name: str) -> None:
     """Before the rest is read. Any other complaint may only mean that `head` ends inside a character."""
     try:
         decode(head[:65536], name)

@@ -6,6 +6,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 CONFIG_NAME = "memory-config.json"
+CHANNELS = ("keyword", "vector", "graph")
+FUSIONS = ("rrf", "weighted")
+SOURCES = ("memory", "sessions")
+DEFAULT_MIN_SCORE = 0.35
 
 _PRICE_SIDES = ("input", "output")
 _DEAREST = 1e6
@@ -20,7 +24,7 @@ class Config(NamedTuple):
     api_base: str = ""
     shared_vectors: str = ""
     sources: tuple[str, ...] = ("memory",)
-    min_score: float = 0.35
+    min_score: float = DEFAULT_MIN_SCORE
     max_results: int = 10
     vector: bool = True
     keyword: bool = True
@@ -50,7 +54,7 @@ class Config(NamedTuple):
 
     @property
     def channels(self) -> tuple[str, ...]:
-        return tuple(name for name in ("keyword", "vector", "graph") if getattr(self, name))
+        return tuple(name for name in CHANNELS if getattr(self, name))
 
 
 class Setting(NamedTuple):
@@ -74,14 +78,14 @@ SETTINGS = {
     "memorySearch.apiBase": Setting("api_base", "The provider's address. custom needs one."),
     "memorySearch.sharedVectors": Setting("shared_vectors", "An s3:// prefix that holds the team's vectors."),
     "memorySearch.sources": Setting(
-        "sources", "What an explicit recall searches; sessions is the prompt log.", ("memory", "sessions")
+        "sources", "What an explicit recall searches; sessions is the prompt log.", SOURCES
     ),
     "memorySearch.minScore": Setting("min_score", "Results below this relevance are left out."),
     "memorySearch.maxResults": Setting("max_results", "The most results that a recall gives.", low=1, high=1000),
     "memorySearch.hybrid.vector": Setting("vector", "Search by meaning."),
     "memorySearch.hybrid.keyword": Setting("keyword", "Search by words."),
     "memorySearch.hybrid.graph": Setting("graph", "Follow links from what was found."),
-    "memorySearch.hybrid.fusion": Setting("fusion", "How the channels are merged.", ("rrf", "weighted")),
+    "memorySearch.hybrid.fusion": Setting("fusion", "How the channels are merged.", FUSIONS),
     "costBudget.dailyLimitUsd": Setting("daily_limit_usd", "Paid calls wait for tomorrow at this sum.", high=1e6),
     "costBudget.monthlyLimitUsd": Setting("monthly_limit_usd", "Memory turns read-only at this sum.", high=1e6),
     "costBudget.alertThreshold": Setting("alert_threshold", "The share of either limit at which you are told."),

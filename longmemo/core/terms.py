@@ -18,7 +18,7 @@ def terms(text: str) -> list[str]:
     """Stems, the parts and the whole of each identifier, and Chinese characters alone and in pairs, in text order."""
     found: list[str] = []
     for word in words(text):
-        found += chinese_terms(word) if is_chinese(word) else word_terms(word)
+        found += chinese_terms(word) if is_cjk(word) else word_terms(word)
     return found
 
 
@@ -28,11 +28,11 @@ def words(text: str) -> Iterator[str]:
         if word.isascii():
             yield word
         else:
-            yield from filter(None, ("".join(run).strip(".'’-") for _, run in groupby(word, is_chinese)))
+            yield from filter(None, ("".join(run).strip(".'’-") for _, run in groupby(word, is_cjk)))
 
 
-def is_chinese(word: str) -> bool:
-    """True of Japanese and Korean too, which are searched the same way."""
+def is_cjk(word: str) -> bool:
+    """Chinese, Japanese and Korean are all searched by characters and their pairs."""
     return "\u2e80" <= word[0] <= "\ud7ff" or "\uf900" <= word[0] <= "\ufaff" or word[0] >= "\U00020000"
 
 

@@ -17,7 +17,7 @@ def letters(text: str) -> str:
     return re.sub(r"[\W_]+", "", text.casefold())
 
 
-def is_telling(found: str) -> bool:
+def _is_telling(found: str) -> bool:
     return len(found) >= _ANCHOR and len(found.encode()) >= _TELLING_BYTES
 
 
@@ -29,7 +29,7 @@ class Traces:
         short = set()
         for text in texts:
             found = letters(text)
-            if is_telling(found):
+            if _is_telling(found):
                 for piece in (found,) if whole else (found[:_PIECE], found[-_PIECE:]):
                     middle = (len(piece) - _ANCHOR) // 2
                     self._by_anchor[piece[middle : middle + _ANCHOR]].add(piece)
@@ -43,7 +43,7 @@ class Traces:
         texts = []
         for event in events:
             texts.append(text_of(event))
-            texts += [more for key in ("why", "title") if is_telling(letters(more := text_of(event, key)))]
+            texts += [more for key in ("why", "title") if _is_telling(letters(more := text_of(event, key)))]
         return cls(texts)
 
     def within(self, text: str) -> bool:

@@ -4,7 +4,7 @@ import unicodedata
 
 from longmemo.core.memory import Memory
 from longmemo.core.pieces import is_long
-from longmemo.core.terms import is_chinese, words
+from longmemo.core.terms import is_cjk, words
 
 # ruff: noqa: SIM905
 
@@ -24,7 +24,7 @@ def gist(memory: Memory) -> tuple[str | None, ...]:
     text = memory.text
     for phrase, plain in _CHINESE_FILLERS:
         text = text.replace(phrase, plain)
-    units = [unit for word in words(text) for unit in (word if is_chinese(word) else [word])]
+    units = [unit for word in words(text) for unit in (word if is_cjk(word) else [word])]
     # A capital in mid-sentence makes a name: "plan A".
     kept = [unit.lower() for index, unit in enumerate(units) if (unit if index else unit.lower()) not in _FILLERS]
     signs = "".join(

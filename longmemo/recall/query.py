@@ -2,12 +2,9 @@
 
 from typing import Any, NamedTuple
 
+from longmemo.core.config import CHANNELS, DEFAULT_MIN_SCORE
 from longmemo.core.memory import Memory
 from longmemo.store.memories import Selection
-
-CHANNELS = ("keyword", "vector", "graph")
-FUSIONS = ("rrf", "weighted")
-DEFAULT_MIN_SCORE = 0.35
 
 
 class Query(NamedTuple):
@@ -24,16 +21,12 @@ class Query(NamedTuple):
 class Hit(NamedTuple):
     memory: Memory
     score: float  # relevance from 0 to 1, on the same scale for every query
-    snippet: str  # the whole text, unless the memory is a long record
+    text: str  # the memory's, or of a long record a snippet
     explain: dict[str, Any]
 
     @property
     def id(self) -> str:
         return self.memory.id
-
-    @property
-    def text(self) -> str:
-        return self.snippet
 
     @property
     def kind(self) -> str:
@@ -44,10 +37,5 @@ class Hit(NamedTuple):
         return self.memory.source
 
     def to_json(self, explain: bool = False) -> dict[str, Any]:
-        fields = self.memory.to_json() | {"text": self.snippet, "score": self.score}
+        fields = self.memory.to_json() | {"text": self.text, "score": self.score}
         return fields | {"explain": self.explain} if explain else fields
-
-    @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> "Hit":
-        """Of a long record, only the snippet comes back."""
-        return cls(Memory.from_json(fields), fields["score"], fields["text"], fields.get("explain", {}))

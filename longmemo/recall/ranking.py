@@ -4,10 +4,11 @@ from functools import cache
 from itertools import accumulate
 from typing import Any, NamedTuple
 
+from longmemo.core.config import DEFAULT_MIN_SCORE
 from longmemo.recall import relevance
 from longmemo.recall.boosts import Boosts
 from longmemo.recall.channels import Channels
-from longmemo.recall.query import DEFAULT_MIN_SCORE, Query
+from longmemo.recall.query import Query
 from longmemo.recall.reading import Reading
 
 RRF_K = 60

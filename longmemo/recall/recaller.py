@@ -1,11 +1,12 @@
 """Explicit recall, for callers that can afford to load a model."""
 
 from longmemo.capture.use import note_use
+from longmemo.core.config import CHANNELS, DEFAULT_MIN_SCORE
 from longmemo.core.decoding import clean
 from longmemo.core.errors import UsageError
 from longmemo.core.memory import Memory, one_of
 from longmemo.recall import prompt_search
-from longmemo.recall.query import CHANNELS, DEFAULT_MIN_SCORE, Hit, Query
+from longmemo.recall.query import Hit, Query
 from longmemo.recall.service import answer, answer_by_daemon, configured_query
 from longmemo.store import memories
 from longmemo.store.memories import Selection

@@ -5,9 +5,9 @@ Evidence is counted in shared words: 1 is one telling word in common between a s
 
 import math
 
+from longmemo.core.config import DEFAULT_MIN_SCORE
 from longmemo.recall.candidates import Candidate
 from longmemo.recall.keyword import Keywords
-from longmemo.recall.query import DEFAULT_MIN_SCORE
 from longmemo.recall.reading import Reading
 from longmemo.recall.topics import Topic
 from longmemo.recall.vector import Nearest
@@ -44,7 +44,7 @@ class WordEvidence:
         for part in reading.parts:
             known = [topic for topic in part if topic.terms in keywords.matches]
             worth = {topic.terms: topic.weight * keywords.matches[topic.terms].rarity for topic in known}
-            self._parts.append((worth, sum(worth[t.terms] for t in known if _counts(t)), substance(part)))
+            self._parts.append((worth, sum(worth[t.terms] for t in known if _counts(t)), _substance(part)))
 
     def of(self, memory: Candidate, meaning: float) -> float:
         """That of the part of the query which the memory answers best, with the evidence of its meaning."""
@@ -71,7 +71,7 @@ def _counts(topic: Topic) -> bool:
     return not (topic.fragment or topic.is_empty)
 
 
-def substance(topics: list[Topic]) -> float:
+def _substance(topics: list[Topic]) -> float:
     """From 0 for "ok, go on" to 1 for a query that names anything."""
     return min(1.0, _mass(topics))
 
@@ -84,7 +84,7 @@ class MeaningEvidence:
     def __init__(self, nearest: Nearest, reading: Reading) -> None:
         topics = reading.topics
         self._nearest = nearest
-        self._said = substance(topics) ** 3 * (_TEXTBOOK if reading.textbook else 1)
+        self._said = _substance(topics) ** 3 * (_TEXTBOOK if reading.textbook else 1)
         self._detail = min(sum(topic.weight for topic in topics if _counts(topic)) / _FULL_DETAIL, 1)
         # The more memories are about as near, the less it means. A small store is padded with typical ones.
         crowd = nearest.crowd[1:10] + [0.1] * 2

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from itertools import islice
 
+from longmemo.core.config import CHANNELS, DEFAULT_MIN_SCORE, FUSIONS
 from longmemo.core.memory import one_of
 from longmemo.recall.boosts import Boosts
 from longmemo.recall.channels import Channels
 from longmemo.recall.duplicates import gist
-from longmemo.recall.query import CHANNELS, DEFAULT_MIN_SCORE, FUSIONS, Hit, Query
+from longmemo.recall.query import Hit, Query
 from longmemo.recall.ranking import Ranked, Ranking
 from longmemo.recall.reading import read
 from longmemo.recall.snippets import snippet

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from longmemo.core.memory import Memory
 from longmemo.recall.query import Hit, Query
 from longmemo.store import daemon_link
 from longmemo.store.memories import Selection
@@ -44,13 +45,18 @@ def answer_by_daemon(store: Store, query: Query, timeout: float, *, wait: bool) 
     """None if the daemon is off, starting or slow. With `wait`, it may take the time to load its model."""
     request = {"do": "recall", "query": query._asdict(), "wait": wait}
     reply = daemon_link.ask_or_start(store.place, request, timeout, wait=wait)
-    return [Hit.from_json(hit) for hit in reply["hits"]] if reply and "hits" in reply else None
+    return [hit_from_json(hit) for hit in reply["hits"]] if reply and "hits" in reply else None
 
 
 def query_from_json(fields: dict[str, Any]) -> Query:
     query, selection = Query(**fields), Selection(*fields["selection"])
     kinds = None if selection.kinds is None else tuple(selection.kinds)
     return query._replace(selection=selection._replace(kinds=kinds), channels=tuple(query.channels))
+
+
+def hit_from_json(fields: dict[str, Any]) -> Hit:
+    """Of a long record, only the snippet comes back."""
+    return Hit(Memory.from_json(fields), fields["score"], fields["text"], fields.get("explain", {}))
 
 
 def _merge(one: list[Hit], other: list[Hit]) -> list[Hit]:

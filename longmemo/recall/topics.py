@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from longmemo.core import entities, stopwords
-from longmemo.core.terms import is_chinese, is_pair_term, word_terms, words
+from longmemo.core.terms import is_cjk, is_pair_term, word_terms, words
 from longmemo.recall import vocabulary
 from longmemo.recall.common_words import REPLIES
 
@@ -50,7 +50,7 @@ def topics(text: str) -> list[Topic]:
 
 def _all_topics(written: list[str]) -> Iterator[Topic]:
     for word in written:
-        yield from _chinese_topics(word) if is_chinese(word) else _word_topics(word)
+        yield from _chinese_topics(word) if is_cjk(word) else _word_topics(word)
     for pair in pairwise(written):
         stems = tuple(term for word in pair if word.isascii() for term in word_terms(word)[:1])
         if len(stems) == 2 and any(others := _other_words("_".join(stems))):

@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 
 from longmemo.core import stopwords
 from longmemo.core.stems import stem
-from longmemo.core.terms import chinese_terms, is_chinese, word_terms
+from longmemo.core.terms import chinese_terms, is_cjk, word_terms
 from longmemo.recall.common_words import BROAD, EMPTY, ROUTINE
 from longmemo.recall.glossary import FAMILIES, GLOSSARY
 
@@ -43,7 +43,7 @@ def relatives(word: str) -> tuple[tuple[str, ...], ...]:
 
 def spelling(name: str) -> tuple[str, ...]:
     """The terms that a memory holds if it holds this word or phrase."""
-    if is_chinese(name):
+    if is_cjk(name):
         return tuple(term for term in chinese_terms(name) if len(term) == 2)
     parts = [word_terms(part) for part in name.split("_")]
     return tuple(part[0] for part in parts) if all(parts) else word_terms(name)[:1]

@@ -79,8 +79,8 @@ def nanos(usd: float) -> int:
     return round(usd * NANOS)
 
 
-def budget(db: sqlite3.Connection, config: Config, today: date | None = None) -> Budget:
-    today = today or date.today()
+def budget(db: sqlite3.Connection, config: Config) -> Budget:
+    today = date.today()
 
     def period(name: str, limit: int) -> Period:
         query = "SELECT coalesce(sum(nanos), 0) FROM spending WHERE day >= ?1 AND day < ?1 || '~'"

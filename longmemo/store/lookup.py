@@ -1,11 +1,15 @@
 """Finding the store that a scope or an id belongs to."""
 
 import sqlite3
+from collections.abc import Callable
+from typing import TypeVar
 
 from longmemo.core.memory import GLOBAL_SCOPE, REPO_SCOPE, Memory, checked_scope
 from longmemo.store import index, memories
 from longmemo.store.memories import UnknownMemoryError
 from longmemo.store.store import Store
+
+T = TypeVar("T")
 
 
 def locate(store: Store, prefix: str, scope: str | None) -> tuple[Store, Memory]:
@@ -13,18 +17,27 @@ def locate(store: Store, prefix: str, scope: str | None) -> tuple[Store, Memory]
 
     A hidden memory is in no result, but whoever knows its id can still bring it back or forget it.
     """
+
+    def find(home: Store, within: str | None) -> Memory:
+        branch = home.place.branch()
+        found = any_tier(home.db, memories.resolve(home.db, prefix, within), branch)
+        return found or memories.require(home.db, prefix, within, branch)
+
+    return here_or_beside(store, scope, find)
+
+
+def here_or_beside(store: Store, scope: str | None, find: Callable[[Store, str | None], T]) -> tuple[Store, T]:
+    """What `find` makes of an id in this store, or else in the global one, if the scope reaches that."""
     scope = scope and checked_scope(scope)
     try:
-        branch = store.place.branch()
-        found = any_tier(store.db, memories.resolve(store.db, prefix, scope), branch)
-        return store, found or memories.require(store.db, prefix, scope, branch)
+        return store, find(store, scope)
     except UnknownMemoryError as error:
         beside = store.beside() if scope in (None, REPO_SCOPE, GLOBAL_SCOPE) else None
         if beside is None:
             raise
         beside.refresh()
         try:
-            return beside, memories.require(beside.db, prefix, None)
+            return beside, find(beside, None)
         except UnknownMemoryError:
             raise error from None
 

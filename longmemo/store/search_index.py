@@ -67,7 +67,7 @@ class Corpus(NamedTuple):
 
 def add(db: sqlite3.Connection, seq: int, memory: Memory) -> None:
     """Index a new memory, within the caller's transaction."""
-    found = memory_terms(memory)
+    found = _memory_terms(memory)
     prefix = f" {_count_in(db, memory.scope, len(found))}_"
     if found:
         row = _pack(seq, memory, len(found))
@@ -82,7 +82,7 @@ def add(db: sqlite3.Connection, seq: int, memory: Memory) -> None:
     db.execute("INSERT INTO traits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*traits, memory.package, memory.status))
 
 
-def memory_terms(memory: Memory) -> list[str]:
+def _memory_terms(memory: Memory) -> list[str]:
     labels = " ".join((memory.why or "", *memory.tags, *memory.files))
     if memory.kind == "deadline":  # People ask for one by that word, and seldom write it.
         labels += " deadline"

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from typing import NamedTuple
 
 from longmemo.core import times
@@ -74,7 +74,7 @@ def put_generation(db: sqlite3.Connection, row: View, name: str, lines: list[Lin
            (SELECT retired FROM generations WHERE view = ?1 ORDER BY retired DESC LIMIT 1 OFFSET ?2)""",
         (row.key, _KEPT),
     )
-    db.execute("DELETE FROM generations WHERE retired < ?", (times.stamp(datetime.now(UTC) - _KEPT_FOR),))
+    db.execute("DELETE FROM generations WHERE retired < ?", (times.ago(_KEPT_FOR),))
 
 
 def put_applied(db: sqlite3.Connection, row: View, name: str, applied: dict[str, str]) -> None:

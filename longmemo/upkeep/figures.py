@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from contextlib import suppress
-from datetime import date, datetime, time, timedelta
+from datetime import date, timedelta
 from typing import Any
 
 from longmemo.capture.review import pending
@@ -61,7 +61,7 @@ def _growth(store: Store, scope: str) -> dict[str, Any]:
     days, today = [], date.today()
     query = f"SELECT {_SIZE} FROM memories m WHERE scope = ? AND recorded >= ? AND recorded < ? AND NOT hidden"
     for day in (today - timedelta(ago) for ago in reversed(range(_GROWTH_DAYS))):
-        bounds = (times.stamp(datetime.combine(day + timedelta(ahead), time())) for ahead in (0, 1))
+        bounds = (times.start_of(day + timedelta(ahead)) for ahead in (0, 1))
         count, size = store.db.execute(query, (scope, *bounds)).fetchone()
         days.append({"day": day.isoformat(), "count": count, "bytes": size})
     (first,) = store.db.execute("SELECT min(recorded) FROM memories WHERE scope = ?", (scope,)).fetchone()

@@ -3,16 +3,17 @@
 import logging
 import sqlite3
 from collections.abc import Iterable
+from functools import partial
 from typing import NamedTuple
 
 from longmemo.capture.commit import commit
 from longmemo.capture.remember import mark
 from longmemo.core.errors import LongMemoError, UsageError
 from longmemo.core.events import Event
-from longmemo.core.memory import GLOBAL_SCOPE, REPO_SCOPE, SHORT_ID, Memory, checked_scope
+from longmemo.core.memory import GLOBAL_SCOPE, SHORT_ID, Memory, checked_scope
 from longmemo.store import index, memories, tombstones
 from longmemo.store.locks import locked
-from longmemo.store.lookup import locate
+from longmemo.store.lookup import here_or_beside, locate
 from longmemo.store.memories import Selection, UnknownMemoryError
 from longmemo.store.state_file import write_state_file
 from longmemo.store.store import Store
@@ -134,27 +135,15 @@ def _write(store: Store, batch: list[Event]) -> bool:
 
 
 def _victims(store: Store, prefixes: Iterable[str], scope: str | None) -> dict[Store, list[Event]]:
-    scope = scope and checked_scope(scope)
     named: dict[Store, dict[str, None]] = {}
     for prefix in prefixes:
-        home, found = _resolve(store, prefix, scope)
+        home, found = here_or_beside(store, scope, partial(_resolve, prefix))
         named.setdefault(home, {})[found] = None
     victims = {home: events_by_id(home, ids) for home, ids in named.items()}
     return {home: found + events_by_id(home, echoes.echoes(home, found).going) for home, found in victims.items()}
 
 
-def _resolve(store: Store, prefix: str, scope: str | None) -> tuple[Store, str]:
-    try:
-        return store, _resolve_in(store, prefix, scope)
-    except UnknownMemoryError:
-        beside = store.beside() if scope in (None, REPO_SCOPE, GLOBAL_SCOPE) else None
-        if beside is None:
-            raise
-        beside.refresh()
-        return beside, _resolve_in(beside, prefix, None)
-
-
-def _resolve_in(store: Store, prefix: str, scope: str | None) -> str:
+def _resolve(prefix: str, store: Store, scope: str | None) -> str:
     """A memory, even a forgotten one, or else a task or a to-do."""
     query = "SELECT id FROM state WHERE id >= ?1 AND id < ?1 || 'g' AND coalesce(scope = ?2, 1)"
     found: list[str] = [item for (item,) in store.db.execute(query, (prefix.strip().lower(), scope))]

@@ -11,7 +11,7 @@ from longmemo.capture.language.prose import sentences
 from longmemo.capture.language.rules import in_doubt, without_task
 from longmemo.capture.language.tools import ALIASES, GROUP_OF
 from longmemo.core.dates import find_due
-from longmemo.core.terms import is_chinese, terms, words
+from longmemo.core.terms import is_cjk, terms, words
 
 _LONGEST_FACT = 400
 _LEAST_SUPPORT = 0.65
@@ -27,7 +27,7 @@ _FRAME = frozenset(
 def content(text: str) -> set[str]:
     """Its terms, less the frame. Pairs of characters are left out: any rewording of Chinese makes new ones."""
     found = terms(" ".join(ALIASES.get(word.lower(), word) for word in words(text)))
-    return {term for term in found if len(term) == 1 or not is_chinese(term)} - _FRAME
+    return {term for term in found if len(term) == 1 or not is_cjk(term)} - _FRAME
 
 
 def share(part: set[str], whole: set[str]) -> float:

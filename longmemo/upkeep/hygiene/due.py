@@ -28,7 +28,7 @@ def overdue(store: Store) -> str | None:
 
 def _is_overdue(store: Store, name: str) -> bool:
     begun = times.stamp(datetime.fromtimestamp(store.journal.end().epoch / 1e6, UTC))
-    return last_runs(store).get(name, begun) <= times.stamp(datetime.now(UTC) - _INTERVALS[name])
+    return last_runs(store).get(name, begun) <= times.ago(_INTERVALS[name])
 
 
 def at_session_start(store: Store, *, may_wait: bool = False) -> None:
@@ -50,7 +50,7 @@ def _start(store: Store, name: str) -> None:
         return
     # Neither a burst of sessions nor a run that keeps failing may start one process after another.
     tried, since = store.local.get("hygiene tried", ["", None]), last_runs(store).get(name)
-    if tried[1:] == [name, since] and tried[0] > times.stamp(datetime.now(UTC) - _RETRY):
+    if tried[1:] == [name, since] and tried[0] > times.ago(_RETRY):
         return
     store.local.put("hygiene tried", [times.now(), name, since])
     if daemon_link.allowed() and store.place.root:

@@ -1,7 +1,7 @@
 """The daily logs: what was recorded on a day, and what was written into that day's file later."""
 
 import os
-from datetime import date, datetime, time, timedelta
+from datetime import date, timedelta
 
 from longmemo.core import times
 from longmemo.core.headings import day_in
@@ -26,7 +26,7 @@ def daily_document(source: str | None) -> str | None:
 
 def daily_log(store: Store, layout: Layout, day: date, language: str) -> list[str]:
     """Oldest first, superseded ones too. It is empty if there is nothing."""
-    bounds = [times.stamp(datetime.combine(day + timedelta(days), time())) for days in (0, 1)]
+    bounds = [times.start_of(day + timedelta(days)) for days in (0, 1)]
     recorded = f"scope = ? AND recorded >= ? AND recorded < ? AND NOT {IS_DATED} ORDER BY recorded DESC"
     found = _load(store, recorded, store.scope, *bounds)
     dated = _load(store, "document = ? AND +scope = ? ORDER BY seq DESC", f"{day}.md{PARTS}", store.scope)
