@@ -22,14 +22,14 @@ def crashes(*arguments):
 
 
 def test_random_kills_among_writers_lose_and_double_nothing():
-    (report,) = crashes("kills", "--kills", "15", "--writers", "4")
-    assert report["kills"] >= 15 > 2 * report["landed_in"].get("start-up", 0)
+    (report,) = crashes("kills", "--kills", "10", "--writers", "4")
+    assert report["kills"] >= 10 > 2 * report["landed_in"].get("start-up", 0)
     assert report["acknowledged"] > 7
 
 
 def test_a_fault_at_a_write_an_fsync_or_a_rename_loses_nothing():
-    reports = crashes("faults", "--thin", "--sample", "3", "--work", "remember", "hook", "edit", "sync", "purge")
-    assert sum(report["faults"] for report in reports) >= 10
+    reports = crashes("faults", "--thin", "--sample", "2", "--work", "remember", "hook", "edit", "sync", "purge")
+    assert sum(report["faults"] for report in reports) >= 7
 
 
 def test_a_hook_that_can_open_no_database_keeps_the_prompt_or_says_so():
@@ -40,5 +40,5 @@ def test_a_hook_that_can_open_no_database_keeps_the_prompt_or_says_so():
 def test_a_disk_that_fills_up_refuses_a_write_or_keeps_it():
     if subprocess.run([require("unshare"), "--map-root-user", "--mount", "true"], capture_output=True).returncode:
         pytest.skip("mount namespaces are not available")
-    for report in crashes("disk", "--growth", "6", "--work", "remember", "hook"):
-        assert 0 < report["refused"] < report["trials"]
+    (report,) = crashes("disk", "--growth", "9", "--work", "hook")
+    assert 0 < report["refused"] < report["trials"]

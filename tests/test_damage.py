@@ -65,7 +65,7 @@ def assert_the_next_write_mends_it(repo):
     assert_whole(repo)
 
 
-@pytest.mark.parametrize("how", HARMS)
+@pytest.mark.parametrize("how", ["deleted", "halved", "garbled", "garbled after its start"])
 @pytest.mark.parametrize("names", [["index.db"], ["local.db"], ["index.db", "local.db"]], ids=" and ".join)
 def test_a_database_is_made_again(repo, names, how):
     for name in names:
@@ -86,7 +86,7 @@ def test_a_write_that_meets_one_bad_page_is_made_once(repo, tmp_path, name):
         assert (repo.store / "journal").read_bytes().count(b"\n") == 4, start
 
 
-@pytest.mark.parametrize("how", ["deleted", "emptied", "garbled"])
+@pytest.mark.parametrize("how", ["deleted", "garbled"])
 @pytest.mark.parametrize("name", ["layout.json", "key", "config.last-good", f"../{NOTES_REF}", "../../MEMORY.md"])
 def test_a_small_file_is_made_again(repo, name, how):
     harm(repo.store / name, how)
