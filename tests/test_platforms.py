@@ -1,7 +1,9 @@
 """What differs between systems, as far as one system can show it."""
 
+import gc
 import os
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -38,3 +40,18 @@ def test_a_program_in_the_current_folder_is_never_found(tmp_path, monkeypatch):
 
     monkeypatch.setenv("PATH", str(tmp_path))
     assert which("tool") == str(program)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_no_pack_stays_open_since_windows_could_not_delete_it(repo):
+    repo.memory.remember("Charge through Stripe", "decision")
+    repo.git("gc", "-q")
+    gc.disable()  # As on the command line.
+    try:
+        repo.memory.remember("Keep amounts in cents", "decision")
+        repo.memory.check()
+        mapped = Path("/proc/self/maps").read_bytes()
+    finally:
+        gc.enable()
+
+    assert os.fsencode(repo.root / ".git/objects/pack") not in mapped

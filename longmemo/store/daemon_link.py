@@ -45,8 +45,10 @@ def connect(address: str | int, timeout: float) -> socket.socket:
     try:
         connection.settimeout(timeout)
         connection.connect(address if isinstance(address, str) else ("127.0.0.1", address))
-    except OSError:
+    except OSError as error:
         connection.close()
+        if isinstance(error, TimeoutError) and not isinstance(address, str):  # Windows is slow to refuse a closed port.
+            raise ConnectionRefusedError from error
         raise
     return connection
 

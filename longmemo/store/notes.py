@@ -1,6 +1,7 @@
 """Shared events as git notes. Each is a blob that annotates itself, so no rewrite of a commit can lose one."""
 
 import os
+import weakref
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -41,6 +42,8 @@ class Notes:
                 f"Git notes are off, since libgit2 cannot open this repository ({error}). Memory stays on this "
                 "machine; sharing needs a repository with SHA-1 objects and file refs."
             ) from error
+        # It lies in a cycle, so it would keep packs open until a collection, and Windows deletes no open file.
+        weakref.finalize(self, self.repo.free)
         self._place, self._common_dir = place, place.common_dir
         packs = files.names_in(os.path.join(place.common_dir, "objects", "pack"))
         self._is_partial = any(name.endswith(".promisor") for name in packs)
