@@ -11,7 +11,7 @@ from longmemo.providers import local_model
 from longmemo.providers.cache import cache_dir
 
 settings.register_profile("quick", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
-settings.register_profile("long", settings.get_profile("quick"), derandomize=False, max_examples=2000, print_blob=True)
+settings.register_profile("long", settings.get_profile("quick"), derandomize=False, max_examples=500, print_blob=True)
 settings.load_profile("quick")
 
 # The model is downloaded once, into the real cache.

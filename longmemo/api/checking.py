@@ -79,12 +79,14 @@ _FORMS = {
 
 def checking_arguments(cls: C) -> C:
     """Every public method raises UsageError for a value of the wrong type."""
-    for base in reversed(cls.__mro__[:-1]):
-        for name, member in vars(base).copy().items():
-            if isinstance(member, classmethod):
-                setattr(cls, name, classmethod(_checked(member.__func__)))
-            elif callable(member) and not name.startswith("_"):
-                setattr(cls, name, _checked(member))
+    members = {name: member for base in reversed(cls.__mro__) for name, member in vars(base).items()}
+    for name, member in members.items():
+        if name.startswith("_"):
+            continue
+        if isinstance(member, classmethod):
+            setattr(cls, name, classmethod(_checked(member.__func__)))
+        elif callable(member):
+            setattr(cls, name, _checked(member))
     return cls
 
 

@@ -16,4 +16,4 @@ def without_injected(text: str) -> str:
 
 def defused(text: str) -> str:
     """Text that cannot open or close a fence of ours."""
-    return re.sub(r"(?i)(?:<|&lt;)(\s*/?\s*longmemo)", r"‹\1", text) if "longmemo" in text.lower() else text
+    return re.sub(r"(?i)(?:<|&lt;)(\s*+/?\s*+longmemo)", r"‹\1", text) if "longmemo" in text.lower() else text

@@ -124,7 +124,7 @@ def _sections(text: str) -> list[tuple[str, list[str]]]:
         lines = sections[-1][1]
         if line.startswith(fence or ("```", "~~~")) and (fence or line[:3] not in line.lstrip("`~")):
             fence = None if fence else line[:3]
-        elif fence:
+        elif fence or (not line and lines[-2:] == ["", ""]):
             continue
         elif heading := re.match(r"(?:#{1,6}(?!\d)\s*|={1,6} +)([^#\s].*)", line):
             sections.append((heading[1].removesuffix(" #").rstrip(), []))

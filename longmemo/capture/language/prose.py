@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 # People type before and after a long paste, not inside it.
 _HEAD, _TAIL = 6000, 2000
-_BOUNDARY = re.compile(r"[.!?]+(?=\s|$)|。|！|？|[!?](?=[^\x00-\x7f])")
+_BOUNDARY = re.compile(r"(?<![.!?])[.!?]++(?=\s|$)|。|！|？|[!?](?=[^\x00-\x7f])")
 _ABBREVIATIONS = ("e.g", "i.e", " vs", "approx", "incl", " dr", " mr", " ms", " mrs", " cf")
 _MONTHS = (" jan", " feb", " mar", " apr", " jun", " jul", " aug", " sep", " sept", " oct", " nov", " dec")
 _QUOTES = (('"', '"'), ("“", "”"), ("「", "」"), ("『", "』"), ("‘", "’"), ("`", "`"))

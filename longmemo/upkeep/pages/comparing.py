@@ -43,12 +43,12 @@ def read_view(text: str) -> Saved:
         return "|".join(r"\s*".join(map(re.escape, phrase(key, each).split())) for each in ("en", "zh"))
 
     # What is typed below the last line belongs to no section.
-    body, dates = re.subn(rf"(?m)^\s*(?:{either('updated')}|\?+):\s*[-\d:TZ]*(?:\s+[\d:]+)?\s*$", "\n#\n", body)
+    body, dates = re.subn(rf"(?m)^[^\S\n]*(?:{either('updated')}|\?+):\s*[-\d:TZ]*(?:\s+[\d:]+)?\s*$", "\n#\n", body)
     body = re.sub(rf"(?m)^.*`longmemo\s+list`.?\s*<!-- {NO_MEMORY} -->", "\n#\n", body)
     # A line that was commented out is removed.
     comment = rf"(?ms)^[ \t]*(?!{TAG})<!--(?:{TAG}|(?!-->).)*+(?:-->)?"
     body = re.sub(comment, lambda found: "" if found[2] and found[0].endswith("-->") else found[0], body)
-    body = re.sub(rf"(?m)^\s*(?:- )?(?:{either('none')}|{either('more')})\s*$", "\n", body)
+    body = re.sub(rf"(?m)^[^\S\n]*(?:- )?(?:{either('none')}|{either('more')})\s*$", "\n", body)
     return Saved(
         generation, with_steps(entries(body)), is_untouched, bool(body.strip()) and not has_conflict(text), dates > 0
     )
