@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from typing import Any
 
 from longmemo.core import times
@@ -95,7 +95,7 @@ def scrub(store: Store, victims: list[Event]) -> int:
 
 def _oldest(store: Store) -> str:
     days = min(store.config.prompt_days, 10_000)
-    return times.stamp(datetime.now(UTC) - timedelta(days)) if days else "~"
+    return times.ago(timedelta(days)) if days else "~"
 
 
 def _texts(value: Any) -> Iterator[str]:
