@@ -62,7 +62,7 @@ def _count(tally, job, fault, ended):
     if ended.killed:
         tally.kills[job.kind] += 1
         ours = [name for name in ended.stack if not name.startswith(_PLUMBING)] or ["elsewhere"]
-        is_starting = all(name in ("__main__", "cli/app") for name in ours)
+        is_starting = all(name in ("__main__", "cli/app", "cli/commands") for name in ours)
         tally.places["start-up" if is_starting else "/".join(ours[0].split("/")[:2])] += 1
         tally.calls[ended.calls[fault.call - 1].split()[0] if fault.call else "a moment of CPU time"] += 1
     elif ended.code or "Traceback" in ended.stderr:
