@@ -10,7 +10,7 @@ from longmemo.core import times
 from longmemo.core.errors import NewerStoreError
 from longmemo.store.sqlite import run_script, transaction
 
-# The scripts in schema/ whose names begin with a version lead up to it. A released script is never edited.
+# schema/N.sql leads from version N - 1 to N. A released script is never edited.
 _VERSION = 2
 _SCRIPTS = os.path.join(os.path.dirname(__file__), "schema")
 
@@ -23,11 +23,9 @@ def migrate(db: sqlite3.Connection) -> None:
         raise NewerStoreError
     if version() < _VERSION:
         with transaction(db):
-            found = version()
-            for name in sorted(os.listdir(_SCRIPTS)):
-                if name.endswith(".sql") and int(name[:2]) > found:
-                    with open(os.path.join(_SCRIPTS, name), encoding="utf-8") as script:
-                        run_script(db, script.read())
+            for step in range(version() + 1, _VERSION + 1):
+                with open(os.path.join(_SCRIPTS, f"{step}.sql"), encoding="utf-8") as script:
+                    run_script(db, script.read())
             db.execute(f"PRAGMA user_version = {_VERSION}")
 
 
