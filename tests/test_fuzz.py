@@ -33,6 +33,17 @@ HOOKS = [
     {"agent": path.parent.name, "payload": json.loads(path.read_text(encoding="utf-8"))}
     for path in sorted(PAYLOADS.glob("*/*.json"))
 ]
+CURSOR = {"conversation_id": "c", "generation_id": "g", "workspace_roots": ["/p"], "prompt": "Always use pnpm"}
+CURSOR |= {"tool_input": {"prompt": "Fix the queue", "command": "make"}, "tool_output": '{"exitCode": 1}'}
+CHAT = {"sender_id": 7, "channel": "qq", "session_id": "s", "prompt": "我喜欢喝茶", "reply": "好的"}
+HOOKS += [
+    {"agent": agent, "payload": payload | {"hook_event_name": event, "tool_name": tool}}
+    for agent, payload, event, tool in (
+        *(("cursor", CURSOR, event, "Task") for event in ("beforeSubmitPrompt", "preToolUse", "afterFileEdit")),
+        ("cursor", CURSOR, "postToolUse", "Shell"),
+        *(("openclaw", CHAT, event, "") for event in ("before_prompt_build", "agent_end")),
+    )
+]
 DATES = (
     *("2024-03-05T14:30:00+08:00", "25/12/2024", "1709620200", "Tue, 05 Mar 2024 14:30:00 +0800", "2024年3月5日"),
     *("3 days ago", "7d", "上周二", "due in 2 weeks", "by the end of March", "下个月15号之前", "the last 10 days"),
@@ -148,13 +159,21 @@ def test_no_note_from_a_teammate_breaks_the_store(lived_in, copy_of):
 
 @effort(120)
 @given(st.sampled_from(HOOKS), st.data())
-def test_a_hook_payload(repo, hook, data):
-    payload, place = data.draw(altered([hook["payload"]])), find_place(str(repo.root))
+def test_a_hook_payload(lived_in, hook, data):
+    payload, place = data.draw(altered([hook["payload"]])), find_place(str(lived_in.root))
     adapter = import_module(f"longmemo.agents.adapters.{hook['agent'].replace('-', '_')}")
     moment = adapter.read(payload)
     with suppress(UsageError):
         json.dumps(adapter.reply(payload, *(handle(place, hook["agent"], moment, None) if moment else ("", ""))))
     assert [line for line in troubles.recent(place.home) if "UsageError" not in line] == []
+
+
+def test_a_delegation_with_no_arguments_is_passed_over():
+    for hook in HOOKS:
+        if hook["agent"] in ("cursor", "gemini-cli") and hook["payload"].get("tool_name") in ("Task", "invoke_agent"):
+            adapter = import_module(f"longmemo.agents.adapters.{hook['agent'].replace('-', '_')}")
+            payload = hook["payload"] | {"tool_input": None}
+            assert (moment := adapter.read(payload)) is None or moment.name != "subagent_start"
 
 
 def test_a_view_that_was_edited(lived_in, copy_of):

@@ -34,7 +34,7 @@ def read(payload: dict[str, Any]) -> Moment | None:
     if event in _TEXTS:
         name, key = _TEXTS[event]
         return moment._replace(name=name, text=text_at(payload, key))
-    if event == "preToolUse" and tool.name == "Task":
+    if event == "preToolUse" and tool.name == "Task" and isinstance(payload.get("tool_input"), dict):
         task = text_at(payload, "tool_input", "prompt")
         return moment._replace(name="subagent_start", text=task, subagent=turn or "task", can_inject=True)
     if event == "postToolUse":

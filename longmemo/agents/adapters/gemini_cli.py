@@ -19,7 +19,7 @@ def read(payload: dict[str, Any]) -> Moment | None:
         return common(payload, "reply_end")._replace(text=text_at(payload, "prompt_response"))
     if event == "PreCompress":  # The automatic one fires before every model call, compression or not.
         return common(payload, "before_compaction") if payload.get("trigger") == "manual" else None
-    if event == "BeforeTool" and name == "invoke_agent":
+    if event == "BeforeTool" and name == "invoke_agent" and isinstance(payload.get("tool_input"), dict):
         moment = common(payload, "subagent_start")
         return moment._replace(text=text_at(payload, "tool_input", "prompt"), subagent=moment.turn or name)
     if event != "AfterTool":
