@@ -38,7 +38,7 @@ def commit(store: Store, plan: Plan, *, with_state_file: bool = True) -> Committ
     def attempt() -> None:
         store.refresh()
         with store.lock():
-            take_in_waiting(store)
+            _take_in_waiting(store)
             if not planned:  # A second attempt must write the same events, or it would double them.
                 planned.append(_plan_after_held(store, plan))
             _hold_if_read_only(store, planned[0])
@@ -61,12 +61,12 @@ def catch_up(store: Store) -> bool:
     if not store.writable or not waiting.paths(store.place) or store.budget().month.reached:
         return False
     with store.lock():
-        take_in_waiting(store)
+        _take_in_waiting(store)
     _write_state(store)
     return True
 
 
-def take_in_waiting(store: Store) -> None:
+def _take_in_waiting(store: Store) -> None:
     store.refresh()
     paths = waiting.paths(store.place)
     if paths and not store.budget().month.reached:

@@ -8,7 +8,6 @@ from contextlib import closing, contextmanager
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from longmemo.core.errors import StoreBusyError
 from longmemo.store import files, sqlite
 from longmemo.store.store import Store
 
@@ -92,9 +91,7 @@ def keep_only(store: Store, documents: Iterable[str]) -> None:
     with _opened(store) as db:
         db.create_function("is_wanted", 1, wanted.__contains__)
         db.execute("DELETE FROM vectors WHERE kind != 'probe' AND NOT is_wanted(key)")
-        db.execute("VACUUM")
-        if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-            raise StoreBusyError("The purge is unfinished, since another process keeps reading. Run `longmemo index`.")
+        sqlite.compact(db)
 
 
 @contextmanager

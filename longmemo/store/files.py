@@ -6,6 +6,7 @@ import time
 from contextlib import suppress
 
 BINARY = getattr(os, "O_BINARY", 0)
+TEMPORARY = ".longmemo-tmp"  # How the name of a file ends until it is whole.
 
 
 def read_bytes(path: str) -> bytes | None:
@@ -54,7 +55,7 @@ def flush_folder(path: str) -> None:
 def replace(path: str, data: bytes, *, durable: bool = False, mode: int = 0o600) -> None:
     """Readers see the old file or the new one, never a part."""
     folder, name = os.path.split(path)
-    temporary = os.path.join(folder, f".{name}.{os.urandom(4).hex()}.longmemo-tmp")
+    temporary = os.path.join(folder, f".{name}.{os.urandom(4).hex()}{TEMPORARY}")
     descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL | BINARY, mode)
     try:
         try:

@@ -1,9 +1,11 @@
-"""Opening the store's two SQLite files."""
+"""Opening and tending the store's SQLite files."""
 
 import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+from longmemo.core.errors import StoreBusyError
 
 SIDE_FILES = ("", "-wal", "-shm")
 _READ_ONLY, _IO_ERROR, _CORRUPT, _FULL, _CANNOT_OPEN, _NOT_A_DATABASE = 8, 10, 11, 13, 14, 26
@@ -63,6 +65,13 @@ def run_script(db: sqlite3.Connection, script: str) -> None:
         if sqlite3.complete_statement(statement):
             db.execute(statement)
             statement = ""
+
+
+def compact(db: sqlite3.Connection) -> None:
+    """Leave no deleted row in a free page or in the write-ahead log."""
+    db.execute("VACUUM")
+    if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+        raise StoreBusyError("The purge is unfinished, since another process keeps reading. Run `longmemo index`.")
 
 
 def is_damage(error: BaseException) -> bool:

@@ -15,10 +15,11 @@ from longmemo.store import index, memories, tombstones
 from longmemo.store.locks import locked
 from longmemo.store.lookup import here_or_beside, locate
 from longmemo.store.memories import Selection, UnknownMemoryError
+from longmemo.store.sqlite import compact
 from longmemo.store.state_file import write_state_file
 from longmemo.store.store import Store
 from longmemo.upkeep import echoes, log_clearing, rounds
-from longmemo.upkeep.purge import compact, events_by_id, finish_purges, tombstone
+from longmemo.upkeep.purge import events_by_id, finish_purges, tombstone
 from longmemo.upkeep.purge_files import drop_waiting, worktree_stores
 
 _log = logging.getLogger("longmemo")

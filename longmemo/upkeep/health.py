@@ -2,7 +2,7 @@
 
 import os
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from typing import Any
 
 from longmemo import __version__
@@ -116,7 +116,7 @@ def check(store: Store) -> dict[str, Any]:
 
         warnings += [f"Extraction is behind. {why}" for why in [trouble(store)] if why]
     warnings += untrusted_notices(store)
-    warnings += troubles.recent(store.place.home, times.stamp(datetime.now(UTC) - timedelta(days=_TROUBLE_DAYS)))
+    warnings += troubles.recent(store.place.home, times.ago(timedelta(days=_TROUBLE_DAYS)))
     if may_have_lost or any("Z journal: " in line for line in warnings):
         warnings.append(salvage.advice(store.place.home))
     return {"ok": not problems, "events": len(known), "problems": problems, "warnings": warnings}

@@ -4,7 +4,6 @@ The journal is rewritten last, since until then it tells what text to look for.
 """
 
 import os
-import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
@@ -15,6 +14,7 @@ from longmemo.store import files, index, tombstones, troubles, vectors
 from longmemo.store.journal import Position
 from longmemo.store.layout import Layout
 from longmemo.store.locks import locked
+from longmemo.store.sqlite import compact
 from longmemo.store.store import Store
 from longmemo.upkeep import echoes, log_clearing, purge_files
 from longmemo.upkeep.mirror import mirror_notes
@@ -70,13 +70,6 @@ def events_by_id(store: Store, ids: Iterable[str]) -> list[Event]:
     with store.lock():
         store.refresh()
         return [event for event_id in ids for event in _event(store, event_id)]
-
-
-def compact(db: sqlite3.Connection) -> None:
-    """Leave no deleted row in a free page or in the write-ahead log."""
-    db.execute("VACUUM")
-    if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-        raise StoreBusyError("The purge is unfinished, since another process keeps reading. Run `longmemo index`.")
 
 
 def _purge(store: Store) -> list[str]:

@@ -17,8 +17,6 @@ from longmemo.store.store import Store
 from longmemo.upkeep.curated import write_curated
 from longmemo.upkeep.pages.scrubbing import scrub_views
 
-_TEMPORARY = ".longmemo-tmp"
-
 
 def worktrees(place: Place) -> list[Place]:
     """Those that are on this disk now, the given one first."""
@@ -89,7 +87,7 @@ def _unnamed_waiting(store: Store) -> list[str]:
     """A write that was cut off before it had its name was never acknowledged, but holds its text, or part of it."""
     spools = (os.path.join(place.root, waiting.SPOOL) for place in worktrees(store.place) if place.root)
     folders = [folder for folder in (store.path("waiting"), *spools) if not os.path.islink(folder)]
-    return [os.path.join(at, name) for at in folders for name in files.names_in(at) if name.endswith(_TEMPORARY)]
+    return [os.path.join(at, name) for at in folders for name in files.names_in(at) if name.endswith(files.TEMPORARY)]
 
 
 def _drop_lines(path: str, tells: Callable[[str], bool]) -> None:

@@ -10,8 +10,6 @@ from longmemo.store.layout import Layout, is_ours
 from longmemo.store.store import Store
 from longmemo.upkeep.pages.watching import take_in_edits
 
-_TEMPORARY = ".longmemo-tmp"
-
 
 def scrub_views(store: Store, labels: set[str]) -> None:
     """Such as one under an earlier name, a copy, or one that was just replaced. The caller holds the store's locks."""
@@ -26,7 +24,7 @@ def scrub_views(store: Store, labels: set[str]) -> None:
             _scrub(store, name, path, labels)
     for folder in {os.path.join(root, os.path.dirname(name)) for name in names}:
         for name in files.names_in(folder):
-            if name.endswith(_TEMPORARY) and ".md." in name:
+            if name.endswith(files.TEMPORARY) and ".md." in name:
                 files.remove(os.path.join(folder, name))
     for name in files.names_in(store.path(swapping.FOLDER)):
         files.remove(os.path.join(store.path(swapping.FOLDER), name))
