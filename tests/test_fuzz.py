@@ -18,8 +18,8 @@ from test_decision_records import TEMPLATES
 
 from longmemo import LongMemoError, UsageError
 from longmemo.agents.handling import handle
-from longmemo.capture.commit_messages import explanation
 from longmemo.capture.decision_records import read_folder
+from longmemo.capture.importers.commit_messages import explanation
 from longmemo.core import dates, events, times
 from longmemo.core.config import default_document, parse_config
 from longmemo.store import troubles

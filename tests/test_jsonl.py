@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from longmemo.capture import jsonl
 from longmemo.capture.import_files import read_bytes
-from longmemo.capture.jsonl import Problem
+from longmemo.capture.importers import jsonl
+from longmemo.capture.importers.jsonl import Problem
 from longmemo.core.errors import LongMemoError, UsageError
 from longmemo.core.memory import Draft
 

@@ -53,7 +53,7 @@ class ImportVerbs(Verbs):
 
     def _read(self, store: Store, path: PathLike, scope: str | None, progress: Progress, *, dry_run: bool) -> Imported:
         if path == "git":
-            from longmemo.capture.git_history import import_history
+            from longmemo.capture.importers.git_history import import_history
 
             one_of("scope for the history", self._scope(scope), (REPO_SCOPE,))
             return import_history(store, progress, dry_run=dry_run)

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Sequence
 
 from longmemo.capture.commit import commit
-from longmemo.capture.remember import Saved, link, readable, remember, supersede
+from longmemo.capture.remember import Saved, is_by, link, readable, remember, supersede
 from longmemo.core.errors import LongMemoError
 from longmemo.core.events import Event
 from longmemo.core.memory import SHORT_ID, Draft, Memory, checked_scope
@@ -47,8 +47,7 @@ def require_own(store: Store, memory: Memory) -> None:
 
 
 def _is_the_teams(store: Store, memory: Memory) -> bool:
-    # A document bears the name of whoever imported it.
-    return memory.privacy == "team" and (memory.author != store.place.author() or memory.title is not None)
+    return memory.privacy == "team" and not is_by(memory, store.place.author())
 
 
 def _require_recording(store: Store, scope: str) -> None:

@@ -46,8 +46,7 @@ def remember(
         result[:] = [memory]
         batch += [supersede(store, old, memory, fields["at"]) for old in replaced if old.id != memory.id]
         for old in guess(memory) if guess and db and not same else ():
-            # Only a person may retire what a teammate said.
-            own = old.author == memory.author and old.title is None
+            own = is_by(old, memory.author)  # Only a person may retire what a teammate said.
             batch.append(supersede(store, old, memory, auto=True) if own else link(store, memory, "may_supersede", old))
         return batch
 
@@ -87,6 +86,11 @@ def supersede(store: Store, old: Memory, new: Memory, at: str | None = None, *, 
 
 def link(store: Store, memory: Memory, rel: str, other: Memory) -> Event:
     return store.event("link", memory.scope, _stricter(memory, other), target=memory.id, rel=rel, to=other.id)
+
+
+def is_by(memory: Memory, author: str | None) -> bool:
+    # A document bears the name of whoever imported it, and is not theirs for that.
+    return memory.author == author and memory.title is None
 
 
 def readable(db: sqlite3.Connection | None) -> sqlite3.Connection:

@@ -64,6 +64,12 @@ def named_in(text: str) -> list[str]:
     return list(found)
 
 
+def as_written(name: str, text: str) -> str | None:
+    """A node keeps "postgresql" where people wrote "PostgreSQL"."""
+    match = re.search(rf"(?<![a-z]){re.escape(name)}(?![a-z])", text, re.IGNORECASE)
+    return match[0] if match else None
+
+
 def _is_path(word: str) -> bool:
     if word.startswith(("//", "../")) or word.lower() in _NOT_FILES:
         return False

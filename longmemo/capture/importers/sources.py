@@ -9,9 +9,9 @@ from datetime import datetime
 from itertools import chain, islice
 from pathlib import Path
 
-from longmemo.capture import decision_records, jsonl
+from longmemo.capture import decision_records
 from longmemo.capture.import_files import read_bytes
-from longmemo.capture.importers import folders, stores
+from longmemo.capture.importers import folders, jsonl, stores
 from longmemo.capture.importers.conversations import Conversations, is_of_another_repository
 from longmemo.capture.importers.documents import import_documents
 from longmemo.capture.importers.intake import take_in

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from datetime import timedelta
 from typing import Any, NamedTuple
 
-from longmemo.capture import jsonl
+from longmemo.capture.importers import jsonl
 from longmemo.capture.importers.items import Found, Item, Whole
-from longmemo.capture.jsonl import Times, string_at, strings_at, time_at
+from longmemo.capture.importers.jsonl import Times, string_at, strings_at, time_at
 from longmemo.core.errors import UsageError
 from longmemo.core.events import digest
 from longmemo.core.instructions import PARTS

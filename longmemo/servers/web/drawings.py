@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 from itertools import islice
@@ -11,6 +10,7 @@ from typing import Any
 import networkx as nx
 
 from longmemo.core.describe import one_line
+from longmemo.core.entities import as_written
 from longmemo.servers.web.errors import NotFoundError
 
 Drawing = dict[str, Any]
@@ -104,11 +104,9 @@ def _drawing(graph: nx.MultiDiGraph[str], focus: str | None, shown: list[str]) -
 
 
 def _as_written(graph: nx.MultiDiGraph[str], name: str) -> str:
-    """The graph keeps "postgresql" where people wrote "PostgreSQL"."""
     folded: str = graph.nodes[name]["text"]
     texts = (graph.nodes[memory]["text"] for memory in islice(graph.pred[name], 5))
-    spelt = re.compile(rf"(?<![a-z]){re.escape(folded)}(?![a-z])", re.IGNORECASE)
-    return next((found[0] for found in map(spelt.search, texts) if found), folded)
+    return next(filter(None, (as_written(folded, text) for text in texts)), folded)
 
 
 def _chain(graph: nx.MultiDiGraph[str], memory: str) -> list[str]:

@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from itertools import combinations
 
+from longmemo.core.entities import as_written
 from longmemo.core.phrases import phrase
 from longmemo.store import memories
 from longmemo.store.markdown import escape, more, remark
@@ -58,7 +59,7 @@ def page(store: Store, selection: Selection, nodes: list[str], language: str) ->
     if not members[nodes[0]]:  # Its very name is forgotten.
         return []
     written = "\n".join(" ".join((memory.text[:2000], *memory.tags, *memory.files)) for memory in found)
-    lead, *others = (_as_written(_name(node), written) for node in nodes if members[node])
+    lead, *others = (as_written(_name(node), written) or _name(node) for node in nodes if members[node])
     also = [remark(phrase("also about", language, ", ".join(others))), ""] * bool(others)
     head = [f"# {phrase('topic', language, escape(lead))}", "", *also]
     return [*head, *by_kind(found, language), *more(language, len(chosen) > _MOST_LINES)[1:]]
@@ -101,8 +102,3 @@ def _communities(nodes: list[str], together: list[list[str]]) -> list[set[str]]:
 
 def _name(node: str) -> str:
     return node.partition(":")[2]
-
-
-def _as_written(name: str, written: str) -> str:
-    match = re.search(rf"(?<![a-z]){re.escape(name)}(?![a-z])", written, re.IGNORECASE)
-    return match[0] if match else name

@@ -5,8 +5,8 @@ import sqlite3
 from typing import Any, NamedTuple
 
 from longmemo.capture.commit import Plan, commit
-from longmemo.capture.commit_messages import Explanation, explanation, is_bot
 from longmemo.capture.drafts import Whereabouts, memory_fields, safe_excerpt
+from longmemo.capture.importers.commit_messages import Explanation, explanation, is_bot
 from longmemo.capture.importers.earlier import id_with, key_of, purged_here
 from longmemo.capture.importers.items import Imported
 from longmemo.capture.remember import mark, remember_event, supersede
