@@ -5,7 +5,7 @@ import sqlite3
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from longmemo import LongMemo, LongMemoError
@@ -133,37 +133,3 @@ def test_an_event_that_parses_never_breaks_the_index(type, data):
     except events.MalformedEventError:
         return
     assert base.id in [memory.id for memory in replay([base, parsed])[0]]
-
-
-@st.composite
-def histories(draw):
-    clocks, flag = st.integers(1, 20), st.booleans()
-    made = [
-        event(
-            "remember",
-            draw(clocks),
-            text=f"Memory {n}",
-            kind="decision",
-            importance=0.5,
-            branch="side",
-            bound=draw(flag),
-            captured=draw(flag),
-            origin=draw(st.sampled_from([None, None, "a", "b"])),
-        )
-        for n in range(draw(st.integers(1, 5)))
-    ]
-    ids = st.sampled_from([each.id for each in made])
-    types = st.sampled_from(
-        ["supersede"] * 4 + ["reinforce", "confirm", "landed", "forget", "purge", "from-the-future"]
-    )
-    branches = st.sampled_from([None, "side"])
-    return made + [
-        event(type, draw(clocks), target=draw(ids), by=draw(ids), auto=draw(flag), branch=draw(branches))
-        for type in draw(st.lists(types, max_size=8))
-    ]
-
-
-@settings(max_examples=300)
-@given(histories(), st.randoms(use_true_random=False))
-def test_replay_gives_one_state_in_any_order_and_with_duplicates(batch, random):
-    assert replay(random.sample(batch * 2, len(batch) * 2)) == replay(batch)

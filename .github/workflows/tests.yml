@@ -40,7 +40,7 @@ jobs:
       - uses: actions/cache@v4
         with:
           path: ${{ runner.temp }}/models
-          key: models-${{ runner.os }}-${{ hashFiles('longmemo/providers/local_model.py') }}
+          key: models-${{ runner.os }}-${{ hashFiles('longmemo/providers/local_model/__init__.py') }}
       - run: echo "LONGMEMO_CACHE=$RUNNER_TEMP/models" >> "$GITHUB_ENV"
       - run: python -m pip install uv
       - run: python scripts/check_install.py wheel
