@@ -42,7 +42,7 @@ def test_the_readmes_commands_work(repo, tmp_path, page, request):
 def test_the_chinese_quick_start_says_what_happens(repo):
     for prompt in ("数据库用 PostgreSQL", "记住：周二发版", "这个别记：测试环境用 MySQL", "搞定了"):
         repo.prompt(prompt)
-    assert (repo.texts(kind="decision"), repo.texts(kind="fact")) == (["数据库用 PostgreSQL"], ["周二发版"])
+    assert (repo.texts(kind="decision"), repo.texts(kind="deadline")) == (["数据库用 PostgreSQL"], ["周二发版"])
     assert repo.memory.sessions()[0]["operations"]["milestone"] == 1
     assert "PostgreSQL" in repo.prompt("继续上次的工作", session="two")
 
