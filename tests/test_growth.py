@@ -12,6 +12,7 @@ WORK = {
     "a fact": lambda memory, n: memory.remember(f"The staging host is box{n}"),
     "a decision": lambda memory, n: memory.remember(f"Charge through gateway{n}", "decision"),
     "a session start": lambda memory, n: briefing.session_start(memory._store, "repo", briefing.Asker(), None),
+    "a successor": lambda memory, n: memory.remember(f"Use v{n}", supersedes=memory.remember(f"Use v{n}.0").id),
     "a handoff": lambda memory, n: memory.handoff("word7"),
     "a short list": lambda memory, n: memory.list(limit=5),
 }
@@ -21,6 +22,7 @@ def grow(memory, path, numbers):
     rows = ({"text": f"Note word{n}", "kind": KINDS[n % len(KINDS)]} for n in numbers)
     path.write_text("".join(json.dumps(row) + "\n" for row in rows))
     memory.import_(path)
+    memory.remember(f"Note {numbers} anew", "decision", supersedes=memory.list(kind="decision", limit=1)[0].id)
     memory.index()
 
 

@@ -182,8 +182,8 @@ def _rivals(db: sqlite3.Connection, memory_id: str, branch: str | None) -> tuple
                        SELECT m.id FROM up JOIN here e ON e.successor = up.id JOIN memories m ON m.seq = e.memory),
            down (id) AS (SELECT id FROM up UNION
                          SELECT e.successor FROM down JOIN memories m ON m.id = down.id JOIN here e ON e.memory = m.seq)
-           SELECT m.id FROM down JOIN memories m ON m.id = down.id
-           WHERE m.id != ?3 AND NOT m.hidden AND NOT EXISTS (SELECT 1 FROM here WHERE memory = m.seq) ORDER BY m.id""",
+           SELECT m.id FROM memories m WHERE m.id IN down  -- For a join, SQLite would build a filter of every row.
+           AND m.id != ?3 AND NOT m.hidden AND NOT EXISTS (SELECT 1 FROM here WHERE memory = m.seq) ORDER BY m.id""",
         (branch, branch, memory_id),
     )
     return tuple(rival for (rival,) in rows)
