@@ -15,7 +15,7 @@ VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 TASKS = {
     "demo": [["longmemo", "demo"]],
-    "test": [["pytest", "--numprocesses", "auto", "--quiet"]],
+    "test": [["pytest", "--numprocesses", "auto", "--dist", "worksteal", "--quiet"]],
     "lint": [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"]],
 }
 

@@ -27,11 +27,13 @@ def test_random_kills_among_writers_lose_and_double_nothing():
     assert report["acknowledged"] > 7
 
 
+@pytest.mark.thorough
 def test_a_fault_at_a_write_an_fsync_or_a_rename_loses_nothing():
     reports = crashes("faults", "--thin", "--sample", "2", "--work", "remember", "hook", "edit", "sync", "purge")
     assert sum(report["faults"] for report in reports) >= 7
 
 
+@pytest.mark.thorough
 def test_a_hook_that_can_open_no_database_keeps_the_prompt_or_says_so():
     (report,) = crashes("faults", "--work", "hook", "--faults", "error", "full", "--first", "2")
     assert report["faults"] == 4

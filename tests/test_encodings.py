@@ -34,6 +34,7 @@ def encoding(request, tmp_path, monkeypatch):
     return request.param
 
 
+@pytest.mark.thorough
 def test_chinese_and_emoji_survive(encoding, tmp_path):
     repo = Repo.create(tmp_path / "项目 😀")
     repo.git("switch", "-qc", "支付分支")

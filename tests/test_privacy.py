@@ -72,6 +72,7 @@ def test_another_users_repository_in_a_common_folder_hears_no_prompt(repo):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a network namespace and strace")
+@pytest.mark.thorough
 def test_nothing_connects_or_resolves_a_name(with_model, repo, tmp_path):
     alone = [require("unshare"), "--map-root-user", "--net", "sh", "-c", '"$0" link set lo up && exec "$@"']
     alone.append(require("ip"))
