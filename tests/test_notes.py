@@ -7,6 +7,7 @@ from repos import Repo
 from teams import REF, assert_sound
 
 from longmemo import LongMemo
+from longmemo.store import refs
 
 
 def noted(repo):
@@ -73,3 +74,19 @@ def test_a_sha256_repository_is_told_why_it_cannot_sync_and_can_still_purge(tmp_
     assert repo.files_holding("quokkazebra") == []
     assert_sound(repo)
     repo.close()
+
+
+def test_a_lock_that_git_could_not_remove_blocks_no_purge(repo, monkeypatch):
+    def leaving_its_lock(*arguments):
+        git(*arguments)
+        (repo.root / ".git/packed-refs.lock").touch()
+
+    doomed, git = repo.memory.remember("The staging host is called tangerine", "decision"), refs.git
+    repo.commit({"host.py": "pass\n"}, "Name the host\n\nDecision: Hosts are named after fruit")
+    repo.memory.index()
+    repo.git("pack-refs", "--all")
+    monkeypatch.setattr(refs, "git", leaving_its_lock)
+    monkeypatch.setattr(refs, "_STALE_SECONDS", 0)
+    repo.memory.forget(doomed.id, purge=True)
+    assert not (repo.root / ".git/packed-refs.lock").exists()
+    assert repo.files_holding("tangerine") == []

@@ -36,7 +36,7 @@ def delete(place: Place, ref: str) -> None:
         with locked((marker := os.path.join(place.home, _REPACKING)) + ".lock", _PATIENCE):
             files.replace(marker, b"")
             git(place.common_dir, "update-ref", "--no-deref", "-d", ref)
-            files.remove(marker)
+        recover(place, ref)  # git succeeds even if it could not remove its lock.
 
 
 def log_path(place: Place, ref: str) -> str:
