@@ -397,6 +397,47 @@ def test_a_purged_trailer_does_not_come_back_from_a_clone_that_reads_its_commit_
     assert WORD.encode() not in b"".join(path.read_bytes() for path in late.store.iterdir() if path.is_file())
 
 
+def purge_a_record(team, shared_before=True):
+    record = "# Billing\n\n## Status\n\nAccepted\n\n## Decision\n\n{}\n"
+    files = {"docs/adr/0001-bill.md": record.format(SECRET), "docs/adr/0002-vat.md": record.format("Round VAT down")}
+    team.first.commit(files)
+    team.first.git("push", "-q", "origin", "HEAD")
+    team.first.memory.import_(team.first.root / "docs/adr")
+    if shared_before:
+        team.first.memory.sync()
+    team.first.memory.forget([each.id for each in team.first.memory.list() if WORD in each.text], purge=True)
+    team.first.memory.sync()
+    return {"docs/adr/0001-bill.md": record.format("Bill through the portal")}
+
+
+@pytest.mark.parametrize("shared_before", [False, True])
+def test_a_purged_record_is_not_shared_again_by_a_fresh_clone_that_imported_its_file(team, shared_before):
+    purge_a_record(team, shared_before)
+    fresh = team.clone()
+    own = decide(fresh, "Invoices are monthly")
+
+    foreseen = fresh.memory.sync(dry_run=True)["sent"]["memories"]
+    sync(fresh, team.first, fresh)
+    fresh.memory.index(rebuild=True)
+    sync(fresh, team.first)
+
+    assert own.id in [each["id"] for each in foreseen]
+    assert WORD not in json.dumps(foreseen) + team.published() + "".join(team.first.texts())
+    assert own.text in team.first.texts()
+
+
+def test_a_record_that_was_cleaned_after_a_purge_reaches_everyone_once(team):
+    team.first.commit(purge_a_record(team))
+    team.first.git("push", "-q", "origin", "HEAD")
+    fresh = team.clone()
+    sync(fresh, team.first)
+    team.first.memory.import_(team.first.root / "docs/adr")
+    sync(team.first, fresh, team.first)
+
+    assert [sum("the portal" in text for text in clone.texts()) for clone in (team.first, fresh)] == [1, 1]
+    assert "the portal" in team.published()
+
+
 def test_a_purged_trailer_that_a_squash_copied_is_purged_again_by_whoever_knows_it(team):
     team.first.git("switch", "-c", "billing")
     team.first.memory.forget([commit_two_trailers(team.first).id], purge=True)

@@ -135,6 +135,7 @@ _CHECKS: dict[str, Callable[[Any], bool]] = {
     "auto": _is_flag,
     "merged": _is_flag,
     "settles": _is_texts,
+    "trailers": _is_texts,
 }
 _ENVELOPE = ("v", "type", "clock", "nonce", "time", "scope", "privacy")
 _REQUIRED = {
@@ -158,5 +159,6 @@ _OPTIONAL = {
     "supersede": ("branch", "auto", "merged"),
     "confirm": ("settles",),
     "tier": ("importance",),
+    "purge": ("trailers",),
     "state": ("session",),
 }

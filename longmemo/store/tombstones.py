@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import json
+import math
 import os
 import sqlite3
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from longmemo.core.events import digest
+from longmemo.core.events import Event, digest
 from longmemo.core.instructions import PARTS
 from longmemo.store import files
 from longmemo.store.store import Store
@@ -17,6 +19,8 @@ if TYPE_CHECKING:
 
 # While this file exists a purge is unfinished. It lists git objects that no ref may lead to any more.
 _UNFINISHED = "purging"
+# In local.db: when this clone purged each origin key, and each place of a document.
+HELD = "purged origins"
 # A tombstone cannot be purged, or what it names could come back.
 _PURGED = """SELECT target FROM marks p WHERE type = 'purge'
              AND NOT EXISTS (SELECT 1 FROM marks WHERE id = p.target AND type = 'purge')"""
@@ -51,6 +55,30 @@ def places_of(body: dict[str, Any]) -> tuple[str, ...]:
 def purged_trailers(db: sqlite3.Connection) -> set[str]:
     query = "SELECT j.value FROM marks, json_each(marks.body, '$.trailers') j WHERE marks.type = 'purge'"
     return {key for (key,) in db.execute(query)}
+
+
+def purged_here(store: Store) -> set[str]:
+    """The origin keys of what this clone has purged, and the places of the documents among it."""
+    return set(store.local.get(HELD, {}))
+
+
+def imported_unawares(store: Store, arriving: Iterable[Event] = ()) -> set[str]:
+    """Documents that this clone imported before it heard that a teammate had purged one from the same place.
+
+    It never held the purged wording, so it cannot tell whether its own is that one. `arriving` is not in the journal.
+    """
+    query = """SELECT j.value, max(e.offset) FROM marks m JOIN events e USING (id), json_each(m.body, '$.trailers') j
+               WHERE m.type = 'purge' GROUP BY j.value"""
+    heard: dict[str, float] = dict(store.db.execute(query))
+    heard |= {key: math.inf for event in arriving if event.type == "purge" for key in event.body.get("trailers", ())}
+    for known in purged_here(store):
+        heard.pop(known, None)
+    query = "SELECT id, m.scope, document, e.offset FROM memories m JOIN events e USING (id) WHERE document NOT NULL"
+    return {
+        memory_id
+        for memory_id, scope, document, offset in (store.db.execute(query) if heard else ())
+        if any(offset < heard.get(place, -1) for place in places_of({"scope": scope, "document": document}))
+    }
 
 
 def still_in_journal(db: sqlite3.Connection) -> list[str]:

@@ -10,7 +10,6 @@ from longmemo.store import index, memories, tombstones
 from longmemo.store.store import Store
 from longmemo.upkeep.provenance import Retellings, by_scope
 
-_ORIGINS = "purged origins"
 _FROM_TRAILER = "json_extract(m.body, '$.source') = 'trailer'"
 
 
@@ -53,13 +52,13 @@ def echoes(store: Store, victims: list[Event]) -> Echoes:
 
 def late_twins(store: Store, victims: list[Event]) -> list[str]:
     """What another clone imported from the same place before a purge here, and has only now sent."""
-    before = store.local.get(_ORIGINS, {})
+    before = store.local.get(tombstones.HELD, {})
     query = "SELECT origin FROM memories WHERE origin IS NOT NULL AND id IN (SELECT value FROM json_each(?))"
     now, ids = times.now(), json.dumps([victim.id for victim in victims])
     places = {key: now for victim in victims for key in tombstones.places_of(victim.body)}
     origins = before | places | {origin: now for (origin,) in store.db.execute(query, (ids,))}
     if origins != before:
-        store.local.put(_ORIGINS, origins)
+        store.local.put(tombstones.HELD, origins)
     # Someone may import a record again on purpose, but nobody chooses to read a trailer.
     query = f"""SELECT m.id FROM json_each(?) j CROSS JOIN memories m ON m.origin = j.key
                 WHERE m.recorded <= j.value OR {_FROM_TRAILER}"""

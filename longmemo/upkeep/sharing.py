@@ -3,11 +3,11 @@
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator, Set
 from typing import NamedTuple
 
 from longmemo.core.events import Event
-from longmemo.store import index
+from longmemo.store import index, tombstones
 from longmemo.store.store import Store
 
 # Once its target is purged, one of these says nothing that anybody needs.
@@ -20,13 +20,14 @@ class Outgoing(NamedTuple):
     bridges: list[Event]  # Those among `events` that are not in the journal yet.
 
 
-def outgoing(store: Store, there: Set[str], purged: Set[str]) -> Outgoing:
-    """What a remote that has the events `there` lacks and may have."""
+def outgoing(store: Store, there: Set[str], purged: Set[str], arriving: Iterable[Event] = ()) -> Outgoing:
+    """What a remote that has the events `there` lacks and may have. `arriving` is what a dry run did not take in."""
     with store.lock():
         store.refresh()
         rows = store.db.execute("SELECT id, offset FROM events WHERE shared ORDER BY offset").fetchall()
         lacking = [*store.journal.fetch(offset for id, offset in rows if id not in there and id not in purged)]
     db, auto_share = store.db, store.config.auto_share
+    doubtful = tombstones.imported_unawares(store, arriving)
 
     def is_personal(event_id: str) -> bool:
         return db.execute("SELECT 1 FROM events WHERE id = ? AND NOT shared", (event_id,)).fetchone() is not None
@@ -37,7 +38,7 @@ def outgoing(store: Store, there: Set[str], purged: Set[str]) -> Outgoing:
         if event.type == "remember":
             twins = index.twins(db, event.id)
             said = _said_of(db, twins)
-            if "forget" in said and there.isdisjoint(twins):
+            if ("forget" in said or event.id in doubtful) and there.isdisjoint(twins):
                 staying.add(event.id)
             elif event.body.get("captured") and "confirm" not in said and not auto_share:
                 staying.add(event.id)

@@ -124,7 +124,7 @@ class _Exchange:
 
     def _push(self, rewriting: bool) -> None:
         notes, tip = self.notes, self._tip
-        sending = outgoing(self._store, self._there, self._purged)
+        sending = outgoing(self._store, self._there, self._purged, self._received if self._dry_run else ())
         if not self._dry_run:
             self._store.append(sending.bridges)
             write_blobs(notes.repo, [event.line for event in sending.events if event.id not in notes.repo])

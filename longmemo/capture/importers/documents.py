@@ -37,7 +37,7 @@ def import_documents(
     if not prepared:
         return Imported(problems=tuple(problems))
     batch: list[Event] = []
-    here = earlier.purged_here(store)
+    here = tombstones.purged_here(store)
 
     def plan(db: sqlite3.Connection | None) -> list[Event]:
         batch.clear()

@@ -1,4 +1,4 @@
-"""What earlier imports left in a store, purged ones included."""
+"""What earlier imports left in a store."""
 
 import json
 import sqlite3
@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 from longmemo.core.events import digest
 from longmemo.core.memory import Memory
 from longmemo.store import index
-from longmemo.store.store import Store
 
 BY_IMPORT = "import"
 
@@ -18,11 +17,6 @@ class Earlier(NamedTuple):
     memory: Memory
     forgotten: bool = False
     outdated: bool = False  # An import ended it, and not a person, so its words may come back with their file.
-
-
-def purged_here(store: Store) -> set[str]:
-    """The origin keys of what this clone has purged, and the places of the documents among it."""
-    return set(store.local.get("purged origins", {}))
 
 
 def key_of(fields: dict[str, Any], origin: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from longmemo.capture.commit import Plan, commit
 from longmemo.capture.drafts import Whereabouts, memory_fields, safe_excerpt
 from longmemo.capture.importers.commit_messages import Explanation, explanation, is_bot
-from longmemo.capture.importers.earlier import id_with, key_of, purged_here
+from longmemo.capture.importers.earlier import id_with, key_of
 from longmemo.capture.importers.items import Imported
 from longmemo.capture.remember import mark, remember_event, supersede
 from longmemo.core import times
@@ -15,7 +15,7 @@ from longmemo.core.errors import UsageError
 from longmemo.core.events import Event, digest
 from longmemo.core.memory import REPO_SCOPE, SHORT_ID, Draft, Memory
 from longmemo.core.progress import Progress, silent
-from longmemo.store import commit_log, index, memories
+from longmemo.store import commit_log, index, memories, tombstones
 from longmemo.store.commit_log import Commit
 from longmemo.store.git import shallow_edge
 from longmemo.store.layout import Layout
@@ -55,7 +55,7 @@ def import_history(store: Store, progress: Progress = silent, *, dry_run: bool =
     ids = commit_log.between(root, read_tips if read_edge == edge else [], tips) if tips else []
 
     known, added, spooled = _count(store.db), 0, False
-    purged, foreseen = purged_here(store), set[str]()
+    purged, foreseen = tombstones.purged_here(store), set[str]()
     for start in range(0, len(ids), _BATCH):
         mined = _mine(store, root, commit_log.read(root, ids[start : start + _BATCH]), edge)
         mined = [each for each in mined if each.key not in purged]

@@ -18,7 +18,7 @@ from longmemo.core.errors import UsageError
 from longmemo.core.events import Event, digest
 from longmemo.core.memory import Memory
 from longmemo.core.progress import Progress, silent
-from longmemo.store import index
+from longmemo.store import index, tombstones
 
 _BATCH = 1000
 _Row = tuple[Item, dict[str, Any]]
@@ -54,7 +54,7 @@ class _Intake:
     def __init__(self, writer: Writer, scope: str | None) -> None:
         self._writer, self._store, self._scope = writer, writer.store, scope
         self._where = Whereabouts(self._store.place.author())
-        self._purged = earlier.purged_here(self._store)
+        self._purged = tombstones.purged_here(self._store)
         self._unindexed: dict[str, Memory] = {}
         self._settlement = Settlement(writer)
         self._problems: list[str] = []

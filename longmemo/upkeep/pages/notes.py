@@ -14,7 +14,7 @@ from longmemo.core.events import Event, digest
 from longmemo.core.memory import REPO_SCOPE, Draft, Memory
 from longmemo.core.outline import has_conflict
 from longmemo.core.rewording import Reworded
-from longmemo.store import index, swapping, troubles, view_rows
+from longmemo.store import index, swapping, tombstones, troubles, view_rows
 from longmemo.store.layout import MARK, STATE_FILE, Layout
 from longmemo.store.lookup import any_tier
 from longmemo.store.sqlite import transaction
@@ -93,7 +93,7 @@ def _first_from(db: sqlite3.Connection, origin: str) -> str | None:
 def _events(
     store: Store, db: sqlite3.Connection, now: dict[str, Draft], before: dict[str, Line] | None, gone: set[str]
 ) -> list[Event]:
-    purged = store.local.get("purged origins", {})
+    purged = tombstones.purged_here(store)
     new = [key for key in now if key not in (before or {})]
     new = [key for key in new if index.origin_key(REPO_SCOPE, "personal", key) not in purged]
     leaving = {key: memory for key in gone if (memory := standing(db, key)) and memory.tier != "hidden"}
