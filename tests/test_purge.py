@@ -332,3 +332,9 @@ def test_many_imported_memories_go_at_once(repo, tmp_path):
     repo.memory.import_(tmp_path / "rows.jsonl")
     assert "and 250 more" in repo.longmemo("forget", "--below-importance", "0.2", "--purge", "--yes").stdout
     assert_gone(repo)
+
+
+def test_a_damaged_list_of_objects_stops_no_command(repo, secret):
+    (repo.store / "purging").write_bytes(b"\xff\xfe\x00")
+    assert len(repo.json("list")["results"]) == len(repo.memory.list()) > 0
+    assert not (repo.store / "purging").exists()

@@ -426,6 +426,59 @@ def test_a_purged_record_is_not_shared_again_by_a_fresh_clone_that_imported_its_
     assert own.text in team.first.texts()
 
 
+@pytest.mark.parametrize("change", ["kind", "status", "journal"])
+def test_no_change_in_the_fresh_clone_lets_a_purged_record_out(team, change):
+    (name,) = purge_a_record(team)
+    fresh = team.clone()
+    fresh.memory.sync()
+    (copy,) = [each for each in fresh.memory.list() if WORD in each.text]
+    if change == "kind":
+        fresh.longmemo("review", "--edit", copy.id, "--kind", "constraint")
+    elif change == "status":
+        fresh.write({name: fresh.read(name).replace("Accepted", "Deprecated")})
+        assert fresh.memory.import_(fresh.root / "docs/adr")["added"] == 1
+    else:
+        fresh.close()
+        for path in [fresh.store / "journal", *fresh.store.glob("index.db*")]:
+            path.unlink()
+
+    assert fresh.json("sync")["unconfirmed"] > 0
+    assert WORD not in team.published()
+
+
+def test_a_clone_that_held_only_an_earlier_wording_does_not_share_the_purged_one(team):
+    name, record = "docs/adr/0001-bill.md", "# Billing\n\n## Decision\n\n{}\n"
+    other = team.clone()
+    for text in ("Bill by hand", SECRET):
+        team.first.commit({name: record.format(text)})
+        team.first.git("push", "-q", "origin", "HEAD")
+        team.first.memory.import_(team.first.root / "docs/adr")
+        if text != SECRET:
+            (first,) = team.first.memory.list()
+            sync(team.first, other)
+    team.first.memory.forget([first.id, team.first.memory.list()[0].id], purge=True)
+    team.first.memory.sync()
+
+    other.git("pull", "-q")
+    assert other.memory.import_(other.root / "docs/adr")["added"] == 1
+    sync(other, other)
+    assert WORD not in team.published()
+
+
+def test_a_record_that_was_kept_back_waits_in_review_and_leaves_once_kept(team):
+    team.first.commit(purge_a_record(team))
+    team.first.git("push", "-q", "origin", "HEAD")
+    fresh = team.clone()
+    assert "`longmemo review` confirms them: 1" in fresh.longmemo("sync").stderr
+    (waiting,) = fresh.json("review")["results"]
+    assert [*waiting["reasons"]] == ["purged"]
+
+    fresh.memory.keep(waiting["id"])
+    assert fresh.json("review")["results"] == []
+    assert fresh.memory.sync()["unconfirmed"] == 0
+    assert "the portal" in team.published()
+
+
 def test_a_record_that_was_cleaned_after_a_purge_reaches_everyone_once(team):
     team.first.commit(purge_a_record(team))
     team.first.git("push", "-q", "origin", "HEAD")
@@ -436,6 +489,7 @@ def test_a_record_that_was_cleaned_after_a_purge_reaches_everyone_once(team):
 
     assert [sum("the portal" in text for text in clone.texts()) for clone in (team.first, fresh)] == [1, 1]
     assert "the portal" in team.published()
+    assert [clone.json("review")["results"] for clone in (team.first, fresh)] == [[], []]
 
 
 def test_a_purged_trailer_that_a_squash_copied_is_purged_again_by_whoever_knows_it(team):

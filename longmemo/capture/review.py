@@ -10,7 +10,7 @@ from longmemo.capture.drafts import due_of
 from longmemo.capture.remember import mark, readable, remember, supersede
 from longmemo.core.events import Event
 from longmemo.core.memory import SHORT_ID, Draft, Memory
-from longmemo.store import concerns, memories
+from longmemo.store import concerns, memories, tombstones
 from longmemo.store.concerns import Concern
 from longmemo.store.memories import Selection
 from longmemo.store.store import Store
@@ -26,6 +26,8 @@ def pending(store: Store, scope: str) -> list[Pending]:
     raised: dict[str, list[Concern]] = defaultdict(list)
     for concern in concerns.unanswered(db, store.local.db, scope):
         raised[concern.memory].append(concern)
+    for suspect in store.local.get(tombstones.SUSPECT, []):
+        raised[suspect].append(Concern(suspect, tombstones.SUSPECT))
     candidates = memories.select(
         db,
         Selection(scope, store.place.branch()),
@@ -49,7 +51,8 @@ def conflicts(store: Store, scope: str) -> list[list[str]]:
 def keep(store: Store, memory: Memory) -> None:
     """Confirm it, settle any conflict in its favour, and accept what it was proposed to replace."""
     raised = concerns.unanswered(store.db, store.local.db, memory.scope, memory.id)
-    settles = tuple(sorted({concern.reason for concern in raised}))
+    suspects = store.local.get(tombstones.SUSPECT, [])
+    settles = tuple(sorted({concern.reason for concern in raised})) + (tombstones.SUSPECT,) * (memory.id in suspects)
 
     def plan(db: sqlite3.Connection | None) -> list[Event]:
         flags = _flags(readable(db), memory)
@@ -62,6 +65,8 @@ def keep(store: Store, memory: Memory) -> None:
         return batch + [supersede(store, loser, winner, batch[0].body["time"]) for loser in losers]
 
     commit(store, plan)
+    if memory.id in suspects:
+        store.local.put(tombstones.SUSPECT, [each for each in suspects if each != memory.id])
     with store.lock():
         store.db.execute("DELETE FROM flags WHERE memory = ?", (memory.id,))
 
@@ -101,6 +106,7 @@ def _doubts(memory: Memory, raised: list[Concern]) -> dict[str, str]:
         if others("stale")
         else "may be stale: it has not come up for months",
         "contradicts": f"seems to contradict {others('contradicts')}; drop the one that is wrong, or keep both",
+        tombstones.SUSPECT: "a teammate purged a record at this path; keeping this one shares it",
     }
     return {concern.reason: worded[concern.reason] for concern in raised}
 

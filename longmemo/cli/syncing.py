@@ -71,7 +71,7 @@ def _print_result(result: dict[str, Any]) -> None:
     elif not (result["received"]["events"] or result["sent"]["events"]):
         out(f"Nothing to exchange with {remote}.")
     if result["unconfirmed"]:
-        say(f"Captured memories that stay here until `longmemo review` confirms them: {result['unconfirmed']:,}.")
+        say(f"Memories that stay here until `longmemo review` confirms them: {result['unconfirmed']:,}.")
     for rivals in result["conflicts"]:
         say(f"Conflict: {', '.join(id[:SHORT_ID] for id in rivals)}. Pick one with `longmemo review --keep ID`.")
     for note_id, reason in [*result["bad_notes"].items()][:_MOST_SHOWN]:

@@ -16,7 +16,7 @@ from longmemo.store.sqlite import transaction
 
 class Concern(NamedTuple):
     memory: str
-    reason: str  # unused, stale or contradicts
+    reason: str  # unused, stale, contradicts or purged
     other: str = ""  # the memory that gives rise to it; empty if disuse does
 
 

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import json
-import math
 import os
 import sqlite3
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
+from longmemo.core import times
 from longmemo.core.events import Event, digest
 from longmemo.core.instructions import PARTS
 from longmemo.store import files
@@ -19,8 +18,10 @@ if TYPE_CHECKING:
 
 # While this file exists a purge is unfinished. It lists git objects that no ref may lead to any more.
 _UNFINISHED = "purging"
-# In local.db: when this clone purged each origin key, and each place of a document.
+# In local.db: when this clone purged each origin key, and each place and id of a document.
 HELD = "purged origins"
+# In local.db: what the last sync kept back because it may say what a teammate purged. It is also the reason for review.
+SUSPECT = "purged"
 # A tombstone cannot be purged, or what it names could come back.
 _PURGED = """SELECT target FROM marks p WHERE type = 'purge'
              AND NOT EXISTS (SELECT 1 FROM marks WHERE id = p.target AND type = 'purge')"""
@@ -58,27 +59,13 @@ def purged_trailers(db: sqlite3.Connection) -> set[str]:
 
 
 def purged_here(store: Store) -> set[str]:
-    """The origin keys of what this clone has purged, and the places of the documents among it."""
+    """The origin keys of what this clone has purged, and the places and ids of the documents among it."""
     return set(store.local.get(HELD, {}))
 
 
-def imported_unawares(store: Store, arriving: Iterable[Event] = ()) -> set[str]:
-    """Documents that this clone imported before it heard that a teammate had purged one from the same place.
-
-    It never held the purged wording, so it cannot tell whether its own is that one. `arriving` is not in the journal.
-    """
-    query = """SELECT j.value, max(e.offset) FROM marks m JOIN events e USING (id), json_each(m.body, '$.trailers') j
-               WHERE m.type = 'purge' GROUP BY j.value"""
-    heard: dict[str, float] = dict(store.db.execute(query))
-    heard |= {key: math.inf for event in arriving if event.type == "purge" for key in event.body.get("trailers", ())}
-    for known in purged_here(store):
-        heard.pop(known, None)
-    query = "SELECT id, m.scope, document, e.offset FROM memories m JOIN events e USING (id) WHERE document NOT NULL"
-    return {
-        memory_id
-        for memory_id, scope, document, offset in (store.db.execute(query) if heard else ())
-        if any(offset < heard.get(place, -1) for place in places_of({"scope": scope, "document": document}))
-    }
+def note_held(store: Store, victims: list[Event]) -> None:
+    if documents := {victim.id: times.now() for victim in victims if places_of(victim.body)}:
+        store.local.put(HELD, store.local.get(HELD, {}) | documents)
 
 
 def still_in_journal(db: sqlite3.Connection) -> list[str]:
@@ -98,7 +85,7 @@ def notice_copies(store: Store, notes: Notes) -> None:
 def begin(store: Store, doomed: frozenset[str] = frozenset()) -> frozenset[str]:
     """Record that there is work to do. Returns all the objects that were named since the last `finish`."""
     path = store.path(_UNFINISHED)
-    named = doomed.union(files.read_text(path).split())
+    named = doomed.union(name for name in files.read_text(path).split() if _is_object_id(name))
     if doomed or not os.path.exists(path):
         files.replace(path, "\n".join(sorted(named)).encode(), durable=True)
     return named
@@ -106,3 +93,8 @@ def begin(store: Store, doomed: frozenset[str] = frozenset()) -> frozenset[str]:
 
 def finish(store: Store) -> None:
     files.remove(store.path(_UNFINISHED))
+
+
+def _is_object_id(name: str) -> bool:
+    """In a repository of either SHA-1 or SHA-256."""
+    return len(name) in (40, 64) and not name.strip("0123456789abcdef")

@@ -84,6 +84,7 @@ def _purge(store: Store) -> list[str]:
         condemn_echoes(store)
         named = tombstones.still_in_journal(store.db)
         victims = events_by_id(store, named)
+        tombstones.note_held(store, victims)
         log_clearing.clear_logs(store, victims)
     if victims:
         purge_files.clear_files(store, victims)

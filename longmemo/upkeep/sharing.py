@@ -16,8 +16,9 @@ _MOOT_WHEN_PURGED = ("reinforce", "link", "confirm", "landed", "forget")
 
 class Outgoing(NamedTuple):
     events: list[Event]
-    unconfirmed: list[Event]  # Captured memories that wait for `review`.
+    unconfirmed: list[Event]  # Captured or suspect memories that wait for `review`.
     bridges: list[Event]  # Those among `events` that are not in the journal yet.
+    suspects: list[str]
 
 
 def outgoing(store: Store, there: Set[str], purged: Set[str], arriving: Iterable[Event] = ()) -> Outgoing:
@@ -27,7 +28,7 @@ def outgoing(store: Store, there: Set[str], purged: Set[str], arriving: Iterable
         rows = store.db.execute("SELECT id, offset FROM events WHERE shared ORDER BY offset").fetchall()
         lacking = [*store.journal.fetch(offset for id, offset in rows if id not in there and id not in purged)]
     db, auto_share = store.db, store.config.auto_share
-    doubtful = tombstones.imported_unawares(store, arriving)
+    suspects = _suspects(store, there, arriving)
 
     def is_personal(event_id: str) -> bool:
         return db.execute("SELECT 1 FROM events WHERE id = ? AND NOT shared", (event_id,)).fetchone() is not None
@@ -38,9 +39,9 @@ def outgoing(store: Store, there: Set[str], purged: Set[str], arriving: Iterable
         if event.type == "remember":
             twins = index.twins(db, event.id)
             said = _said_of(db, twins)
-            if ("forget" in said or event.id in doubtful) and there.isdisjoint(twins):
+            if "forget" in said and there.isdisjoint(twins):
                 staying.add(event.id)
-            elif event.body.get("captured") and "confirm" not in said and not auto_share:
+            elif event.id in suspects or (event.body.get("captured") and "confirm" not in said and not auto_share):
                 staying.add(event.id)
                 unconfirmed.append(event)
         elif event.type != "purge":  # A tombstone always leaves: nobody knows who else has a copy.
@@ -57,7 +58,38 @@ def outgoing(store: Store, there: Set[str], purged: Set[str], arriving: Iterable
     leaving = [event for event in lacking if event.id not in staying]
     public = (there | {event.id for event in leaving}) - purged
     bridges = [*_bridges(store, public)]
-    return Outgoing(leaving + bridges, unconfirmed, bridges)
+    return Outgoing(
+        leaving + bridges, unconfirmed, bridges, [event.id for event in unconfirmed if event.id in suspects]
+    )
+
+
+def _suspects(store: Store, there: Set[str], arriving: Iterable[Event]) -> set[str]:
+    """Documents, and their later versions, that may say what a teammate purged from the same path.
+
+    Only a clone that held the purged wording can tell. In any other, a person must.
+    """
+    db, held = store.db, tombstones.purged_here(store)
+    stones = [json.loads(body) for (body,) in db.execute("SELECT body FROM marks WHERE type = 'purge'")]
+    stones += [event.body for event in arriving if event.type == "purge"]
+    unseen = [stone for stone in stones if stone["target"] not in held and not index.has_event(db, stone["target"])]
+    places = {key for stone in unseen for key in stone.get("trailers", ())}
+    query = "SELECT id, scope, document FROM memories WHERE document NOT NULL AND privacy = 'team'"
+    queue = [
+        memory_id
+        for memory_id, scope, document in (db.execute(query) if places else ())
+        if not places.isdisjoint(tombstones.places_of({"scope": scope, "document": document}))
+    ]
+    kept = """SELECT 1 FROM marks m, json_each(m.body, '$.settles') j
+              WHERE m.target = ? AND m.type = 'confirm' AND j.value = ?"""
+    later = "SELECT other FROM marks WHERE target = ? AND type = 'supersede'"
+    found: set[str] = set()
+    while queue:
+        memory_id = queue.pop()
+        is_new = memory_id not in found and there.isdisjoint(index.twins(db, memory_id))
+        if is_new and not db.execute(kept, (memory_id, tombstones.SUSPECT)).fetchone():
+            found.add(memory_id)
+            queue += [successor for (successor,) in db.execute(later, (memory_id,))]
+    return found
 
 
 def _said_of(db: sqlite3.Connection, ids: list[str]) -> set[str]:

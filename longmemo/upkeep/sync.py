@@ -48,7 +48,7 @@ class _Exchange:
         self._purged: set[str] = set()
         self._received: list[Event] = []
         self._bad: dict[str, str] = {}
-        self._sent = Outgoing([], [], [])
+        self._sent = Outgoing([], [], [], [])
         self._rewritten = False
         self._refusal: str | None = None
 
@@ -126,6 +126,7 @@ class _Exchange:
         notes, tip = self.notes, self._tip
         sending = outgoing(self._store, self._there, self._purged, self._received if self._dry_run else ())
         if not self._dry_run:
+            self._store.local.put(tombstones.SUSPECT, sending.suspects)
             self._store.append(sending.bridges)
             write_blobs(notes.repo, [event.line for event in sending.events if event.id not in notes.repo])
             ids = {event.id for event in sending.events}

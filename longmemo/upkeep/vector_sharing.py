@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from longmemo.core.errors import LongMemoError, UnavailableError
 from longmemo.core.progress import Progress
-from longmemo.store import index, settings
+from longmemo.store import index, settings, tombstones
 from longmemo.store.store import Store
 from longmemo.upkeep.vector_rows import texts_of
 
@@ -75,7 +75,9 @@ def publish(store: Store, meaning: Meaning, progress: Progress) -> dict[str, int
 
 def _shareable(store: Store) -> Iterable[tuple[str, tuple[str, int]]]:
     query = "SELECT id, body FROM memories WHERE privacy = 'team' AND NOT hidden AND (confirmed OR ?)"
-    for memory_id, body in store.db.execute(query, (store.config.auto_share,)):
+    query += " AND id NOT IN (SELECT value FROM json_each(?))"
+    suspects = json.dumps(store.local.get(tombstones.SUSPECT, []))
+    for memory_id, body in store.db.execute(query, (store.config.auto_share, suspects)):
         memory = index.memory_of(memory_id, json.loads(body))
         for number, text in enumerate(texts_of(memory)):
             yield _key(text), (memory_id, number)

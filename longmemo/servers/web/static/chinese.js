@@ -206,6 +206,7 @@ export default {
   "Keeping this one ends the other": "保留这一条，另一条即失效",
   Contradictory: "相互矛盾",
   "May replace another": "可能取代另一条",
+  "May have been purged": "可能已被清除",
   "Branch gone": "分支已删除",
   "Proposed for deletion": "建议删除",
   "Long unused, and of low importance": "很久没有用到，也不太重要",

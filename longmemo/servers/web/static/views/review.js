@@ -17,6 +17,7 @@ const REASONS = {
   contradicts: [t("Contradictory"), "bad"],
   proposed: [t("May replace another"), "warn"],
   unlanded: [t("Branch gone"), "warn"],
+  purged: [t("May have been purged"), "bad"],
   unused: [t("Proposed for deletion"), "quiet"],
 };
 
