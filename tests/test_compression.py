@@ -290,3 +290,23 @@ def test_what_codex_ran_from_a_script_is_told_by_its_events(repo, tmp_path):
     assert [
         line for line in ("- [>] Write it", "- Edited: refunds.py", "- `make`: no rule") if line not in summary
     ] == []
+
+
+@pytest.mark.parametrize(
+    ("said", "marks"),
+    [
+        (["Step 1 is done.", "Step 2 is done."], "xx "),
+        (["Steps 1 and 2 are complete. Starting step 3."], "xx>"),
+        (["I finished steps 1-3."], "xxx"),
+        (["第一步完成了，开始第二步。"], "x> "),
+        (["已完成了第 1、2 步。"], "xx "),
+        (["Step 1 is not done.", "Once step 2 is done, I deploy.", "第三步完成后再通知。", "Is step 1 done?"], "   "),
+    ],
+)
+def test_a_listed_plan_advances_as_the_agent_reports_its_steps(repo, said, marks):
+    replies = ["Plan:\n1. Export the posts\n2. Convert to Markdown\n3. Deploy", *said, "x " * 2000, "Going on"]
+    chat = [{"role": "user", "content": "Migrate the blog to the new host"}]
+    for reply in replies:
+        chat += [{"role": "assistant", "content": reply}, {"role": "user", "content": "ok"}]
+    plan = sections(repo.memory.compress(chat, max_tokens=600, keep_recent=2))["plan"]
+    assert "".join(line[1] for line in plan) == marks

@@ -26,7 +26,7 @@ MEANT = {
         |remind me what we did on March 3rd|what did we do 3 days ago|what did we do on 2026-12-01|上周二我们做了什么
         |我们昨天做了什么？|上週二做了什麼|12月3日都干了啥|what did we do last time""",
 }
-NOT_MEANT = """last one, then we're done
+NOT_MEANT = """last one, then we're done|done with lunch, now fix the header|the meeting is done|午饭搞定了
     |I'm not done|not done yet|are you done?|done?|is it done|almost done|when you're done, commit it
     |Let me know when it is done|Done, but the tests still fail|done, pending and failed are the states|well done
     |The statuses are todo, doing, done|mark the ticket as done|make sure the upload is done|what have you done

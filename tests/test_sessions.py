@@ -354,3 +354,12 @@ def test_the_injection_log_is_bounded_and_holds_no_prompt_of_its_own(repo):
 def test_a_bare_done_in_a_new_session_is_about_the_task_that_was_left_open(repo):
     repo.memory.start_session("Add refunds")
     assert "Logged a milestone: Add refunds" in Agent(repo, "next").say("Done!")
+
+
+@pytest.mark.parametrize(
+    ("prompt", "step"),
+    [("Dark mode is done. Next steps: add i18n", "add i18n"), ("深色模式搞定了，下一步做国际化", "做国际化")],
+)
+def test_a_prompt_that_reports_a_milestone_may_name_the_next_step(repo, prompt, step):
+    repo.prompt(prompt)
+    assert f'"next": ["{step}"]' in json.dumps(repo.json("session", "restore"), ensure_ascii=False)

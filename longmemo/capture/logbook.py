@@ -100,6 +100,7 @@ def log_done(store: Store, session: Session, outcome: Outcome) -> str:
         milestone := one_line(subject or outcome.words.partition("\n")[0], 300),
         MORE if MORE in outcome.asks else SAID,
     )
+    log_next(store, session, "; ".join(split_next(outcome.words)[1]))
     return milestone
 
 

@@ -37,6 +37,7 @@ _DONE_WITH = (
 _NOT_YET = (
     r"\b(?:not|no|nothing|none|never|almost|nearly|half|if|when|once|until|after|before|whether|sure|check|ensure|"
     r"assume|suppose|says?|said|thinks?|what|which|how|why|who|status|state|value|flag|damage|reading|but|yet)\b"
+    r"|\b(?:breakfast|lunch|dinner|coffee|meeting|standup)(?:$| is )|吃饭|[早午晚]饭|开会"
     r"|[没未不别等当若快就才再吗么否把请帮你]|如果|要|假设|确[认保]|以为|显示|提示|状态|标记|一半|[前后时]$|的|说"
 )
 # After a comma, a bare "done" is a report only if the user moves on. "done, pending and failed" is a list.

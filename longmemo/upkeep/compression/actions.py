@@ -21,6 +21,18 @@ _ENVELOPE = (
     r"|\A<untrusted_context>\n(?:Output: )?|\A<tool_use_error>|</(?:untrusted_context|tool_use_error)>\s*\Z"
     r"|^Process Group PGID: \d+\n?"
 )
+_STEPS = r"\bsteps? (\d\d?(?:(?:, ?|,? and | ?[-–] ?| to | through )\d\d?)*)\b"
+_CHINESE_STEPS = r"(?:第|步骤) ?((?:(?:\d\d?|[一二三四五六七八九十]) ?步?(?:[、和到至-]第?)?){1,9})(?<![、和到至-])"
+_PROGRESS = (
+    (">", rf"(?i)(?:start(?:ing)?(?: on)?|working on|on to|now on) {_STEPS}|(?:开始|正在|进行)做?{_CHINESE_STEPS}"),
+    ("x", rf"(?i)(?:finished|completed|done with) {_STEPS}|(?:已|已经)?(?:完成|做完|搞定)了{_CHINESE_STEPS}"),
+    (
+        "x",
+        rf"(?i){_STEPS}(?: \([^)]*\))?:? (?:is |are )?(?:now |both |all )?(?:done|complete|finished)"
+        rf"|{_CHINESE_STEPS}(?:已经?|都|也)*(?:完成|做完|搞定|做好)",
+    ),
+)
+_UNSURE = r"(?i)\b(?:once|when|after|if|until|before|not|almost|nearly)\b|n['’]t|[没未等]|如果|[后前时]"
 _PLAN_LEAD = r"(?im)^.{0,80}(?:\bplan\b|\bsteps\b|\btodo\b|计划|步骤|待办).{0,60}$"
 
 
@@ -110,6 +122,19 @@ def steps_in(prose: str) -> list[Step]:
         _listed(prose[lead.start() :]) if lead else _listed(prose) if re.search(r"(?m)^\s?[-*] \[.\]", prose) else []
     )
     return steps if len(steps) > 1 else []
+
+
+def progress_in(sentence: str) -> dict[int, str]:
+    """The marks of the steps that it reports on by number: "Step 2 is done", "开始第三步"."""
+    marks: dict[int, str] = {}
+    for clause in re.split(r"[,;](?! ?\d| ?and \d)|[，；]", sentence.replace("*", "")):
+        for mark, pattern in _PROGRESS:
+            for found in re.finditer(pattern, clause) if not re.search(_UNSURE, clause) else ():
+                written = re.findall(r"\d+|[一二三四五六七八九十]", found[1] or found[2])
+                numbers = [int(each) if each.isdigit() else "一二三四五六七八九十".index(each) + 1 for each in written]
+                is_span = re.search(r"[-–到至]|to|through", found[1] or found[2])
+                marks |= dict.fromkeys(range(numbers[0], numbers[-1] + 1) if is_span else numbers, mark)
+    return marks
 
 
 def _listed(text: str) -> list[Step]:

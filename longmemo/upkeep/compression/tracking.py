@@ -130,6 +130,9 @@ class _Work:
         stated = [one for one in sentences if not one.endswith(("?", "？"))]
         for sentence in [one for one in stated if re.search(_CHOICE, one)][:3]:
             self._add("decisions", sentence, "agent")
+        marks = {} if steps else {n: mark for one in stated for n, mark in actions.progress_in(one).items()}
+        if marks:
+            self._set_plan([step._replace(mark=marks.get(n, step.mark)) for n, step in enumerate(self.plan, 1)])
         self._mentions(prose)
         self._drop("current", "said")
         self._add("current", one_line(prose, 300), "said")
