@@ -95,3 +95,8 @@ def test_lines_that_a_windows_shell_appended_are_read(start, added, encoding):
 def test_a_line_of_gbk_that_is_valid_utf8_by_chance_stays_chinese():
     text = "# 目录\n\n缓存要预热\n"
     assert decode(text.encode("gbk"), "a.md") == text
+
+
+@pytest.mark.parametrize("text", ["デプロイは金曜日に行う。", "サーバーをデプロイ"])
+def test_shift_jis_is_not_taken_for_chinese_or_western(text):
+    assert decode(text.encode("cp932"), "a.md") == text

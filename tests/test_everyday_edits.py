@@ -53,10 +53,11 @@ def test_a_line_that_is_commented_or_struck_out_is_removed(repo, form):
     assert kinds(repo) == {CACHE: "lesson"}
 
 
-def test_nested_bullets_stay_together_and_their_heading_becomes_a_tag(repo):
+def test_nested_bullets_stay_together_and_keep_their_heading(repo):
     repo.write({"MEMORY.md": repo.read("MEMORY.md") + "\n## Hosting\n\n- Fly.io\n  - region fra\n- CDN is Bunny\n"})
-    assert kinds(repo) == ALL | {"Fly.io - region fra": "fact", "CDN is Bunny": "fact"}
-    assert {hit.text for hit in repo.memory.recall("hosting")} == {"Fly.io - region fra", "CDN is Bunny"}
+    added = {"Hosting: Fly.io - region fra", "Hosting: CDN is Bunny"}
+    assert kinds(repo) == ALL | dict.fromkeys(added, "fact")
+    assert {hit.text for hit in repo.memory.recall("hosting")} == added
 
 
 @pytest.mark.parametrize("title", ["Release:\n", ""])
@@ -105,3 +106,35 @@ def test_the_steps_of_a_committed_view_are_no_second_memory(repo):
     repo.git("commit", "-m", "Share the procedures")
     repo.memory.index()
     assert kinds(repo) == ALL | {"1. Tag\n2. Push": "procedure"}
+
+
+@pytest.mark.parametrize("encoding", ["cp932", "big5", "cp949", "cp1251"])
+def test_a_save_in_another_code_page_changes_no_memory(repo, encoding):
+    for text in ("デプロイは金曜日", "缓存过期时间是 15 分钟", "資料庫每天備份", "배포는 금요일", "Релиз в пятницу"):
+        repo.memory.remember(text, "decision")
+    before = kinds(repo)
+    (repo.root / "MEMORY.md").write_bytes(repo.read("MEMORY.md").encode(encoding, "replace"))
+    assert kinds(repo) == before
+
+
+def test_headings_of_ones_own_are_not_lost(repo):
+    added = "\n## Kafka\n- Runs on 3 nodes\n## Redis\n- Runs on 3 nodes\n## The staging DB is reset nightly\n"
+    repo.write({"MEMORY.md": repo.read("MEMORY.md") + added})
+    assert set(kinds(repo)) == {
+        *ALL,
+        "Kafka: Runs on 3 nodes",
+        "Redis: Runs on 3 nodes",
+        "The staging DB is reset nightly",
+    }
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_a_views_own_headings_become_no_memory(repo, language):
+    repo.configure({"language": language})
+    for kind in ("decision", "lesson", "procedure", "preference", "constraint", "profile", "fact"):
+        repo.memory.remember(f"Redis holds the {kind} in src/cache.py", kind, tags=["Redis cache layer"])
+    repo.memory.index()
+    for path in [*repo.root.glob("*.md"), *repo.root.glob("memory/**/*.md")]:
+        lines = path.read_text("utf-8").splitlines(keepends=True)
+        path.write_text("".join(line for line in lines if not line.startswith("- ")), "utf-8")
+    assert kinds(repo) == {}

@@ -1,5 +1,6 @@
 """What holds for every format, and what each one keeps."""
 
+import hashlib
 import json
 
 import pytest
@@ -348,3 +349,57 @@ def test_a_diary_and_a_numbered_chapter_are_not_shared_as_decisions(repo, bring)
     diary = "---\nstatus: draft\n---\nAsked for a raise\n"
     assert bring({"2025-01-02-monday.md": diary, "01-intro.md": "Start here\n"})["formats"] == ["markdown"]
     assert {event["privacy"] for event in journal(repo)} == {"personal"}
+
+
+@pytest.mark.parametrize("inside", [False, True])
+def test_notes_that_have_moved_are_followed_in_their_new_place(repo, tmp_path, inside):
+    old, new = ((repo.root if inside else tmp_path) / name for name in ("first", "second"))
+    Repo(old).write({"ops.md": "# Ops\n\n- Backups run every night at 3am\n- The pager goes to the platform team\n"})
+    repo.memory.import_(old)
+    old.rename(new)
+    for dry_run in (True, False, False):
+        result = repo.memory.import_(new, dry_run=dry_run)
+        assert (result["added"], result["known"], result["ended"], len(repo.texts())) == (0, 2, 0, 2)
+    Repo(new).write({"ops.md": "# Ops\n\n- Backups run every night at 5am\n"})
+    repo.memory.import_(new)
+    assert repo.texts() == ["Backups run every night at 5am"]
+
+
+def test_two_copies_of_a_note_do_not_take_turns(repo, tmp_path):
+    for name in ("first", "second"):
+        Repo(tmp_path / name).write({"ops.md": "- Backups run every night at 3am\n"})
+    for name in ("first", "second") * 2:
+        repo.memory.import_(tmp_path / name)
+    assert [event["type"] for event in journal(repo)] == ["remember"]
+
+
+def test_a_rule_that_moves_to_another_agents_file_reaches_the_agent_that_lost_it(repo):
+    rule = "- Never force-push main\n"
+    repo.write({"AGENTS.md": rule, "CLAUDE.md": "- Indent with tabs\n"})
+    repo.memory.index()
+    repo.write({"AGENTS.md": "- Indent with tabs\n", "CLAUDE.md": f"- Indent with tabs\n{rule}"})
+    repo.memory.index()
+    assert [each.source for each in repo.memory.list() if "force" in each.text] == ["CLAUDE.md"]
+    payload = {"session_id": "a", "hook_event_name": "UserPromptSubmit", "prompt": "can I force-push main?"}
+    assert "Never force-push" in json.dumps(repo.send("codex", payload | {"cwd": str(repo.root)}))
+
+
+def test_an_agents_folder_gives_only_what_is_about_this_project(repo, bring):
+    def chat(folder, text):
+        header = {"sessionId": text, "projectHash": hashlib.sha256(str(folder).encode()).hexdigest()}
+        return lines(header, {"id": "1", "type": "user", "content": text})
+
+    slug = "".join(each if each.isascii() and each.isalnum() else "-" for each in str(repo.root))
+    bring(
+        {
+            ".gemini/tmp/a/chats/session-1.jsonl": chat("/srv/other", "We decided to use MongoDB for the database"),
+            ".gemini/tmp/b/chats/session-2.jsonl": chat(repo.root, "We decided to use Redis for the cache"),
+            ".gemini/tmp/c/chats/session-3.jsonl": chat(repo.root / "web", "We decided to use Vite for the build"),
+            ".gemini/tmp/c/.project_root": str(repo.root / "web"),
+            ".claude/projects/-srv-other/memory/db.md": "It runs on Oracle\n",
+            f".claude/projects/{slug}/memory/db.md": "It runs on SQLite\n",
+        }
+    )
+    decided = ["We decided to use Redis for the cache", "We decided to use Vite for the build"]
+    assert sorted(repo.texts()) == ["It runs on SQLite", *decided]
+    assert bring({".claude/projects/-srv-other/memory/db.md": "It runs on Oracle\n"})["added"] == 1

@@ -15,7 +15,7 @@ THEIRS = {
 RELEASE = "Release:\n1. Tag it\n2. Push it\n   - with --tags"
 INDEXED = {
     "Short answers": "preference",
-    "The walrus cluster is ours.": "fact",
+    "Billing: The walrus cluster is ours.": "fact",
     "Moved the servers": "episode",
     "数据库用 PostgreSQL": "decision",
     RELEASE: "procedure",
@@ -46,9 +46,9 @@ def test_a_new_kind_survives_indexing_and_changes_to_the_file(old):
     old.longmemo("review", "--edit", hit.id, "--kind", "procedural")
     old.write({"MEMORY.md": THEIRS["MEMORY.md"] + "\nAnother paragraph\n"})
     old.memory.index(rebuild=True)
-    assert kinds(old) == INDEXED | {hit.text: "procedure", "Another paragraph": "fact"}
+    assert kinds(old) == INDEXED | {hit.text: "procedure", "Billing: Another paragraph": "fact"}
     old.write({"MEMORY.md": old.read("MEMORY.md").replace("ours", "theirs")})
-    assert kinds(old)["The walrus cluster is theirs."] == "procedure"
+    assert kinds(old)["Billing: The walrus cluster is theirs."] == "procedure"
     assert hit.text not in kinds(old)
     assert "Unknown kind" in old.longmemo("review", "--edit", hit.id, "--kind", "idea", exit_code=2).stderr
 
@@ -136,3 +136,42 @@ def test_organize_takes_over_only_when_asked_and_keeps_the_originals(old):
 def test_a_summarys_own_title_is_no_tag(repo):
     repo.write({"memory/old.md": "# MEMORY.md - Long-Term Memory\n\n## Atlas\n\n- It is the billing rewrite\n"})
     assert [memory.tags for memory in repo.memory.list()] == [("Atlas",)]
+
+
+def test_a_line_keeps_the_subject_that_its_heading_gives_it(repo):
+    text = "# Notes\n## Kafka\n- Runs on 3 nodes\n- Kafka is ours\n## Redis rules\n- Runs on 3 nodes\n"
+    repo.write({"memory/infra.md": text + "## 生产环境\n### 数据库\n- 不能清空\n## Key decisions\n- Ship weekly\n"})
+    assert set(kinds(repo)) == {
+        "Kafka: Runs on 3 nodes",
+        "Kafka is ours",
+        "Redis rules: Runs on 3 nodes",
+        "生产环境 › 数据库: 不能清空",
+        "Ship weekly",
+    }
+
+
+@pytest.mark.parametrize("purge", [False, True])
+def test_a_new_heading_rewords_its_lines_and_revives_none(repo, purge):
+    text = "## Staging\n- Safe to wipe\n- The walrus key is under the mat\n"
+    repo.commit({"memory/infra.md": text})
+    repo.memory.forget(repo.memory.recall("walrus")[0].id, purge=purge)
+    for heading in ("Sandbox", "Playground", "Staging"):
+        repo.commit({"memory/infra.md": text.replace("Staging", heading)})
+        assert [(each.text, each.tags) for each in repo.memory.list()] == [(f"{heading}: Safe to wipe", (heading,))]
+
+
+def test_a_heading_with_nothing_under_it_is_a_memory_if_it_says_something(repo):
+    headings = "## Fixed the OAuth redirect bug\n\n## Open questions\n## 修好了登录页的跳转\n"
+    repo.write({"memory/2024-03-05.md": f"# Daily log 2024-03-05\n{headings}"})
+    assert kinds(repo) == {"Fixed the OAuth redirect bug": "episode", "修好了登录页的跳转": "episode"}
+
+
+def test_undoing_an_edit_to_a_tracked_file_counts_and_stashing_it_does_not(repo):
+    old, new = "Orders live in CockroachDB", "Orders live in TiDB"
+    repo.commit({"memory/notes.md": f"- {old}\n"})
+    for text in (old, new, old, new):
+        repo.write({"memory/notes.md": f"- {text}\n"})
+        assert repo.texts() == [text]
+    for command in (["stash"], ["stash", "pop"]):
+        repo.git(*command, "-q")
+        assert repo.texts() == [new]

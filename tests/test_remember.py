@@ -1,5 +1,7 @@
 import json
+import os
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, timedelta
 
@@ -247,3 +249,35 @@ def test_an_open_handle_sees_what_another_process_wrote(repo):
         assert memory.list() == []
         repo.longmemo("remember", "Written elsewhere")
         assert [found.text for found in memory.list()] == ["Written elsewhere"]
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Delete it with git branch -d", "Delete it with git branch -D"),
+        ("The upload limit is 10 Mb", "The upload limit is 10 MB"),
+        ("Build after cd ..", "Build after cd ."),
+        ("入口是src/App.tsx", "入口是src/app.tsx"),
+    ],
+)
+def test_case_and_dots_that_change_the_meaning_make_no_repetition(repo, one, other):
+    first = repo.memory.remember(one)
+    assert repo.memory.remember(other).id != first.id
+    assert repo.memory.remember(one).id == first.id
+    assert sorted(repo.texts()) == sorted([one, other])
+
+
+def test_a_correction_of_case_alone_takes_effect(repo):
+    old = repo.memory.remember("We host on github")
+    assert repo.memory.remember("We host on GitHub.").id == old.id
+    new = repo.memory.remember("We host on GitHub", supersedes=[old.id])
+    assert repo.texts() == ["We host on GitHub"]
+    assert repo.memory.edit(new.id, "We host on GITHUB").text == "We host on GITHUB"
+    assert repo.texts() == ["We host on GITHUB"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="It needs a POSIX shell.")
+def test_a_closed_output_costs_no_write(repo):
+    command = f'"{sys.executable}" -m longmemo remember "Ship weekly" >&-'
+    done = subprocess.run(command, shell=True, cwd=repo.root, capture_output=True)
+    assert (done.returncode, done.stderr, repo.texts()) == (0, b"", ["Ship weekly"])

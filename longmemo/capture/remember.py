@@ -35,14 +35,15 @@ def remember(
     def plan(db: sqlite3.Connection | None) -> list[Event]:
         replaced = [memories.require(readable(db), prefix, fields["scope"]) for prefix in supersedes]
         same = next(iter(repeated(db, fields)), None) if db and draft.kind != "episode" else None
-        if same and not _adds_to(readable(db), same, fields, draft):
+        is_corrected = any(same and old.id == same.id and old.text != fields["text"] for old in replaced)
+        if same and not is_corrected and not _adds_to(readable(db), same, fields, draft):
             memory, batch = same, [mark(store, "reinforce", same, at=fields["at"])]
             if not (same.confirmed or draft.captured):
                 batch.append(mark(store, "confirm", same))
         else:
             batch = [remember_event(store, _merged(same, fields, draft) if same else fields)]
             memory = index.memory_of(batch[0].id, batch[0].body)
-            replaced += [same] if same else []
+            replaced += [same] if same and all(old.id != same.id for old in replaced) else []
         result[:] = [memory]
         batch += [supersede(store, old, memory, fields["at"]) for old in replaced if old.id != memory.id]
         for old in guess(memory) if guess and db and not same else ():

@@ -68,6 +68,9 @@ def _say_misuse(error: typer.TyperException) -> None:
 
 def run() -> None:
     gc.disable()
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:  # It was closed, as by `>&-`.
+            setattr(sys, name, open(os.devnull, "r+", encoding="utf-8"))  # noqa: SIM115
     # Agents read our output through pipes, whatever the locale's encoding can or cannot spell.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -152,6 +152,8 @@ def _legacy(data: bytes) -> str | None:
     chinese, western = _attempt(data, "gb18030"), _attempt(data, "cp1252")
     if chinese and _looks_chinese(chinese):
         return chinese
+    if (japanese := _attempt(data, "cp932")) and _looks_japanese(japanese):
+        return japanese
     if western and _looks_western(western):
         return western
     # Traditional characters are the uncommon ones of GBK. Big5 read as GBK gives kana and private-use characters too.
@@ -167,6 +169,11 @@ def _looks_chinese(text: str) -> bool:
         likely += common
         unlikely += len(run[0]) - common
     return likely > unlikely
+
+
+def _looks_japanese(text: str) -> bool:
+    wide = "".join(run[0] for run in _runs(text))
+    return len(re.findall(r"[\u3041-\u30fc]", wide)) >= max(3, len(wide) / 4)
 
 
 def _looks_western(text: str) -> bool:

@@ -24,6 +24,11 @@ _WORDS = {
     "episode": "episode|episodic|daily log|journal|diary|经历|日志$|日记",
     "fact": "fact|semantic|事实",
 }
+_GENERAL = (
+    "memory|memories|md|note|long.term|project|user|my|our|and|key|recent|important|general|other|misc|learned|learnt|"
+    "today|yesterday|earlier|later|morning|afternoon|evening|summary|overview|今天|昨天|上午|下午|晚上|总结|概述|"
+    "记忆|长期|笔记|项目|用户|我的|最近|重要|关键|其他|日期|事项"
+)
 
 
 @cache
@@ -44,6 +49,13 @@ def section_named(heading: str) -> str | None:
 def section_of(headings: Iterable[str]) -> str | None:
     """The innermost heading that says anything decides."""
     return next(filter(None, map(section_named, reversed([*headings]))), None)
+
+
+def is_subject(heading: str) -> bool:
+    """Whether it says what its lines are about, and not only what kind they are or when they were written."""
+    plain = " ".join(heading.casefold().replace("_", " ").split())
+    rest = re.sub(f"(?<![a-z])(?:{'|'.join(_WORDS.values())}|{_GENERAL})s?(?![a-z])", "", plain)
+    return any(map(str.isalpha, rest)) and not day_in(heading)
 
 
 def day_in(name: str) -> date | None:

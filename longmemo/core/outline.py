@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from longmemo.core.events import digest
+from longmemo.core.headings import is_subject
 
 OPENERS = ("#", ">", "```", "~~~", "[ ]", "[x]", "[X]")  # These are markup at the start of a line.
 
 _MARKER = r"([-*+]|\d{1,3}[.)])(?:\s+|$)|([•·]|\d{1,3}、|-(?=[^\x00-\x7f]))\s*"
 TAG = r"(?<!\\)<!--\s*([0-9a-f]{8})\s*-->"
 _BOXES = {"[ ]": False, "[x]": True, "[X]": True}
+_LONE = "#"
 _FENCES = ("```", "~~~")
 _CONFLICT = ("<<<<<<<", "|||||||", ">>>>>>>")
 
@@ -24,9 +26,14 @@ class Entry(NamedTuple):
     tag: str | None = None  # The id in its comment.
 
 
-def entries(text: str) -> list[Entry]:
+def entries(text: str, *, lone_headings: bool = False) -> list[Entry]:
+    """With `lone_headings`, one that has nothing under it and is long enough to be a statement is a paragraph."""
     found = []
     for headings, marker, indent, lines in _blocks(text):
+        if marker == _LONE:
+            if lone_headings and _is_statement(lines[0]):
+                found.append(Entry(lines[0], headings))
+            continue
         written, tag = "\n".join(lines).strip(), None
         ticked = _BOXES.get(written[:3]) if marker and written[3:4] != "(" else None
         if "<!--" in written and (match := re.search(TAG, written)):
@@ -67,11 +74,15 @@ def fingerprint(text: str) -> str:
     return digest(line if line.isascii() else re.sub(r" (?=[^ -~])|(?<=[^ -~]) ", "", line))[:8]
 
 
+def _is_statement(heading: str) -> bool:
+    return (len(heading.split()) > 2 or sum(each >= "\u2e80" for each in heading) > 5) and is_subject(heading)
+
+
 def _blocks(text: str) -> Iterator[tuple[tuple[str, ...], str, int, list[str]]]:
     path: list[tuple[int, str]] = []
     marker, indent, fence = "", 0, ""
     lines: list[str] = []
-    markers = re.compile(_MARKER)
+    markers, is_lone = re.compile(_MARKER), False
     for line in [*text.split("\n"), None]:
         bare = (line or "").strip()
         if line is not None and (fence or bare.startswith(_FENCES)) and not line.startswith(_CONFLICT):
@@ -79,6 +90,7 @@ def _blocks(text: str) -> Iterator[tuple[tuple[str, ...], str, int, list[str]]]:
                 yield tuple(title for _, title in path), marker, indent, lines
                 marker, lines = "", []
             lines.append(line.rstrip())
+            is_lone = False
             opens = not fence and bare.count(bare[:3]) == 1
             fence = bare[:3] if opens else "" if bare.startswith(fence) else fence
             continue
@@ -96,6 +108,9 @@ def _blocks(text: str) -> Iterator[tuple[tuple[str, ...], str, int, list[str]]]:
             else:
                 yield tuple(title for _, title in path), marker, indent, lines
             marker, lines = "", []
+        if is_lone and (line is None or (is_heading and level <= path[-1][0])):
+            yield tuple(title for _, title in path[:-1]), _LONE, 0, [path[-1][1]]
+        is_lone = is_heading or (is_lone and is_gap)
         if is_heading:
             path = [*(above for above in path if above[0] < level), (level, bare[level:].strip(" #"))]
         elif start:

@@ -5,6 +5,7 @@ import unicodedata
 from longmemo.core.memory import Memory
 from longmemo.core.pieces import is_long
 from longmemo.core.terms import is_cjk, words
+from longmemo.core.wording import literals
 
 # ruff: noqa: SIM905
 
@@ -35,5 +36,6 @@ def gist(memory: Memory) -> tuple[str | None, ...]:
     return (
         memory.due,
         signs + "-" * f" {text}".count(" -"),
+        *literals(memory.text),
         *(word.removesuffix("s") if len(word) > 3 else word for word in kept or [text]),
     )

@@ -12,11 +12,12 @@ from typing import Any
 
 from longmemo.core.events import Event, digest
 from longmemo.core.memory import TIERS, Memory
+from longmemo.core.wording import wording
 from longmemo.store import search_index
 from longmemo.store.journal import Position, Record
 from longmemo.store.sqlite import run_script, transaction
 
-VERSION = 3000 + search_index.VERSION
+VERSION = 4000 + search_index.VERSION
 
 _SCHEMA = """
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
@@ -168,11 +169,6 @@ def apply(db: sqlite3.Connection, records: Iterable[Record], reached: Position) 
                 clock = max(clock, event.body["clock"])
         put(db, "clock", clock)
         put(db, "position", reached)
-
-
-def wording(text: str) -> str:
-    """Equal for texts that differ only in case, spacing or a closing stop."""
-    return " ".join(text.casefold().split()).rstrip(".!。！ ")
 
 
 def wording_key(body: dict[str, Any]) -> str:

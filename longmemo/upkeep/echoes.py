@@ -6,6 +6,7 @@ from typing import NamedTuple
 from longmemo.core import times
 from longmemo.core.events import Event
 from longmemo.core.traces import Traces, text_of
+from longmemo.core.wording import wording
 from longmemo.store import index, memories, tombstones
 from longmemo.store.store import Store
 from longmemo.upkeep.provenance import Retellings, by_scope
@@ -24,7 +25,7 @@ def echoes(store: Store, victims: list[Event]) -> Echoes:
 
     db, going, current = store.db, set[str](), set[str]()
     for scope, among in by_scope(victims).items():
-        wordings = {index.wording(text_of(victim)) for victim in among} - {""}
+        wordings = {_words(text_of(victim)) for victim in among} - {""}
         going |= {twin for victim in among for twin in index.twins(db, victim.id)}
         going |= {merged for victim in among for merged in memories.merged_with(db, victim.id)}
         going.update(summaries_of(store, among))
@@ -39,15 +40,20 @@ def echoes(store: Store, victims: list[Event]) -> Echoes:
             retells = retold.in_summary if source == "summary" else retold.in_reply
             if overheard and (quoted.within(text) or retells(session, recorded, text)):
                 going.add(memory_id)
-            elif index.wording(text) in wordings:
+            elif _words(text) in wordings:
                 (going if ended else current).add(memory_id)
-        tasks = {index.wording(text_of(victim)) for victim in among if victim.type == "state"}
+        tasks = {_words(text_of(victim)) for victim in among if victim.type == "state"}
         items = db.execute("SELECT id, text FROM state WHERE scope = ?", (scope,))
-        going |= {item_id for item_id, text in items if index.wording(text) in tasks}
+        going |= {item_id for item_id, text in items if _words(text) in tasks}
     known = {victim.id for victim in victims}
     # A folded twin is hidden, but has not ended: it shares the fate of the one that stands for it.
     going -= {twin for memory_id in current - going for twin in index.twins(db, memory_id)}
     return Echoes(sorted(going - known), sorted(current - going - known))
+
+
+def _words(text: str) -> str:
+    """Looser than a repetition: a secret is given away in any case."""
+    return wording(text.casefold())
 
 
 def late_twins(store: Store, victims: list[Event]) -> list[str]:

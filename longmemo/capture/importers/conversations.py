@@ -1,6 +1,5 @@
 """Past transcripts: what the user stated for good in them, read by the rules of the prompt hook."""
 
-import os
 from collections.abc import Iterator
 
 from longmemo.capture.drafts import Whereabouts, memory_fields
@@ -16,23 +15,11 @@ from longmemo.core.errors import UsageError
 from longmemo.core.events import Event
 from longmemo.core.memory import Draft, Memory
 from longmemo.core.progress import Progress
+from longmemo.core.wording import wording
 from longmemo.store import index, memories
-from longmemo.store.place import find_place
-from longmemo.store.store import Store
 
 _IDENTITY = "transcript"
 _BATCH = 200
-
-
-def is_of_another_repository(store: Store, transcript: Transcript) -> bool:
-    """An agent keeps the transcripts of all projects in one folder."""
-    folder = next((message.cwd for message in transcript.messages if message.cwd), None)
-    if folder is None or store.place.root is None:
-        return False
-    if place := find_place(folder) if os.path.isdir(folder) else None:
-        return place.common_dir != store.place.common_dir
-    # The folder is gone, or was on another machine.
-    return os.path.basename(store.place.main().root or "") not in folder.replace("\\", "/").split("/")
 
 
 class Conversations:
@@ -49,14 +36,14 @@ class Conversations:
             for statement in heard.statements:
                 # Nobody has looked at it since, so it is not shared until someone keeps it.
                 draft = draft_of(statement, heard.message)._replace(scope=self._scope, captured=True)
-                wording = index.wording(draft.text)
+                words = wording(draft.text)
                 if self._was_hooked(draft.session):
-                    self._heard_live.add(wording)
-                elif wording not in self._said or (self._said[wording][1].at or "") <= (draft.at or ""):
-                    self._said[wording] = (f"{path}:{heard.message.line}", draft, statement.revises)
+                    self._heard_live.add(words)
+                elif words not in self._said or (self._said[words][1].at or "") <= (draft.at or ""):
+                    self._said[words] = (f"{path}:{heard.message.line}", draft, statement.revises)
 
     def store(self, progress: Progress) -> Imported:
-        said = [each for wording, each in self._said.items() if wording not in self._heard_live]
+        said = [each for words, each in self._said.items() if words not in self._heard_live]
         said.sort(key=lambda each: each[1].at or "")
         items = [item for place, draft, _ in said for item in self._unknown(place, draft)]
         (before,) = self._store.db.execute("SELECT coalesce(max(seq), 0) FROM memories").fetchone()
@@ -85,7 +72,7 @@ class Conversations:
         store = self._store
         pairs: dict[str, tuple[Memory, Memory]] = {}
         for new in memories.load(store.db, seqs).values():
-            said = self._said.get(index.wording(new.text))
+            said = self._said.get(wording(new.text))
             for other in near(store, new.text, store.applying(self._scope), new.package):
                 # Only a person may retire a document, or what a teammate said.
                 if other.id == new.id or other.author != new.author or other.title:

@@ -58,6 +58,11 @@ def standing_parts(db: sqlite3.Connection, document: str, scope: str) -> list[Me
     return [index.memory_of(found, json.loads(body)) for found, body in db.execute(query, (document, scope))]
 
 
+def document_of_standing(db: sqlite3.Connection, memory_id: str) -> str | None:
+    row = db.execute(f"SELECT document FROM memories m WHERE id = ? AND {_STANDING}", (memory_id,)).fetchone()
+    return row[0] if row else None
+
+
 def is_set_by_hand(db: sqlite3.Connection, fields: dict[str, Any]) -> bool:
     query = f"SELECT 1 FROM memories m WHERE name = ? AND +scope = ? AND origin IS NULL AND {_STANDING}"
     return db.execute(query, (fields["name"], fields["scope"])).fetchone() is not None

@@ -10,10 +10,11 @@ from typing import Any
 from longmemo.capture.drafts import Whereabouts, memory_fields
 from longmemo.capture.importers import earlier
 from longmemo.capture.importers.earlier import Earlier, key_of
+from longmemo.capture.importers.homes import Homes
 from longmemo.capture.importers.items import Found, Imported, Item, Whole
 from longmemo.capture.importers.settling import Settlement
 from longmemo.capture.importers.writing import Writer
-from longmemo.capture.remember import readable, remember_event
+from longmemo.capture.remember import readable, remember_event, supersede
 from longmemo.core.errors import UsageError
 from longmemo.core.events import Event, digest
 from longmemo.core.memory import Memory
@@ -38,7 +39,7 @@ class _Batch:
     events: list[Event] = field(default_factory=list)
     new: dict[str, Memory] = field(default_factory=dict)
     versions: dict[str, _Versions] = field(default_factory=dict)
-    outcomes: list[tuple[Item, Memory | None, bool]] = field(default_factory=list)
+    outcomes: list[tuple[_Row, Memory | None, bool]] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
 
@@ -57,6 +58,8 @@ class _Intake:
         self._purged = tombstones.purged_here(self._store)
         self._unindexed: dict[str, Memory] = {}
         self._settlement = Settlement(writer)
+        self._homes = Homes(writer)
+        self._strays: list[tuple[_Row, Memory, str]] = []  # Known parts that were first read from another document.
         self._problems: list[str] = []
         self._scopes: dict[str, None] = {}
         self._refused: Counter[str] = Counter()
@@ -70,7 +73,7 @@ class _Intake:
             planned.append(batch := _Batch())
             for item, fields in rows:
                 try:
-                    batch.outcomes.append((item, *self._plan_one(db, batch, item, fields)))
+                    batch.outcomes.append(((item, fields), *self._plan_one(db, batch, item, fields)))
                 except UsageError as error:
                     batch.problems.append(f"{item.place}: {error}")
             return batch.events
@@ -80,19 +83,52 @@ class _Intake:
         if not self._writer.write(plan):
             self._unindexed |= planned[-1].new
         self._problems += planned[-1].problems
-        for item, memory, is_new in planned[-1].outcomes:
+        for (item, fields), memory, is_new in planned[-1].outcomes:
             self.added += is_new
             self.known += not is_new
-            if memory:
+            if memory is None:
+                continue
+            home = earlier.document_of_standing(self._store.db, memory.id) if item.document and not is_new else None
+            if home and home != item.document:
+                self._strays.append(((item, fields), memory, home))
+            else:
                 self._settlement.note(item, memory, is_new)
+            self._homes.note(item)
 
     def finish(self) -> Imported:
         refusals = [
             f"What belongs to {owner} ({count:,}) was not put in {self._scope}. Import it without --scope."
             for owner, count in self._refused.items()
         ]
+        self._move_strays()
         ended = self._settlement.settle()
+        self._homes.save()
         return Imported(self.added, self.known, (*self._problems, *refusals), ended, scopes=tuple(self._scopes))
+
+    def _move_strays(self) -> None:
+        """A part that has left its document for another gets a version there, so that it follows that one's edits."""
+        moving: dict[str, tuple[_Row, Memory]] = {}
+        for row, memory, home in self._strays:
+            has_left = self._settlement.is_whole(home, memory.scope) or self._homes.is_gone(home)
+            if has_left and not self._settlement.is_present(memory):
+                moving.setdefault(memory.id, (row, memory))
+        moved: dict[str, Memory] = {}
+
+        def plan(db: sqlite3.Connection | None) -> list[Event]:
+            batch = _Batch()
+            for (item, fields), old in chunk:
+                versions = self._versions(readable(db), batch, item, fields)
+                moved[old.id] = self._add(batch, fields | {"document": item.document, "at": old.at}, versions.free)
+                versions.free = earlier.again(versions.free)
+                batch.events.append(supersede(self._store, old, moved[old.id]))
+            return batch.events
+
+        remaining = iter(moving.values())
+        while chunk := list(islice(remaining, _BATCH)):
+            self._writer.write(plan)
+        for (item, _), memory, _ in self._strays:
+            self._settlement.note(item, moved.get(memory.id, memory), False)
+            self._settlement.note(item._replace(names=(), links=()), memory, False)  # In a dry run it still stands.
 
     def _prepared(self, chunk: list[Found]) -> list[_Row]:
         rows, patterns = [], self._store.config.secret_patterns

@@ -33,6 +33,12 @@ class Settlement:
     def has_all_of(self, document: str, scope: str) -> None:
         self._wholes[document, scope] = None
 
+    def is_whole(self, document: str, scope: str) -> bool:
+        return (document, scope) in self._wholes
+
+    def is_present(self, memory: Memory) -> bool:
+        return memory.id in self._present
+
     def note(self, item: Item, memory: Memory, is_new: bool) -> None:
         if item.document:
             self._present.add(memory.id)

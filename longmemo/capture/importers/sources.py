@@ -12,11 +12,12 @@ from pathlib import Path
 from longmemo.capture import decision_records
 from longmemo.capture.import_files import read_bytes
 from longmemo.capture.importers import folders, jsonl, stores
-from longmemo.capture.importers.conversations import Conversations, is_of_another_repository
+from longmemo.capture.importers.conversations import Conversations
 from longmemo.capture.importers.documents import import_documents
 from longmemo.capture.importers.intake import take_in
 from longmemo.capture.importers.items import Found, Imported
 from longmemo.capture.importers.notes import Notes
+from longmemo.capture.importers.projects import is_anothers_note, is_anothers_transcript
 from longmemo.capture.importers.writing import Writer
 from longmemo.capture.transcripts.reading import NotATranscriptError, parse_transcript
 from longmemo.core.decoding import clean
@@ -52,7 +53,7 @@ class Source:
         imported = imported.plus(self._records()).plus(self._conversations.store(self._progress)).plus(self._restored)
         passed_over = self._passed_over()
         if self._of_others:
-            _log.warning("Passed over %d transcripts of other projects. To import one, name it.", self._of_others)
+            _log.warning("Passed over %d files of other projects. To import one, name it.", self._of_others)
         elif not (imported.added or imported.known or imported.problems or imported.ended):
             if self._formats.keys() & {*_CLIENTS, "messages"}:
                 _log.warning("%s states no lasting decision, preference or rule, so nothing was taken.", self._path)
@@ -78,7 +79,9 @@ class Source:
             yield from self._one_file(self._path)
             return
         problems: list[str] = []
-        paths = list(folders.files_in(self._folder, problems))
+        found = list(folders.files_in(self._folder, problems))
+        paths = [path for path in found if not is_anothers_note(self._store.place, path, self._folder)]
+        self._of_others += len(found) - len(paths)
         yield from problems
         yield from self._notes.read([path for path in paths if not path.lower().endswith(folders.JSON)])
         yield from self._notes.vanished(self._scope or self._store.scope)
@@ -141,7 +144,7 @@ class Source:
             return False
         if not self._named and transcript.format not in _CLIENTS:
             return False
-        if not self._named and is_of_another_repository(self._store, transcript):
+        if not self._named and is_anothers_transcript(self._store.place, path, transcript):
             self._of_others += 1
             return True
         self._formats[transcript.format if transcript.format in _CLIENTS else "messages"] = None

@@ -7,6 +7,7 @@ from longmemo.capture.transcripts.carried import covered
 from longmemo.capture.transcripts.durable import Heard, draft_of
 from longmemo.core.errors import ReadOnlyError
 from longmemo.core.memory import Draft, Memory
+from longmemo.core.wording import wording
 from longmemo.store import index
 from longmemo.store.store import Store
 
@@ -16,7 +17,7 @@ def flush(store: Store, heard: list[Heard], scope: str, where: Whereabouts) -> l
     done, paused = covered([one.message for one in heard]), store.local.get("paused")
     said = [(found, one.message) for at, one in enumerate(heard) if at not in done for found in one.statements]
     # What was said twice stands where it was said last, after whatever came between.
-    last = {index.wording(statement.text): place for place, (statement, _) in enumerate(said)}
+    last = {wording(statement.text): place for place, (statement, _) in enumerate(said)}
     stored: list[Memory] = []
     held = None
     for statement, message in map(said.__getitem__, sorted(last.values())):

@@ -34,7 +34,7 @@ def read(entries: list[Entry], problems: list[tuple[int, str]]) -> Transcript:
             # `@file` pastes the file into the content, and what the user typed is kept beside it.
             typed = words_of(record.get("displayContent")) or message.text.partition("--- Content from referenced")[0]
             messages.append(message._replace(text=typed) if message.role == "user" else message)
-    return Transcript("gemini-cli", "gemini", messages, used=used)
+    return Transcript("gemini-cli", "gemini", messages, used=used, project_hash=text_in(header, "projectHash"))
 
 
 def _replayed(entries: list[Entry], header: Wire) -> tuple[list[Entry], list[Entry]]:

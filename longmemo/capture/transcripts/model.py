@@ -45,6 +45,7 @@ class Transcript(NamedTuple):
     as_lines: bool = False  # A message list saved as JSON Lines.
     used: int | None = None  # The tokens in context at the last model call, by the client's own account.
     window: int | None = None
+    project_hash: str | None = None  # Gemini CLI names no folder, only the SHA-256 of the one that it started in.
 
     @property
     def context(self) -> list[Message]:

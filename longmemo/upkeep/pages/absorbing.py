@@ -5,6 +5,7 @@ import re
 import sqlite3
 import time
 from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
 from longmemo.capture.commit import commit
@@ -14,7 +15,7 @@ from longmemo.core.decoding import decode
 from longmemo.core.errors import LongMemoError, ReadOnlyError
 from longmemo.core.events import Event
 from longmemo.core.memory import Memory
-from longmemo.core.outline import Entry, fingerprint
+from longmemo.core.outline import TAG, Entry, fingerprint
 from longmemo.store import files, swapping, troubles, view_rows
 from longmemo.store.layout import STATE_FILE
 from longmemo.store.markdown import NO_MEMORY
@@ -26,6 +27,8 @@ from longmemo.upkeep.pages.comparing import Difference, compare, read_view
 from longmemo.upkeep.pages.editing import Editor
 
 _PAGE, _WRITING_NS = 4096, 1_000_000_000
+_CODE_PAGES = ("gb18030", "cp950", "cp932", "cp949", "cp1252", "cp1251", "cp1250")
+_LINES_COMPARED = 300
 
 
 class Save(NamedTuple):
@@ -52,7 +55,7 @@ def read_save(store: Store, place: Place, view: View, path: str) -> Save | None:
         return None
     signature, data = found
     try:
-        text = decode(data, view.name)
+        text = _decoded(store, data, view.name)
     except LongMemoError as error:
         _keep_aside(store, view, data.decode(errors="replace"), str(error))
         text = ""
@@ -104,6 +107,28 @@ def _absorb(store: Store, save: Save) -> None:
         view_rows.put_applied(local, save.view, save.generation, editors[0].applied)
     if editors[0].refused:
         _keep_aside(store, save.view, save.text, editors[0].refused[0])
+
+
+def _decoded(store: Store, data: bytes, name: str) -> str:
+    """One code page is easily taken for another, but we know what the lines said: the right one gives that back."""
+    with suppress(UnicodeDecodeError):
+        data.decode()
+        return decode(data, name)
+
+    def kept(text: str) -> int:
+        lines = islice(re.finditer(rf"(?m)^(.*){TAG}", text), _LINES_COMPARED)
+        said = ((line[1], tagged.shown(tagged.named(store.db, line[2], None))) for line in lines)
+        return sum(not each.isascii() for line, shown in said for each in {*line} & {*shown})
+
+    readings = []
+    with suppress(LongMemoError):
+        readings.append(decode(data, name))
+    usual = len(readings)
+    for encoding in _CODE_PAGES:
+        with suppress(UnicodeDecodeError, LongMemoError):
+            readings.append(decode(data.decode(encoding).encode(), name))
+    best = max((text for place, text in enumerate(readings) if place < usual or kept(text)), key=kept, default=None)
+    return decode(data, name) if best is None else best
 
 
 def _is_stump(store: Store, now: list[Entry], before: list[Line]) -> bool:

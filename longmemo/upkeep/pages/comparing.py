@@ -49,9 +49,10 @@ def read_view(text: str) -> Saved:
     comment = rf"(?ms)^[ \t]*(?!{TAG})<!--(?:{TAG}|(?!-->).)*+(?:-->)?"
     body = re.sub(comment, lambda found: "" if found[2] and found[0].endswith("-->") else found[0], body)
     body = re.sub(rf"(?m)^[^\S\n]*(?:- )?(?:{either('none')}|{either('more')})\s*$", "\n", body)
-    return Saved(
-        generation, with_steps(entries(body)), is_untouched, bool(body.strip()) and not has_conflict(text), dates > 0
-    )
+    found = with_steps(entries(body, lone_headings=True))
+    if found and not found[0].headings and body.lstrip().startswith(f"# {found[0].text}"):
+        del found[0]  # The title of a page that has lost all its lines.
+    return Saved(generation, found, is_untouched, bool(body.strip()) and not has_conflict(text), dates > 0)
 
 
 def compare(now: list[Entry], before: list[Line], shown: Callable[[str], str]) -> Difference:

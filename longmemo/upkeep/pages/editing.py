@@ -20,6 +20,7 @@ from longmemo.core.memory import KINDS, REPO_SCOPE, SHORT_ID, Draft, Memory
 from longmemo.core.outline import Entry, fingerprint, unwrapped
 from longmemo.core.phrases import phrase
 from longmemo.core.rewording import Reworded, is_garbled, new_line, reworded, spliced, unescape, without_stamp
+from longmemo.core.wording import wording
 from longmemo.store import index
 from longmemo.store.layout import STATE_FILE, SUMMARY_FILE
 from longmemo.store.markdown import BRIEF, LONGEST, STEP, most_shown
@@ -29,7 +30,7 @@ from longmemo.store.view_rows import Line, View
 from longmemo.upkeep.pages import revising, tagged
 from longmemo.upkeep.pages.comparing import Difference, is_same
 from longmemo.upkeep.pages.daily import daily_document
-from longmemo.upkeep.pages.note_text import procedures_among, subjects, with_nested
+from longmemo.upkeep.pages.note_text import procedures_among, subjects, with_nested, with_subjects
 from longmemo.upkeep.pages.tagged import Work
 
 _RECENT_NOTES = ("fact", "profile", "procedure", "episode")
@@ -58,7 +59,8 @@ class Editor:
             self._once(f"+{fingerprint(text)}", partial(self._remembered, Reworded(text), "procedure"))
             added = [entry for entry in added if entry not in steps]
         for entry in added if self._page == STATE_FILE else with_nested(added):
-            self._once(f"+{fingerprint(entry.text)}{entry.ticked}", partial(self._add, entry))
+            about = subjects(entry.headings[1:])
+            self._once(f"+{fingerprint(with_subjects(entry.text, about))}{entry.ticked}", partial(self._add, entry))
         return self._batch
 
     def _once(self, key: str, events: Callable[[], list[Event]]) -> None:
@@ -115,14 +117,15 @@ class Editor:
             return [] if entry.ticked else self._opened(slot, unescape(line), None)
         by_name = "episode" if self._day else section_named(self._stem) if self._page.count("/") == 1 else None
         kind = next(each for each in (stamped, section, by_name, "fact") if each in KINDS) or "fact"
-        return self._remembered(new_line(line), kind, subjects(entry))
+        said, about = new_line(line), subjects(entry.headings[1:])  # The view does not keep a heading of one's own.
+        return self._remembered(said._replace(text=with_subjects(said.text, about)), kind, about)
 
     def _remembered(self, said: Reworded, kind: str, tags: tuple[str, ...] = ()) -> list[Event]:
         store = self._store
         text = storable(said.text, store.config.secret_patterns)
-        if not any(map(str.isalnum, text)) or index.wording(text) in self._fresh:
+        if not any(map(str.isalnum, text)) or wording(text) in self._fresh:
             return []
-        self._fresh.add(index.wording(text))
+        self._fresh.add(wording(text))
         same = revising.with_wording(self._db, REPO_SCOPE, text, said.due or due_of(text, times.now()), None)
         if same and same.tier == "hidden":
             return [shelve(store, same, "active")]

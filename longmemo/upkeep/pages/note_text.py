@@ -5,7 +5,7 @@ from datetime import datetime, time
 from itertools import groupby
 
 from longmemo.core import times
-from longmemo.core.headings import day_in, section_named, section_of
+from longmemo.core.headings import day_in, is_subject, section_named, section_of
 from longmemo.core.memory import KINDS, Draft
 from longmemo.core.outline import Entry, entries, unwrapped, with_steps
 
@@ -15,7 +15,10 @@ _LONGEST_TAG = 80
 
 
 def drafts_in(name: str, text: str) -> list[Draft]:
-    """The kind comes from the nearest heading that suggests one, the front matter, or the file's name."""
+    """The kind comes from the nearest heading that suggests one, the front matter, or the file's name.
+
+    The tags are its subjects, which `with_subjects` has yet to put in the text.
+    """
     text = text.replace("\xa0", " ")
     front = re.match(_FRONT_MATTER, text + "\n")
     stated = dict(re.findall(r"(?m)^\s*([\w-]+):[ \t]*[\"']?(.*?)[\"']?[ \t]*$", front[1])) if front else {}
@@ -26,14 +29,15 @@ def drafts_in(name: str, text: str) -> list[Draft]:
     hints = (_TYPES.get(type), section_named(type), *map(section_named, (stem, *folders[:0:-1])))
     usual = next((hint for hint in hints if hint in KINDS), None)
     found = [Entry(stated["description"], ())] if stated.get("description") and not body.strip() else []
-    found += [entry for entry in with_steps(entries(body)) if not entry.tag]  # Tagged lines are from a view.
+    written = with_steps(entries(body, lone_headings=True))
+    found += [entry for entry in written if not entry.tag]  # Tagged lines are from a view.
     drafts = []
     for headings, under in groupby(found, key=lambda entry: entry.headings):
         section = section_of(headings)
         kind = section if section in KINDS else usual
         day = next(filter(None, map(day_in, (*headings[::-1], stem))), None)
         at = times.stamp(min(datetime.combine(day, time(12)), datetime.now())) if day else None
-        tags = tuple(each[:_LONGEST_TAG] for each in headings if _is_subject(each))
+        tags = subjects(headings)
         for said, is_steps in _passages([*under], headings):
             each = "procedure" if is_steps and kind in (None, "fact", "procedure") else kind or "fact"
             drafts.append(Draft(said, each, tags=tags, privacy="personal", at=at, source=name))
@@ -46,7 +50,7 @@ def procedures_among(added: list[Entry]) -> list[tuple[str, list[Entry]]]:
     for headings, under in groupby(added, key=lambda entry: entry.headings):
         steps = [entry for entry in under if _is_numbered(entry)]
         if len(steps) > 1 and section_of(headings[1:]) in (None, "procedure") and section_of(headings) != "lesson":
-            title = [f"{each}:" for each in headings[1:][-1:] if _is_subject(each)]
+            title = [f"{each}:" for each in headings[1:][-1:] if is_subject(each)]
             found.append(("\n".join([*title, *(_written(step, True) for step in steps)]), steps))
     return found
 
@@ -63,19 +67,21 @@ def with_nested(added: list[Entry]) -> list[Entry]:
     return whole
 
 
-def subjects(entry: Entry) -> tuple[str, ...]:
-    """The headings of one's own in a view, which does not keep them, become tags."""
-    return tuple(each[:_LONGEST_TAG] for each in entry.headings[1:] if _is_subject(each) and each[0].isalpha())
+def subjects(headings: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(each[:_LONGEST_TAG] for each in headings if is_subject(each))
 
 
-def _is_subject(heading: str) -> bool:
-    plain = re.sub(r"^memory\.md\W*|\.md$", "", heading.casefold())
-    is_generic = plain in ("", "memory", "notes", "project memory", "long-term memory", "记忆", "长期记忆", "笔记")
-    return not (
-        is_generic
-        or day_in(heading)
-        or (section_named(heading) and len(heading.split()) < 3 and len(heading.encode()) < 16)
-    )
+def with_subjects(text: str, about: tuple[str, ...]) -> str:
+    """A memory is read without its headings, and "Safe to wipe" must not lose its "Staging"."""
+    unsaid = [each.rstrip(":：") for each in about[-2:] if not _names(text, each.rstrip(":："))]
+    gap = "\n" if text.startswith(("```", "~~~", "|")) else " "
+    return f"{' › '.join(unsaid)}:{gap}{text}" if unsaid else text
+
+
+def _names(text: str, subject: str) -> bool:
+    if not subject.isascii():
+        return subject in text
+    return re.search(rf"(?ai)(?<!\w){re.escape(subject)}(?!\w)", text) is not None
 
 
 def _passages(under: list[Entry], headings: tuple[str, ...]) -> list[tuple[str, bool]]:

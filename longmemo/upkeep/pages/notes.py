@@ -3,6 +3,7 @@
 import os
 import sqlite3
 from contextlib import suppress
+from typing import NamedTuple
 
 from longmemo.capture.commit import commit
 from longmemo.capture.drafts import Whereabouts, safe_text
@@ -25,11 +26,16 @@ from longmemo.upkeep.pages.absorbing import read_whole
 from longmemo.upkeep.pages.committed import follow_committed_view
 from longmemo.upkeep.pages.comparing import pair_up
 from longmemo.upkeep.pages.daily import daily_document
-from longmemo.upkeep.pages.note_text import drafts_in
+from longmemo.upkeep.pages.note_text import drafts_in, with_subjects
 from longmemo.upkeep.pages.watching import Change
 
 _LAST_SEEN = "notes"  # Such a file has one generation.
 LARGEST = 2_000_000
+
+
+class Noted(NamedTuple):
+    draft: Draft
+    words: str  # A hash of the line without its headings.
 
 
 def follow_notes(store: Store, layout: Layout, change: Change) -> None:
@@ -55,27 +61,32 @@ def follow_notes(store: Store, layout: Layout, change: Change) -> None:
     now = lines_of(store, name, text)
     seen = view_rows.generation(local, row, _LAST_SEEN).lines
     before = {line.hash: line for line in seen or ()}
-    gone = before.keys() - now.keys() if now and not has_conflict(text) else set()
-    if gone and layout.is_tracked(place.root or "", name):
-        gone = _removed_by_hand(store, change, set(now), gone)
-    gone = {origin for origin in gone if not _is_elsewhere(local, row, origin)}
+    missing = before.keys() - now.keys() if now and not has_conflict(text) else set()
+    gone = missing = {origin for origin in missing if not _is_elsewhere(local, row, origin)}
+    if missing and layout.is_tracked(place.root or "", name):
+        gone = _removed_by_hand(store, change, set(now), missing)
+    moved = _moved(now, before, missing)
 
     def plan(db: sqlite3.Connection | None) -> list[Event]:
-        return _events(store, readable(db), now, before if seen is not None else None, gone)
+        return _events(store, readable(db), now, before if seen is not None else None, gone, moved)
 
     with suppress(ReadOnlyError):  # They are held, and land by themselves.
         commit(store, plan, with_state_file=False)
     with transaction(local):
         view_rows.put(local, row)
         if now or seen is None:  # An editor empties a file before it writes it.
-            view_rows.put_generation(local, row, _LAST_SEEN, [Line(None, key, each.kind) for key, each in now.items()])
+            lines = [Line(each.words, key, each.draft.kind) for key, each in now.items()]
+            view_rows.put_generation(local, row, _LAST_SEEN, lines)
     return None
 
 
-def lines_of(store: Store, name: str, text: str) -> dict[str, Draft]:
-    """By origin. The same words on two days are two episodes."""
-    drafts = drafts_in(name, safe_text(text, store.config.secret_patterns))
-    return {digest("".join(each.text.split()), _day(each))[:16]: each for each in drafts}
+def lines_of(store: Store, name: str, text: str) -> dict[str, Noted]:
+    """By origin. The same words on two days are two episodes, and under two subjects two facts."""
+    found = {}
+    for draft in drafts_in(name, safe_text(text, store.config.secret_patterns)):
+        whole = draft._replace(text=with_subjects(draft.text, draft.tags))
+        found[_hash(whole)[:16]] = Noted(whole, _hash(draft)[-12:])
+    return found
 
 
 def standing(db: sqlite3.Connection, origin: str) -> Memory | None:
@@ -90,22 +101,39 @@ def _first_from(db: sqlite3.Connection, origin: str) -> str | None:
     return row[0] if row else None
 
 
+def _moved(now: dict[str, Noted], before: dict[str, Line], missing: set[str]) -> dict[str, str]:
+    """For each line that only has another heading, the origin that it had."""
+    left = {before[key].id: key for key in sorted(missing)}
+    return {key: left.pop(line.words) for key, line in now.items() if key not in before and line.words in left}
+
+
 def _events(
-    store: Store, db: sqlite3.Connection, now: dict[str, Draft], before: dict[str, Line] | None, gone: set[str]
+    store: Store,
+    db: sqlite3.Connection,
+    now: dict[str, Noted],
+    before: dict[str, Line] | None,
+    gone: set[str],
+    moved: dict[str, str],
 ) -> list[Event]:
     purged = tombstones.purged_here(store)
     new = [key for key in now if key not in (before or {})]
     new = [key for key in new if index.origin_key(REPO_SCOPE, "personal", key) not in purged]
+    replaced = {key: memory for key, was in moved.items() if (memory := standing(db, was))}
+    new = [key for key in new if key not in moved or key in replaced]  # No heading brings back what was forgotten.
+    gone = gone - set(moved.values())
     leaving = {key: memory for key in gone if (memory := standing(db, key)) and memory.tier != "hidden"}
-    pairs = pair_up({key: memory.text for key, memory in leaving.items()}, [now[key].text for key in new])
-    replaced = {new[position]: leaving.pop(key) for key, position in pairs.items()}
+    others = [key for key in new if key not in replaced]
+    pairs = pair_up({key: memory.text for key, memory in leaving.items()}, [now[key].draft.text for key in others])
+    replaced |= {others[position]: leaving.pop(key) for key, position in pairs.items()}
     batch, staying = [], set()
     for key in new:
-        draft, is_known, current = now[key], _first_from(db, key) is not None, standing(db, key)
+        draft, is_known, current = now[key].draft, _first_from(db, key) is not None, standing(db, key)
         with suppress(UsageError):  # Longer than a memory may be.
             if (old := replaced.get(key)) and old.text != draft.text:
                 said = Reworded(draft.text, old.why)
-                batch += revising.revised(store, old, said, old.kind, origin=None if is_known else key)
+                batch += revising.revised(
+                    store, old._replace(tags=draft.tags), said, old.kind, origin=None if is_known else key
+                )
             elif not is_known:
                 where, document = Whereabouts(store.place.author()), daily_document(draft.source)
                 batch.append(revising.created(store, draft, where, origin=key, document=document)[0])
@@ -113,23 +141,36 @@ def _events(
                 batch.append(shelve(store, current, "active"))
             staying |= {current.id} if current else set()
     for key, line in (before or {}).items():
-        if key in now and now[key].kind != line.section and (old := standing(db, key)) and old.kind != now[key].kind:
-            batch += revising.revised(store, old, Reworded(old.text, old.why), now[key].kind)
+        kind = now[key].draft.kind if key in now else None
+        if kind and kind != line.section and (old := standing(db, key)) and old.kind != kind:
+            batch += revising.revised(store, old, Reworded(old.text, old.why), kind)
     return batch + [shelve(store, memory, "hidden") for memory in leaving.values() if memory.id not in staying]
 
 
 def _removed_by_hand(store: Store, change: Change, now: set[str], gone: set[str]) -> set[str]:
     """What a checkout, a merge or a stash writes is also in git's index. A person's edit is not yet."""
+    place, _, known = change
+    if (staged := _in_git(store, change, ":0")) is None:
+        return set()
+    is_same_commit = known is not None and known.generation == place.commit()
+    if staged != now:
+        return gone if is_same_commit else gone & staged
+    if not is_same_commit:
+        return set()
+    # An edit was undone if the line that it replaced is back, and no stash holds it.
+    current = {memory.id for key in now if (memory := standing(store.db, key))}
+    undone = {key for key in gone if (memory := standing(store.db, key)) and memory.id in current}
+    return undone and undone - (_in_git(store, change, "refs/stash") or set())
+
+
+def _in_git(store: Store, change: Change, revision: str) -> set[str] | None:
     from longmemo.store.git import offline_bytes
 
-    place, name, known = change
+    place, name, _ = change
     try:
-        staged = set(lines_of(store, name, decode(offline_bytes(place.root or "", "show", f":0:{name}"), name)))
+        return set(lines_of(store, name, decode(offline_bytes(place.root or "", "show", f"{revision}:{name}"), name)))
     except LongMemoError:
-        return set()
-    if staged == now:
-        return set()
-    return gone if known and known.generation == place.commit() else gone & staged
+        return None
 
 
 def _is_elsewhere(db: sqlite3.Connection, row: View, origin: str) -> bool:
@@ -137,5 +178,5 @@ def _is_elsewhere(db: sqlite3.Connection, row: View, origin: str) -> bool:
     return db.execute(query, (_LAST_SEEN, row.key, origin)).fetchone() is not None
 
 
-def _day(draft: Draft) -> str | None:
-    return str(times.local_day(draft.at)) if draft.at else None
+def _hash(draft: Draft) -> str:
+    return digest("".join(draft.text.split()), str(times.local_day(draft.at)) if draft.at else None)
