@@ -138,3 +138,11 @@ def test_a_views_own_headings_become_no_memory(repo, language):
         lines = path.read_text("utf-8").splitlines(keepends=True)
         path.write_text("".join(line for line in lines if not line.startswith("- ")), "utf-8")
     assert kinds(repo) == {}
+
+
+def test_shared_punctuation_is_no_evidence_of_a_code_page(repo):
+    repo.memory.forget([memory.id for memory in repo.memory.list()])
+    repo.memory.remember("The server — plain and simple")
+    (repo.root / "MEMORY.md").write_bytes((repo.read("MEMORY.md") + "- База данных лежит в Казани\n").encode("cp1251"))
+    assert set(kinds(repo)) == {"The server — plain and simple"}
+    assert list((repo.store / "edited").iterdir())

@@ -397,9 +397,10 @@ def test_an_agents_folder_gives_only_what_is_about_this_project(repo, bring):
             ".gemini/tmp/c/chats/session-3.jsonl": chat(repo.root / "web", "We decided to use Vite for the build"),
             ".gemini/tmp/c/.project_root": str(repo.root / "web"),
             ".claude/projects/-srv-other/memory/db.md": "It runs on Oracle\n",
+            "projects/web-app/memory/heap.md": "Heaps are 4 GB\n",
             f".claude/projects/{slug}/memory/db.md": "It runs on SQLite\n",
         }
     )
     decided = ["We decided to use Redis for the cache", "We decided to use Vite for the build"]
-    assert sorted(repo.texts()) == ["It runs on SQLite", *decided]
+    assert sorted(repo.texts()) == ["Heaps are 4 GB", "It runs on SQLite", *decided]
     assert bring({".claude/projects/-srv-other/memory/db.md": "It runs on Oracle\n"})["added"] == 1

@@ -158,6 +158,25 @@ def test_a_new_heading_rewords_its_lines_and_revives_none(repo, purge):
     for heading in ("Sandbox", "Playground", "Staging"):
         repo.commit({"memory/infra.md": text.replace("Staging", heading)})
         assert [(each.text, each.tags) for each in repo.memory.list()] == [(f"{heading}: Safe to wipe", (heading,))]
+    repo.write({"memory/infra.md": text.replace("Staging", "Sandbox")})
+    repo.texts()
+    (repo.root / "memory/infra.md").rename(repo.root / "memory/moved.md")
+    assert repo.texts() == ["Sandbox: Safe to wipe"]
+
+
+def test_a_correction_outlasts_a_new_heading(repo):
+    repo.write({"memory/infra.md": "## Staging\n- The owner is the web team\n"})
+    repo.memory.edit(repo.memory.list()[0].id, "Staging belongs to the data team")
+    for heading in ("Sandbox", "Staging"):
+        repo.write({"memory/infra.md": f"## {heading}\n- The owner is the web team\n"})
+        assert repo.texts() == ["Staging belongs to the data team"]
+
+
+def test_a_shared_heading_makes_no_line_an_edit_of_another(repo):
+    for line in ("Runs on spot machines", "Uses Helm"):
+        repo.write({"memory/infra.md": f"## Kubernetes cluster in the Frankfurt region\n- {line}\n"})
+        assert len(repo.texts()) == 1
+    assert "supersede" not in events(repo)
 
 
 def test_a_heading_with_nothing_under_it_is_a_memory_if_it_says_something(repo):

@@ -268,6 +268,10 @@ def test_case_and_dots_that_change_the_meaning_make_no_repetition(repo, one, oth
 
 
 def test_a_correction_of_case_alone_takes_effect(repo):
+    assert (
+        repo.memory.remember("CI/CD runs nightly", scope="user:a").id
+        == repo.memory.remember("ci/cd runs nightly", scope="user:a").id
+    )
     old = repo.memory.remember("We host on github")
     assert repo.memory.remember("We host on GitHub.").id == old.id
     new = repo.memory.remember("We host on GitHub", supersedes=[old.id])

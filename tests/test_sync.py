@@ -442,7 +442,7 @@ def test_no_change_in_the_fresh_clone_lets_a_purged_record_out(team, change):
         for path in [fresh.store / "journal", *fresh.store.glob("index.db*")]:
             path.unlink()
 
-    assert fresh.json("sync")["unconfirmed"] > 0
+    assert fresh.json("sync")["unconfirmed"] == len(fresh.json("review")["results"]) == 1
     assert WORD not in team.published()
 
 

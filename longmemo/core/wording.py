@@ -4,6 +4,7 @@ import re
 
 _SIZE = r"(?i)\d ?[kmgt]i?b(?:it|ps)?\b"
 _CODE = r"`[^`]*`|[!-~]+"
+_NOT_PROSE = r"^[`/~-]|^\.\.?/|\\|/.*[./]"  # "CI/CD" is no path.
 
 
 def literals(text: str) -> list[str]:
@@ -11,7 +12,7 @@ def literals(text: str) -> list[str]:
     if text.islower():
         return []
     runs = re.findall(_CODE, text) if any(sign in text for sign in "`-/\\") else ()
-    code = [run.rstrip(".,;:!") for run in runs if run[0] in "`-" or "/" in run or "\\" in run]
+    code = [run for run in (each.rstrip(".,;:!") for each in runs) if re.search(_NOT_PROSE, run)]
     sizes = re.findall(_SIZE, text) if any(digit in text for digit in "0123456789") else []
     return [each for each in (*code, *sizes) if each != each.lower()]
 

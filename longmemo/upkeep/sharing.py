@@ -43,7 +43,7 @@ def outgoing(store: Store, there: Set[str], purged: Set[str], arriving: Iterable
                 staying.add(event.id)
             elif event.id in suspects or (event.body.get("captured") and "confirm" not in said and not auto_share):
                 staying.add(event.id)
-                unconfirmed.append(event)
+                unconfirmed += [event] * (event.id not in suspects or _is_current(db, event.id))
         elif event.type != "purge":  # A tombstone always leaves: nobody knows who else has a copy.
             for named in event.named_ids():
                 named_by[named].append(event.id)
@@ -58,9 +58,8 @@ def outgoing(store: Store, there: Set[str], purged: Set[str], arriving: Iterable
     leaving = [event for event in lacking if event.id not in staying]
     public = (there | {event.id for event in leaving}) - purged
     bridges = [*_bridges(store, public)]
-    return Outgoing(
-        leaving + bridges, unconfirmed, bridges, [event.id for event in unconfirmed if event.id in suspects]
-    )
+    waiting = [event.id for event in unconfirmed if event.id in suspects]
+    return Outgoing(leaving + bridges, unconfirmed, bridges, waiting)
 
 
 def _suspects(store: Store, there: Set[str], arriving: Iterable[Event]) -> set[str]:
@@ -90,6 +89,10 @@ def _suspects(store: Store, there: Set[str], arriving: Iterable[Event]) -> set[s
             found.add(memory_id)
             queue += [successor for (successor,) in db.execute(later, (memory_id,))]
     return found
+
+
+def _is_current(db: sqlite3.Connection, memory_id: str) -> bool:
+    return db.execute("SELECT 1 FROM marks WHERE target = ? AND type = 'supersede'", (memory_id,)).fetchone() is None
 
 
 def _said_of(db: sqlite3.Connection, ids: list[str]) -> set[str]:

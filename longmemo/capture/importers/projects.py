@@ -27,7 +27,7 @@ def is_anothers_transcript(place: Place, path: str, transcript: Transcript) -> b
 def is_anothers_note(place: Place, path: str, imported: str) -> bool:
     """Claude Code's auto-memory, unless the folder that is `imported` is that project's own."""
     spelt = os.path.abspath(path).replace(os.sep, "/")
-    found = re.search(r"/projects/(\w*-[^/]*)/memory/", spelt)
+    found = re.search(r"/projects/((?:[A-Za-z]-)?-[^/]*)/memory/", spelt)
     if place.root is None or found is None or len(os.path.abspath(imported)) >= found.end(1):
         return False
     return not found[1].endswith("-" + re.sub(r"[^A-Za-z0-9]", "-", os.path.basename(_root(place))))

@@ -21,18 +21,21 @@ _ENVELOPE = (
     r"|\A<untrusted_context>\n(?:Output: )?|\A<tool_use_error>|</(?:untrusted_context|tool_use_error)>\s*\Z"
     r"|^Process Group PGID: \d+\n?"
 )
-_STEPS = r"\bsteps? (\d\d?(?:(?:, ?|,? and | ?[-–] ?| to | through )\d\d?)*)\b"
-_CHINESE_STEPS = r"(?:第|步骤) ?((?:(?:\d\d?|[一二三四五六七八九十]) ?步?(?:[、和到至-]第?)?){1,9})(?<![、和到至-])"
+# Only "steps" takes a list: "step 1, 3 tests remain" names one.
+_STEPS = r"\bsteps \d\d?(?:(?:, ?|,? and |[-–]| to | through )\d\d?)+\b|\bstep \d\d?(?: and step \d\d?)?\b"
+_NUMERAL = r"(?:\d\d?|[一二三四五六七八九十])(?![一二三四五六七八九十\d])"
+_CHINESE_STEPS = rf"第 ?(?:{_NUMERAL} ?步?[、和到至-]第?){{,8}}{_NUMERAL} ?步|步骤 ?{_NUMERAL} ?"
+_ENDS = r"(?=\W*$| (?:and|now|too|as well)\b|\s*[-–—:(])"
 _PROGRESS = (
-    (">", rf"(?i)(?:start(?:ing)?(?: on)?|working on|on to|now on) {_STEPS}|(?:开始|正在|进行)做?{_CHINESE_STEPS}"),
-    ("x", rf"(?i)(?:finished|completed|done with) {_STEPS}|(?:已|已经)?(?:完成|做完|搞定)了{_CHINESE_STEPS}"),
+    (">", rf"(?:start(?:ing)?(?: on)?|working on|on to|now on) ({_STEPS})|(?:开始|正在|进行)做?({_CHINESE_STEPS})"),
+    ("x", rf"(?:finished|completed|done with) ({_STEPS})|(?:完成|做完|搞定)了({_CHINESE_STEPS})"),
     (
         "x",
-        rf"(?i){_STEPS}(?: \([^)]*\))?:? (?:is |are )?(?:now |both |all )?(?:done|complete|finished)"
-        rf"|{_CHINESE_STEPS}(?:已经?|都|也)*(?:完成|做完|搞定|做好)",
+        rf"(?:^\W*|\b(?:and|so|now|ok) )({_STEPS})(?: \([^)]*\))?:? (?:is |are )?(?:now |both |all )?"
+        rf"(?:done|completed?|finished){_ENDS}|({_CHINESE_STEPS})(?:已经?|都|也)*(?:完成|做完|搞定|做好)[了啦]?(?!\w)",
     ),
 )
-_UNSURE = r"(?i)\b(?:once|when|after|if|until|before|not|almost|nearly)\b|n['’]t|[没未等]|如果|[后前时]"
+_UNSURE = r"(?i)\b(?:once|when|after|if|until|before|not|never|almost|nearly)\b|n['’]t|[没未等]|如果|[后前时]"
 _PLAN_LEAD = r"(?im)^.{0,80}(?:\bplan\b|\bsteps\b|\btodo\b|计划|步骤|待办).{0,60}$"
 
 
@@ -129,7 +132,7 @@ def progress_in(sentence: str) -> dict[int, str]:
     marks: dict[int, str] = {}
     for clause in re.split(r"[,;](?! ?\d| ?and \d)|[，；]", sentence.replace("*", "")):
         for mark, pattern in _PROGRESS:
-            for found in re.finditer(pattern, clause) if not re.search(_UNSURE, clause) else ():
+            for found in re.finditer(pattern, clause, re.IGNORECASE) if not re.search(_UNSURE, clause) else ():
                 written = re.findall(r"\d+|[一二三四五六七八九十]", found[1] or found[2])
                 numbers = [int(each) if each.isdigit() else "一二三四五六七八九十".index(each) + 1 for each in written]
                 is_span = re.search(r"[-–到至]|to|through", found[1] or found[2])

@@ -118,7 +118,7 @@ def _decoded(store: Store, data: bytes, name: str) -> str:
     def kept(text: str) -> int:
         lines = islice(re.finditer(rf"(?m)^(.*){TAG}", text), _LINES_COMPARED)
         said = ((line[1], tagged.shown(tagged.named(store.db, line[2], None))) for line in lines)
-        return sum(not each.isascii() for line, shown in said for each in {*line} & {*shown})
+        return sum(each.isalpha() and not each.isascii() for line, shown in said for each in {*line} & {*shown})
 
     readings = []
     with suppress(LongMemoError):

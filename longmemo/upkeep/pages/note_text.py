@@ -78,6 +78,13 @@ def with_subjects(text: str, about: tuple[str, ...]) -> str:
     return f"{' › '.join(unsaid)}:{gap}{text}" if unsaid else text
 
 
+def without_subjects(text: str, about: tuple[str, ...]) -> str:
+    last = [each.rstrip(":：") for each in about[-2:]]
+    lead = next((each for each in (" › ".join(last), *last) if each and text.startswith(f"{each}:")), None)
+    is_steps = lead and re.match(r"\n\s*\d", text[len(lead) + 1 :])  # Their title is part of them.
+    return text[len(lead) + 1 :].lstrip() if lead and not is_steps else text
+
+
 def _names(text: str, subject: str) -> bool:
     if not subject.isascii():
         return subject in text

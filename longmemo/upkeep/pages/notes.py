@@ -26,16 +26,23 @@ from longmemo.upkeep.pages.absorbing import read_whole
 from longmemo.upkeep.pages.committed import follow_committed_view
 from longmemo.upkeep.pages.comparing import pair_up
 from longmemo.upkeep.pages.daily import daily_document
-from longmemo.upkeep.pages.note_text import drafts_in, with_subjects
+from longmemo.upkeep.pages.note_text import drafts_in, with_subjects, without_subjects
 from longmemo.upkeep.pages.watching import Change
 
 _LAST_SEEN = "notes"  # Such a file has one generation.
+_ERASED = "erased lines"  # The words of forgotten and purged lines, hashed, so that no other heading brings them back.
+_WORDS = 12  # Shorter than an origin, which `_is_elsewhere` would otherwise find in it.
 LARGEST = 2_000_000
 
 
 class Noted(NamedTuple):
     draft: Draft
-    words: str  # A hash of the line without its headings.
+    bare: str  # The line without its headings.
+    bare_origin: str
+
+    @property
+    def words(self) -> str:
+        return self.bare_origin[:_WORDS]
 
 
 def follow_notes(store: Store, layout: Layout, change: Change) -> None:
@@ -65,7 +72,9 @@ def follow_notes(store: Store, layout: Layout, change: Change) -> None:
     gone = missing = {origin for origin in missing if not _is_elsewhere(local, row, origin)}
     if missing and layout.is_tracked(place.root or "", name):
         gone = _removed_by_hand(store, change, set(now), missing)
-    moved = _moved(now, before, missing)
+    moved, purged = _moved(now, before, missing), tombstones.purged_here(store)
+    if erased := {before[key].id or key[:_WORDS] for key in missing if _is_erased(store.db, purged, key)}:
+        store.local.put(_ERASED, sorted(erased.union(store.local.get(_ERASED, []))))
 
     def plan(db: sqlite3.Connection | None) -> list[Event]:
         return _events(store, readable(db), now, before if seen is not None else None, gone, moved)
@@ -85,7 +94,7 @@ def lines_of(store: Store, name: str, text: str) -> dict[str, Noted]:
     found = {}
     for draft in drafts_in(name, safe_text(text, store.config.secret_patterns)):
         whole = draft._replace(text=with_subjects(draft.text, draft.tags))
-        found[_hash(whole)[:16]] = Noted(whole, _hash(draft)[-12:])
+        found[_hash(whole)[:16]] = Noted(whole, draft.text, _hash(draft)[:16])
     return found
 
 
@@ -101,9 +110,14 @@ def _first_from(db: sqlite3.Connection, origin: str) -> str | None:
     return row[0] if row else None
 
 
+def _is_erased(db: sqlite3.Connection, purged: set[str], origin: str) -> bool:
+    is_forgotten = _first_from(db, origin) is not None and standing(db, origin) is None
+    return is_forgotten or index.origin_key(REPO_SCOPE, "personal", origin) in purged
+
+
 def _moved(now: dict[str, Noted], before: dict[str, Line], missing: set[str]) -> dict[str, str]:
     """For each line that only has another heading, the origin that it had."""
-    left = {before[key].id: key for key in sorted(missing)}
+    left = {before[key].id or key[:_WORDS]: key for key in sorted(missing)}
     return {key: left.pop(line.words) for key, line in now.items() if key not in before and line.words in left}
 
 
@@ -115,25 +129,30 @@ def _events(
     gone: set[str],
     moved: dict[str, str],
 ) -> list[Event]:
-    purged = tombstones.purged_here(store)
-    new = [key for key in now if key not in (before or {})]
-    new = [key for key in new if index.origin_key(REPO_SCOPE, "personal", key) not in purged]
+    purged, erased = tombstones.purged_here(store), set(store.local.get(_ERASED, []))
+
+    def is_barred(key: str, line: Noted) -> bool:
+        if _first_from(db, key):
+            return False
+        return line.words in erased or any(_is_erased(db, purged, each) for each in {key, line.bare_origin})
+
+    new = [key for key, line in now.items() if key not in (before or {}) and not is_barred(key, line)]
     replaced = {key: memory for key, was in moved.items() if (memory := standing(db, was))}
-    new = [key for key in new if key not in moved or key in replaced]  # No heading brings back what was forgotten.
     gone = gone - set(moved.values())
     leaving = {key: memory for key in gone if (memory := standing(db, key)) and memory.tier != "hidden"}
     others = [key for key in new if key not in replaced]
-    pairs = pair_up({key: memory.text for key, memory in leaving.items()}, [now[key].draft.text for key in others])
+    pairs = pair_up({key: _bare(memory) for key, memory in leaving.items()}, [now[key].bare for key in others])
     replaced |= {others[position]: leaving.pop(key) for key, position in pairs.items()}
     batch, staying = [], set()
     for key in new:
         draft, is_known, current = now[key].draft, _first_from(db, key) is not None, standing(db, key)
+        old = replaced.get(key)
+        # A correction made in `review` outlasts a change of heading.
+        text = old.text if old and key in moved and _bare(old).split() != now[key].bare.split() else draft.text
         with suppress(UsageError):  # Longer than a memory may be.
-            if (old := replaced.get(key)) and old.text != draft.text:
-                said = Reworded(draft.text, old.why)
-                batch += revising.revised(
-                    store, old._replace(tags=draft.tags), said, old.kind, origin=None if is_known else key
-                )
+            if old and (old.text != text or not is_known):
+                said, origin = Reworded(text, old.why), None if is_known else key
+                batch += revising.revised(store, old._replace(tags=draft.tags), said, old.kind, origin)
             elif not is_known:
                 where, document = Whereabouts(store.place.author()), daily_document(draft.source)
                 batch.append(revising.created(store, draft, where, origin=key, document=document)[0])
@@ -145,6 +164,10 @@ def _events(
         if kind and kind != line.section and (old := standing(db, key)) and old.kind != kind:
             batch += revising.revised(store, old, Reworded(old.text, old.why), kind)
     return batch + [shelve(store, memory, "hidden") for memory in leaving.values() if memory.id not in staying]
+
+
+def _bare(memory: Memory) -> str:
+    return without_subjects(memory.text, memory.tags)
 
 
 def _removed_by_hand(store: Store, change: Change, now: set[str], gone: set[str]) -> set[str]:
