@@ -83,7 +83,12 @@ def parse(line: bytes) -> Event:
 
 
 def is_id(value: object) -> bool:
-    return isinstance(value, str) and len(value) == 40 and not value.strip("0123456789abcdef")
+    return isinstance(value, str) and len(value) == 40 and is_object_id(value)
+
+
+def is_object_id(value: object) -> bool:
+    """In SHA-1 or SHA-256. Events come from other people, and nothing else in one may reach git as a revision."""
+    return isinstance(value, str) and len(value) in (40, 64) and not value.strip("0123456789abcdef")
 
 
 def _require(body: dict[str, Any], keys: tuple[str, ...]) -> None:

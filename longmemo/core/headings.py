@@ -34,7 +34,7 @@ _GENERAL = (
 @cache
 def section_named(heading: str) -> str | None:
     """A kind, a slot of the session state, NOTES, or None if it says nothing."""
-    plain = " ".join(heading.casefold().replace("_", " ").split())
+    plain = _plain(heading)
     if exact := _exact().get(plain.removesuffix("s")):
         return exact
     patterns = ((section, f"(?<![a-z])(?:{words})s?(?![a-z])") for section, words in _WORDS.items())
@@ -51,10 +51,10 @@ def section_of(headings: Iterable[str]) -> str | None:
     return next(filter(None, map(section_named, reversed([*headings]))), None)
 
 
+@cache
 def is_subject(heading: str) -> bool:
     """Whether it says what its lines are about, and not only what kind they are or when they were written."""
-    plain = " ".join(heading.casefold().replace("_", " ").split())
-    rest = re.sub(f"(?<![a-z])(?:{'|'.join(_WORDS.values())}|{_GENERAL})s?(?![a-z])", "", plain)
+    rest = re.sub(f"(?<![a-z])(?:{'|'.join(_WORDS.values())}|{_GENERAL})s?(?![a-z])", "", _plain(heading))
     return any(map(str.isalpha, rest)) and not day_in(heading)
 
 
@@ -64,6 +64,10 @@ def day_in(name: str) -> date | None:
         return date(*map(int, match.groups())) if match else None
     except ValueError:
         return None
+
+
+def _plain(heading: str) -> str:
+    return " ".join(heading.casefold().replace("_", " ").split())
 
 
 @cache

@@ -21,3 +21,8 @@ def includes(text: str) -> list[str]:
     prose = " ".join(part for block in text.split("```")[::2] for part in block.split("`")[::2])
     found = re.findall(r"(?<!\S)@((?:\\ |[^\s，。；])+)", prose)
     return list(dict.fromkeys(path.replace("\\ ", " ").partition("#")[0].rstrip(".,;:)") for path in found))
+
+
+def claude_project(path: str) -> str:
+    """How Claude Code spells a path in the name of its folder for that project."""
+    return "".join(letter if letter.isascii() and letter.isalnum() else "-" for letter in path)

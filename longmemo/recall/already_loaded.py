@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from longmemo.core.decoding import decode
 from longmemo.core.errors import LongMemoError
-from longmemo.core.instructions import MOST_HOPS, PARTS, document_of, includes
+from longmemo.core.instructions import MOST_HOPS, PARTS, claude_project, document_of, includes
 from longmemo.recall.block import Line
 from longmemo.store.place import Place
 from longmemo.store.store import Store
@@ -111,8 +111,7 @@ def _gemini_names(folder: str) -> list[str]:
 
 
 def _auto_memory(place: Place) -> str:
-    root = place.main().root or place.cwd
-    name = "".join(letter if letter.isascii() and letter.isalnum() else "-" for letter in root)
+    name = claude_project(place.main().root or place.cwd)
     return os.path.join(_home("CLAUDE_CONFIG_DIR", ".claude"), "projects", name, "memory")
 
 

@@ -8,7 +8,7 @@ import sqlite3
 from typing import TYPE_CHECKING, Any
 
 from longmemo.core import times
-from longmemo.core.events import Event, digest
+from longmemo.core.events import Event, digest, is_object_id
 from longmemo.core.instructions import PARTS
 from longmemo.store import files
 from longmemo.store.store import Store
@@ -85,7 +85,7 @@ def notice_copies(store: Store, notes: Notes) -> None:
 def begin(store: Store, doomed: frozenset[str] = frozenset()) -> frozenset[str]:
     """Record that there is work to do. Returns all the objects that were named since the last `finish`."""
     path = store.path(_UNFINISHED)
-    named = doomed.union(name for name in files.read_text(path).split() if _is_object_id(name))
+    named = doomed.union(filter(is_object_id, files.read_text(path).split()))
     if doomed or not os.path.exists(path):
         files.replace(path, "\n".join(sorted(named)).encode(), durable=True)
     return named
@@ -93,8 +93,3 @@ def begin(store: Store, doomed: frozenset[str] = frozenset()) -> frozenset[str]:
 
 def finish(store: Store) -> None:
     files.remove(store.path(_UNFINISHED))
-
-
-def _is_object_id(name: str) -> bool:
-    """In a repository of either SHA-1 or SHA-256."""
-    return len(name) in (40, 64) and not name.strip("0123456789abcdef")

@@ -118,8 +118,7 @@ class _Intake:
             batch = _Batch()
             for (item, fields), old in chunk:
                 versions = self._versions(readable(db), batch, item, fields)
-                moved[old.id] = self._add(batch, fields | {"document": item.document, "at": old.at}, versions.free)
-                versions.free = earlier.again(versions.free)
+                moved[old.id] = self._add_version(batch, versions, item, fields | {"at": old.at})
                 batch.events.append(supersede(self._store, old, moved[old.id]))
             return batch.events
 
@@ -163,9 +162,13 @@ class _Intake:
             return versions.kept.get(wording), False
         if fields["name"] and earlier.is_set_by_hand(readable(db), fields):
             return None, False
-        versions.kept[wording] = self._add(batch, fields | {"document": item.document}, versions.free)
-        versions.free = earlier.again(versions.free)
+        versions.kept[wording] = self._add_version(batch, versions, item, fields)
         return versions.kept[wording], True
+
+    def _add_version(self, batch: _Batch, versions: _Versions, item: Item, fields: dict[str, Any]) -> Memory:
+        memory = self._add(batch, fields | {"document": item.document}, versions.free)
+        versions.free = earlier.again(versions.free)
+        return memory
 
     def _add(self, batch: _Batch, fields: dict[str, Any], origin: str) -> Memory:
         batch.events.append(event := remember_event(self._store, fields | {"origin": origin}))

@@ -5,6 +5,7 @@ import os
 import re
 
 from longmemo.capture.transcripts.model import Transcript
+from longmemo.core.instructions import claude_project
 from longmemo.store import files
 from longmemo.store.place import Place, find_place
 
@@ -14,7 +15,7 @@ def is_anothers_transcript(place: Place, path: str, transcript: Transcript) -> b
         return False
     folder = next((message.cwd for message in transcript.messages if message.cwd), None)
     if transcript.project_hash:
-        folder = files.read_text(os.path.join(os.path.dirname(path), os.pardir, ".project_root")).strip()
+        folder = files.read_text(os.path.join(os.path.dirname(path), os.pardir, ".project_root"))
     if not folder:
         ours = {hashlib.sha256(os.fsencode(each)).hexdigest() for each in (place.cwd, place.root, _root(place))}
         return len(transcript.project_hash or "") == 64 and transcript.project_hash not in ours
@@ -30,7 +31,7 @@ def is_anothers_note(place: Place, path: str, imported: str) -> bool:
     found = re.search(r"/projects/((?:[A-Za-z]-)?-[^/]*)/memory/", spelt)
     if place.root is None or found is None or len(os.path.abspath(imported)) >= found.end(1):
         return False
-    return not found[1].endswith("-" + re.sub(r"[^A-Za-z0-9]", "-", os.path.basename(_root(place))))
+    return not found[1].endswith("-" + claude_project(os.path.basename(_root(place))))
 
 
 def _root(place: Place) -> str:

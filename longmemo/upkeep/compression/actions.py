@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from longmemo.capture.transcripts.model import Call, Result, objects, text_in
+from longmemo.core.date_phrases import number
 
 _PATH_KEYS = ("file_path", "notebook_path", "absolute_path", "path", "target_file", "filename", "file")
 _EDITS = r"edit|write|replace|create|patch|insert|delete|save|update"
@@ -131,11 +132,13 @@ def progress_in(sentence: str) -> dict[int, str]:
     """The marks of the steps that it reports on by number: "Step 2 is done", "开始第三步"."""
     marks: dict[int, str] = {}
     for clause in re.split(r"[,;](?! ?\d| ?and \d)|[，；]", sentence.replace("*", "")):
+        if re.search(_UNSURE, clause):
+            continue
         for mark, pattern in _PROGRESS:
-            for found in re.finditer(pattern, clause, re.IGNORECASE) if not re.search(_UNSURE, clause) else ():
-                written = re.findall(r"\d+|[一二三四五六七八九十]", found[1] or found[2])
-                numbers = [int(each) if each.isdigit() else "一二三四五六七八九十".index(each) + 1 for each in written]
-                is_span = re.search(r"[-–到至]|to|through", found[1] or found[2])
+            for found in re.finditer(pattern, clause, re.IGNORECASE):
+                named = found[1] or found[2]
+                numbers = [number(each) for each in re.findall(r"\d+|[一二三四五六七八九十]", named)]
+                is_span = re.search(r"[-–到至]|to|through", named)
                 marks |= dict.fromkeys(range(numbers[0], numbers[-1] + 1) if is_span else numbers, mark)
     return marks
 

@@ -130,9 +130,8 @@ class _Work:
         stated = [one for one in sentences if not one.endswith(("?", "？"))]
         for sentence in [one for one in stated if re.search(_CHOICE, one)][:3]:
             self._add("decisions", sentence, "agent")
-        marks = {} if steps else {n: mark for one in stated for n, mark in actions.progress_in(one).items()}
-        if marks:
-            self._set_plan([step._replace(mark=marks.get(n, step.mark)) for n, step in enumerate(self.plan, 1)])
+        if self.plan and not steps:
+            self._advance_plan(stated)
         self._mentions(prose)
         self._drop("current", "said")
         self._add("current", one_line(prose, 300), "said")
@@ -142,6 +141,10 @@ class _Work:
                 self._add("problems", sentence, "agent")
             reported = "\n".join(one for one in stated if not (re.match(_INTENT, one) or re.search(_TROUBLE, one)))
             self._add("done", "" if steps else one_line(conclusion_of(reported), 240))
+
+    def _advance_plan(self, sentences: list[str]) -> None:
+        if marks := {n: mark for sentence in sentences for n, mark in actions.progress_in(sentence).items()}:
+            self._set_plan([step._replace(mark=marks.get(n, step.mark)) for n, step in enumerate(self.plan, 1)])
 
     def _set_plan(self, steps: list[Step]) -> None:
         self.plan = [Step(step.mark, self._safe(step.text, 200)) for step in steps] or self.plan

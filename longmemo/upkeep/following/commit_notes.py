@@ -7,13 +7,14 @@ import time
 from collections.abc import Iterable
 
 from longmemo.core.describe import headline, one_line
+from longmemo.core.events import is_object_id
 from longmemo.core.memory import SHORT_ID
 from longmemo.store import files, index, refs
 from longmemo.store.git import offline_bytes
 from longmemo.store.store import Store
 from longmemo.upkeep.following import ties
 from longmemo.upkeep.following.bookmark import NOTES_REF
-from longmemo.upkeep.following.history import History, is_commit_id
+from longmemo.upkeep.following.history import History
 
 # The id of every note is listed before it is written. That is how a purge finds one that no ref leads to any more.
 _WRITTEN = "commit-notes.ids"
@@ -50,7 +51,7 @@ def update(store: Store, history: History, memory_ids: Iterable[str] | None) -> 
 
 
 def listed(store: Store) -> set[str]:
-    return set(filter(is_commit_id, files.read_text(store.path(_WRITTEN)).split()))
+    return set(filter(is_object_id, files.read_text(store.path(_WRITTEN)).split()))
 
 
 def keep_listed(store: Store, ids: set[str]) -> None:

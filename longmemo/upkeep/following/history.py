@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
+from longmemo.core.events import is_object_id
 from longmemo.store.git import GitError, offline
 from longmemo.store.layout import Layout
 from longmemo.store.place import Place
@@ -90,7 +91,7 @@ class History:
         return found
 
     def known(self, ids: Iterable[str]) -> dict[str, Commit]:
-        ids = {commit for commit in ids if is_commit_id(commit)}
+        ids = {commit for commit in ids if is_object_id(commit)}
         self.log(ids - self._commits.keys() - self._asked, (), "--no-walk")
         self._asked |= ids
         return {commit: self._commits[commit] for commit in ids if commit in self._commits}
@@ -122,8 +123,3 @@ class History:
         with suppress(GitError):
             return offline(self.root, *arguments).strip() or None
         return None
-
-
-def is_commit_id(value: object) -> bool:
-    """Events come from other people, and nothing else in one may reach git as a revision."""
-    return isinstance(value, str) and len(value) in (40, 64) and not value.strip("0123456789abcdef")

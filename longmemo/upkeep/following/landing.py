@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
+from longmemo.core.events import is_object_id
 from longmemo.store.git import GitError, shallow_edge
 from longmemo.upkeep.following import reflog
-from longmemo.upkeep.following.history import Commit, History, is_commit_id
+from longmemo.upkeep.following.history import Commit, History
 from longmemo.upkeep.following.linking import is_own, stay_of
 from longmemo.upkeep.following.ties import Scene, Tie, Tied, seconds
 from longmemo.upkeep.following.work import Work, joined, subject_sum
@@ -167,4 +168,4 @@ def _had_landed_before(history: History, tied: Tied) -> bool:
     trail, number = stay_of(history, tied.memory) or ([], 0)
     before = [step.new for step in trail[:number] if step.branch == history.default and step.new]
     commit = tied.memory.commit
-    return bool(commit and is_commit_id(commit) and history.reached([commit], before[-1:]))
+    return bool(commit and is_object_id(commit) and history.reached([commit], before[-1:]))

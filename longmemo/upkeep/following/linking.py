@@ -3,10 +3,11 @@
 import os
 
 from longmemo.core import entities
+from longmemo.core.events import is_object_id
 from longmemo.core.memory import Memory
 from longmemo.core.terms import terms
 from longmemo.store import memories
-from longmemo.upkeep.following.history import Commit, History, is_commit_id
+from longmemo.upkeep.following.history import Commit, History
 from longmemo.upkeep.following.reflog import Step
 from longmemo.upkeep.following.ties import Scene, Tied, seconds
 from longmemo.upkeep.following.work import Work, is_generated
@@ -95,7 +96,7 @@ def _next_by_ancestry(history: History, memory: Memory) -> tuple[Commit, str | N
     tip = history.branches.get(branch) if branch else history.head
     if tip is None or not is_own(history, memory):
         return None
-    before = [memory.commit] if memory.commit and is_commit_id(memory.commit) else []
+    before = [memory.commit] if memory.commit and is_object_id(memory.commit) else []
     later = history.log([tip], before + history.defaults * memory.bound, "--no-merges", f"--max-age={recorded}")
     own = [commit for commit in later if commit.authored >= recorded and commit.author == memory.author]
     return (own[-1], branch) if own else None

@@ -3,7 +3,8 @@
 import re
 from typing import Any
 
-from longmemo.upkeep.following.history import History, is_commit_id
+from longmemo.core.events import is_object_id
+from longmemo.upkeep.following.history import History
 from longmemo.upkeep.following.ties import Tied, seconds
 
 Revert = list[Any]  # Its id, its time, and the commits that it undoes. It is stored as JSON.
@@ -17,7 +18,7 @@ def find(history: History, known: list[Revert], tips: dict[str, str], seen: dict
         new, seen.values(), "--reverse", "--topo-order", "--fixed-strings", "--grep=This reverts"
     ):
         named = re.findall(r"This reverts(?:\s+commit)?\s+([0-9a-f]{7,64})\b", commit.message)
-        whole = [name if is_commit_id(name) else history.resolve(f"{name}^{{commit}}") or name for name in named]
+        whole = [name if is_object_id(name) else history.resolve(f"{name}^{{commit}}") or name for name in named]
         merges = [each for each in history.known(whole).values() if len(each.parents) > 1]
         merged = [each.id for merge in merges for each in history.log(merge.parents[1:], merge.parents[:1])]
         if commit.id not in ids:
@@ -41,7 +42,7 @@ def of(history: History, tied: Tied, undone: dict[str, Revert]) -> str | None:
     revert = next((undone[commit] for commit in own if commit in undone), None)
     if revert is None or revert[0] in own:
         return None
-    keeps = [body for body in tied.marks if body["type"] == "confirm" and is_commit_id(body.get("commit"))]
+    keeps = [body for body in tied.marks if body["type"] == "confirm" and is_object_id(body.get("commit"))]
     if any(seconds(body["time"]) > revert[1] or history.reached(revert[:1], [body["commit"]]) for body in keeps):
         return None
     return str(revert[0])

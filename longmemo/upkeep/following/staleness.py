@@ -6,10 +6,10 @@ from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
+from longmemo.core.events import is_object_id
 from longmemo.core.memory import Memory
 from longmemo.core.terms import terms
 from longmemo.store.git import GitError, offline, offline_bytes
-from longmemo.upkeep.following.history import is_commit_id
 from longmemo.upkeep.following.ties import Scene, Tied, seconds
 from longmemo.upkeep.following.work import essence, is_repository_path
 
@@ -83,7 +83,7 @@ class Judge:
         files: dict[str, list[Version]] = defaultdict(list)
         for path in filter(is_repository_path, memory.files):
             files[path] += [Version(commit, path, "linked") for commit in tied.commits]
-            if memory.commit and is_commit_id(memory.commit) and not tied.imported:
+            if memory.commit and is_object_id(memory.commit) and not tied.imported:
                 files[path].append(Version(memory.commit, path, "made"))
         links = [body for body in tied.marks if body.get("rel") == "about" and body["type"] == "link"]
         for path in (body["to"].removeprefix("file:") for body in links if "was" not in body):
@@ -97,7 +97,7 @@ class Judge:
 
     def _kept_at(self, tied: Tied) -> list[str]:
         """Whoever keeps a memory from another branch has still seen the flag that this one gave it."""
-        keeps = [body for body in tied.marks if body["type"] == "confirm" and is_commit_id(body.get("commit"))]
+        keeps = [body for body in tied.marks if body["type"] == "confirm" and is_object_id(body.get("commit"))]
         if not keeps:
             return []
         commit, before = keeps[-1]["commit"], f"--min-age={seconds(keeps[-1]['time']) - 1}"
@@ -140,7 +140,7 @@ class Judge:
             lines = offline(self._root, "cat-file", "--batch-check=%(objectname)", lines=map(":".join, pairs))
         except GitError:  # A partial clone has the trees, but gives up at a blob that it lacks.
             return {pair: blob for pair in pairs if (blob := self._scene.history.resolve(":".join(pair)))}
-        return {pair: line for pair, line in zip(pairs, lines.split("\n"), strict=False) if is_commit_id(line)}
+        return {pair: line for pair, line in zip(pairs, lines.split("\n"), strict=False) if is_object_id(line)}
 
     def _read(self, blobs: set[str]) -> dict[str, bytes]:
         """Text files of a moderate size. Nothing is said of the others."""

@@ -7,12 +7,12 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from longmemo.capture.remember import mark
-from longmemo.core.events import Event
+from longmemo.core.events import Event, is_object_id
 from longmemo.core.memory import Memory
 from longmemo.store import index, memories
 from longmemo.store.store import Store
 from longmemo.upkeep.following.bookmark import FOLLOWED
-from longmemo.upkeep.following.history import Commit, History, is_commit_id
+from longmemo.upkeep.following.history import Commit, History
 from longmemo.upkeep.following.work import Reader, Work, subject_sum
 
 _MINED = """m.origin NOT NULL AND m.privacy = 'personal' AND instr(m.body, '"source":"git:')"""
@@ -48,15 +48,15 @@ class Tied(NamedTuple):
             for body in self.marks
             if body["type"] == "link"
             and (rel := body["rel"]) in ("in", "with")
-            and is_commit_id(commit := body["to"].removeprefix("commit:"))
+            and is_object_id(commit := body["to"].removeprefix("commit:"))
         ]
         # Once a memory has a commit of its own, the work that came before that no longer speaks for it.
         first = next((n for n, tie in enumerate(found) if tie.rel == "in"), 0)
-        return [tie if is_commit_id(tie.base) else tie._replace(base=None) for tie in found[first:]]
+        return [tie if is_object_id(tie.base) else tie._replace(base=None) for tie in found[first:]]
 
     @property
     def commits(self) -> list[str]:
-        return [commit for commit in self.linked("in", "commit:") if is_commit_id(commit)]
+        return [commit for commit in self.linked("in", "commit:") if is_object_id(commit)]
 
     def linked(self, rel: str, prefix: str) -> list[str]:
         links = (body["to"] for body in self.marks if body["type"] == "link" and body["rel"] == rel)

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from longmemo.core.events import is_object_id
 from longmemo.store.git import GitError, offline, offline_bytes
-from longmemo.upkeep.following.history import Commit, is_commit_id
+from longmemo.upkeep.following.history import Commit
 
 _PATHS_KEPT, _LINES_KEPT = 40, 48
 _PATHS_READ = 300
@@ -35,7 +36,7 @@ class Work(NamedTuple):
 
         pairs = zip(texts("paths"), texts("blobs"), strict=False)
         blobs = {path: blob for path, blob in pairs if is_repository_path(path)}
-        return cls(blobs, body["patch"] if is_commit_id(body.get("patch")) else None, frozenset(texts("lines")))
+        return cls(blobs, body["patch"] if is_object_id(body.get("patch")) else None, frozenset(texts("lines")))
 
     def is_copied_by(self, other: "Work") -> bool:
         same_files = bool(self.blobs) and self.blobs.items() <= other.blobs.items()

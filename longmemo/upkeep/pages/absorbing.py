@@ -120,15 +120,16 @@ def _decoded(store: Store, data: bytes, name: str) -> str:
         said = ((line[1], tagged.shown(tagged.named(store.db, line[2], None))) for line in lines)
         return sum(each.isalpha() and not each.isascii() for line, shown in said for each in {*line} & {*shown})
 
-    readings = []
+    best, most = None, 0
     with suppress(LongMemoError):
-        readings.append(decode(data, name))
-    usual = len(readings)
+        best = decode(data, name)
+        most = kept(best)
     for encoding in _CODE_PAGES:
         with suppress(UnicodeDecodeError, LongMemoError):
-            readings.append(decode(data.decode(encoding).encode(), name))
-    best = max((text for place, text in enumerate(readings) if place < usual or kept(text)), key=kept, default=None)
-    return decode(data, name) if best is None else best
+            text = decode(data.decode(encoding).encode(), name)
+            if (letters := kept(text)) > most:
+                best, most = text, letters
+    return decode(data, name) if best is None else best  # With no reading, this raises the usual error.
 
 
 def _is_stump(store: Store, now: list[Entry], before: list[Line]) -> bool:

@@ -94,7 +94,7 @@ def lines_of(store: Store, name: str, text: str) -> dict[str, Noted]:
     found = {}
     for draft in drafts_in(name, safe_text(text, store.config.secret_patterns)):
         whole = draft._replace(text=with_subjects(draft.text, draft.tags))
-        found[_hash(whole)[:16]] = Noted(whole, draft.text, _hash(draft)[:16])
+        found[_origin(whole)] = Noted(whole, draft.text, _origin(draft))
     return found
 
 
@@ -201,5 +201,5 @@ def _is_elsewhere(db: sqlite3.Connection, row: View, origin: str) -> bool:
     return db.execute(query, (_LAST_SEEN, row.key, origin)).fetchone() is not None
 
 
-def _hash(draft: Draft) -> str:
-    return digest("".join(draft.text.split()), str(times.local_day(draft.at)) if draft.at else None)
+def _origin(draft: Draft) -> str:
+    return digest("".join(draft.text.split()), str(times.local_day(draft.at)) if draft.at else None)[:16]
