@@ -58,8 +58,10 @@ class Repo:
         self.git("commit", "-q", "-m", message)
         return self.git("rev-parse", "HEAD")
 
-    def configure(self, settings):
+    def configure(self, settings, trust=False):
         self.write({"memory-config.json": json.dumps(settings)})
+        if trust:
+            self.memory.trust()
 
     def longmemo(self, *arguments, exit_code=0, feed=""):
         command = [self.script, *map(str, arguments)]
