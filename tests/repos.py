@@ -1,11 +1,15 @@
 """A real repository, driven as a user or an agent would."""
 
 import json
+import os
 import shutil
 import subprocess
 import sysconfig
+import threading
 import uuid
 from pathlib import Path
+
+from commands import in_new_process, in_this_process
 
 from longmemo import LongMemo
 from longmemo.store import daemon_link
@@ -16,6 +20,8 @@ PAYLOADS = Path(__file__).parent / "payloads"
 
 
 class Repo:
+    real_processes = False
+
     def __init__(self, root):
         self.root = Path(root)
         self.script = SCRIPT
@@ -64,11 +70,18 @@ class Repo:
             self.memory.trust()
 
     def longmemo(self, *arguments, exit_code=0, feed=""):
-        command = [self.script, *map(str, arguments)]
-        done = subprocess.run(command, cwd=self.root, input=feed, capture_output=True, encoding="utf-8", timeout=300)
+        words = [*map(str, arguments)]
+        run = in_new_process if self._needs_a_process(words) else in_this_process
+        done = run(self.script, words, self.root, feed)
         assert "Traceback" not in done.stderr, done.stderr
         assert done.returncode == exit_code, done.stderr
         return done
+
+    def _needs_a_process(self, words):
+        """A git hook ends itself from a timer, as every hook does on Windows, and threads share a working folder."""
+        has_timer = words[:2] == ["hook", "git"] or os.name == "nt"
+        is_threaded = threading.current_thread() is not threading.main_thread()
+        return self.real_processes or self.script != SCRIPT or has_timer or is_threaded
 
     def json(self, *arguments, exit_code=0):
         return json.loads(self.longmemo(*arguments, "--json", exit_code=exit_code).stdout)
