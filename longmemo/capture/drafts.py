@@ -19,7 +19,7 @@ from longmemo.core.memory import (
     default_privacy,
     one_of,
 )
-from longmemo.core.redact import redact, without_long_spans
+from longmemo.core.redact import REDACTED, redact, without_long_spans
 from longmemo.store.layout import Layout
 from longmemo.store.store import Store
 
@@ -49,7 +49,13 @@ def whereabouts(store: Store) -> Whereabouts:
 
 def safe_text(text: str, patterns: tuple[str, ...]) -> str:
     """What may reach a file. Everything that is written anywhere goes through here first."""
-    return redact(without_injected(clean(text)), patterns).strip()
+    text = without_injected(clean(text))
+    left = redact(text, patterns).strip()
+    if (count := left.count(REDACTED) - text.count(REDACTED)) > 0:
+        from longmemo.core.redactions import note
+
+        note(left, count)
+    return left
 
 
 def safe_excerpt(text: str, patterns: tuple[str, ...], most: int) -> str:
