@@ -1,0 +1,35 @@
+"""What an agent may do on the command line: what it may do with the MCP tools, and no more."""
+
+import shlex
+import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+from longmemo.core.actor import Actor, acting, agent_variable, session_in_shell
+from longmemo.core.errors import LongMemoError
+
+# For each command, the arguments with which it gives the owner's word.
+_OWNERS_WORD: dict[str, Callable[[dict[str, Any]], object]] = {
+    "review": lambda given: given["keep"] or given["edit"],
+    "forget": lambda given: given["purge"] or given["id"] is None,
+    "import": lambda given: not given["dry_run"],
+    "restore": lambda given: not given.get("dry_run"),
+    "trust": lambda _: True,
+    "resume": lambda _: True,
+}
+# These serve other callers, whoever started them.
+_SERVERS = ("serve", "mcp", "daemon", "hook", "demo")
+
+
+def authority(context: Any) -> AbstractContextManager[None]:
+    """To be entered around a command, once its arguments are parsed."""
+    command = context.find_root().invoked_subcommand
+    if command in _SERVERS or not (variable := agent_variable()):
+        return nullcontext()
+    if command in _OWNERS_WORD and _OWNERS_WORD[command](context.params):
+        raise LongMemoError(
+            f"Nothing was changed: only the user may do this, and {variable} marks this shell as an agent's. "
+            f"Ask the user to run `{shlex.join(['longmemo', *sys.argv[1:]])}` in a terminal of their own."
+        )
+    return acting(Actor(is_model=True, session=session_in_shell(), in_shell=True))
