@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from longmemo.api import LongMemo
+from longmemo.cli.copies import offer_backups
 from longmemo.cli.installing import offer_agents
 from longmemo.cli.options import Json
 from longmemo.cli.output import (
@@ -33,6 +34,7 @@ def init(as_json: Json = False) -> None:
     """
     with progress_bars() as progress:
         memory = LongMemo.init(progress=progress)
+    backups = offer_backups(memory, ask=is_interactive() and not as_json)
     offer_fetch(memory)
     if is_interactive():
         with progress_bars() as progress:
@@ -41,7 +43,7 @@ def init(as_json: Json = False) -> None:
         daemon_link.ask_or_start(Store.open(".").place, {"do": "upkeep", "download": True}, timeout=1)
     found = memory.status()
     if as_json:
-        return print_json(found)
+        return print_json(found | {"backups": backups})
     out(f"Memory is ready in {found['root']}, with {counted(found['memories'], 'memory')}.")
     if not found["vectors"]["on"]:
         say(f"Vectors are off for now. {found['vectors']['reason']}")

@@ -73,6 +73,14 @@ _MEANT = {
 }
 
 
+def _refuse_repeats(command: Any, ctx: Any, args: list[str]) -> None:
+    """The parser would keep the last value, and say nothing."""
+    given = [] if ctx.resilient_parsing else command.make_parser(ctx).parse_args(list(args))[2]
+    for each in given:
+        if each.param_type_name == "option" and not (each.multiple or each.is_flag) and given.count(each) > 1:
+            ctx.fail(f"{each.opts[0]} takes one value, and was given {given.count(each)} times. Give it once.")
+
+
 class _Command(TyperCommand):
     allow_extra_args = True  # To refuse them in our own words.
 
@@ -82,6 +90,7 @@ class _Command(TyperCommand):
         return command_help(ctx)
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _refuse_repeats(self, ctx, args)
         if (extra := super().parse_args(ctx, args)) and not ctx.resilient_parsing:
             takes_text = any(each.param_type_name == "argument" for each in self.params)
             ctx.fail(f"Did not expect {' '.join(extra)!r}." + " Put quotes around text that has spaces." * takes_text)
@@ -101,6 +110,7 @@ class _Group(TyperGroup):
                 raise typer.Exit(2)
             if args[0] == "--json":
                 ctx.fail(f"--json follows the command: `{ctx.command_path} {' '.join(args[1:]) or 'COMMAND'} --json`.")
+        _refuse_repeats(self, ctx, args)
         return super().parse_args(ctx, args)
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:

@@ -1,11 +1,14 @@
 """Commands that copy memory out and back."""
 
 import os
+import shlex
 import sys
-from typing import Annotated
+from contextlib import closing
+from typing import Annotated, Any
 
 import typer
 
+from longmemo.api import LongMemo
 from longmemo.cli.opening import open_scope
 from longmemo.cli.options import (
     Json,
@@ -22,6 +25,7 @@ from longmemo.cli.output import (
 )
 from longmemo.core.errors import UsageError
 from longmemo.core.memory import GLOBAL_SCOPE
+from longmemo.store.store import Store
 
 _PLACE = "An archive's file name, or supermemory:NAME."
 
@@ -84,7 +88,27 @@ def restore(source: Annotated[str, typer.Argument(help=_PLACE)], as_json: Json =
         result = memory.restore(source, passphrase=passphrase, progress=progress)
     if as_json:
         return print_json(result)
-    return out(f"Restored {counted(result['added'], 'memory')}; {result['known']:,} were there already.")
+    purged = f"; {result['purged']:,} left out as purged" if result.get("purged") else ""
+    return out(f"Restored {counted(result['added'], 'memory')}; {result['known']:,} were there already{purged}.")
+
+
+def offer_backups(memory: LongMemo, *, ask: bool) -> list[dict[str, Any]]:
+    """What this project's other clones have left on this machine. Returns the backups that were not restored."""
+    from longmemo.upkeep.backup.routine import on_offer
+
+    with closing(Store.open(".")) as store:
+        offers = on_offer(store)
+    left = []
+    for offer in offers:
+        path = offer["path"]
+        command = "longmemo restore " + (f'"{path}"' if sys.platform == "win32" else shlex.quote(path))
+        found = f"A backup of your clone at {offer['clone']} has {counted(offer['memories'], 'memory')} more."
+        if ask and typer.confirm(f"{found} Restore it here?", default=True, err=True):
+            say(f"Restored {counted(memory.restore(path)['added'], 'memory')}.")
+        else:
+            say(f"{found} To restore it: {command}")
+            left.append(offer | {"command": command})
+    return left
 
 
 def _ask_passphrase(place: str, *, to_write: bool) -> str | None:

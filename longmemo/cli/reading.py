@@ -30,8 +30,8 @@ from longmemo.core import times
 from longmemo.core.memory import KINDS, TYPES
 from longmemo.providers import tokens
 
-Kind = Annotated[str | None, choice("Only this kind, such as decision or lesson.", KINDS)]
-Type = Annotated[str | None, choice(f"Only this type: {', '.join(TYPES)}.", tuple(TYPES))]
+Kind = Annotated[list[str] | None, choice("Only this kind, such as decision or lesson. Repeatable.", KINDS)]
+Type = Annotated[list[str] | None, choice(f"Only this type: {', '.join(TYPES)}. Repeatable.", tuple(TYPES))]
 Limit = Annotated[int | None, typer.Option(help="The most results to show.")]
 Since = Annotated[str | None, time_option('Only what began then or later, such as 2026-03-01 or "last week".')]
 Until = Annotated[str | None, time_option("Only what began by then.")]

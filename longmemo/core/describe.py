@@ -28,7 +28,7 @@ def labels(memory: Memory, language: str) -> list[str]:
         memory.status not in ("accepted", "superseded") and memory.status,
         memory.bound and phrase("branch", language, memory.branch),
         memory.stale and phrase("stale", language),
-        memory.at > soon and phrase("from", language, times.local_day(memory.at)),
+        memory.at > max(soon, memory.recorded) and phrase("from", language, times.local_day(memory.at)),
         memory.until and memory.until > soon and phrase("until", language, times.local_day(memory.until)),
         memory.until and memory.until <= soon and phrase("superseded", language),
         memory.conflicts and phrase("conflict", language, ", ".join(rival[:SHORT_ID] for rival in memory.conflicts)),

@@ -3,6 +3,7 @@
 Values on the hook's path are named tuples: importing dataclasses would cost every prompt about 10 ms.
 """
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from longmemo.core.decoding import clean
@@ -114,13 +115,12 @@ def one_of(what: str, value: str, choices: tuple[str, ...]) -> str:
     return value
 
 
-def kinds_of(kind: str | None, type: str | None) -> tuple[str, ...] | None:
+def kinds_of(kind: Iterable[str] | None, type: Iterable[str] | None) -> tuple[str, ...] | None:
     """The kinds that pass both filters; None when neither is given."""
-    kinds = TYPES[one_of("type", type, tuple(TYPES))] if type else None
-    if not kind:
-        return kinds
-    one_of("kind", kind, KINDS)
-    return (kind,) if kinds is None or kind in kinds else ()
+    kinds, types = ([*filter(None, [given] if isinstance(given, str) else given or ())] for given in (kind, type))
+    of_types = [each for name in types for each in TYPES[one_of("type", name, tuple(TYPES))]]
+    named = [one_of("kind", name, KINDS) for name in kinds] or of_types
+    return tuple(dict.fromkeys(name for name in named if name in of_types or not types)) if named else None
 
 
 def checked_scope(scope: str | None) -> str:

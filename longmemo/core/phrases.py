@@ -26,6 +26,11 @@ _PHRASES = {
     "edited": ("Files changed", "改动的文件"),
     "ran": ("Ran {}", "运行了 {}"),
     "no session": ("No earlier work is on record for that.", "没有找到那时的工作记录。"),
+    "other worktree": (
+        "the work of another worktree ({}), not of this one",
+        "这是另一个工作树（{}）的工作，不属于当前工作树",
+    ),
+    "main worktree": ("the work of the main worktree, not of this one", "这是主工作树的工作，不属于当前工作树"),
     "see request": (
         "`longmemo session restore {}` shows what the user asked for.",
         "用户当时的请求见 `longmemo session restore {}`。",

@@ -19,7 +19,7 @@ from typing import Any
 
 from longmemo.core.errors import StoreBusyError
 from longmemo.recall.service import answer, query_from_json
-from longmemo.store import credentials, daemon_link, files, troubles
+from longmemo.store import credentials, daemon_link, files, journal_copy, troubles
 from longmemo.store.locks import locked
 from longmemo.store.place import find_place
 from longmemo.store.store import Store
@@ -27,7 +27,7 @@ from longmemo.upkeep import rounds
 from longmemo.upkeep.embedding import Meaning
 from longmemo.upkeep.views import update_views
 
-_LOOK_AROUND_SECONDS = 5
+_LOOK_AROUND_SECONDS = 2  # Under the handover, so that a moved store's new daemon outwaits the old.
 _GATHER_SECONDS = 0.2  # Writes come in bursts, and one round can serve them all.
 _HANDOVER_SECONDS = 3
 _LARGEST_REQUEST = 32_000_000
@@ -41,6 +41,7 @@ class Daemon:
         self._token = secrets.token_hex(16)
         self._identity = daemon_link.identity()
         self._address: str | int = 0
+        self._home = daemon_link.store_of(store.place)
         self._roots = {store.place.root}
         self._views_due, self._model_due, self._fetch_due, self._stopping = (threading.Event() for _ in range(4))
         self._working: set[str] = set()
@@ -50,7 +51,7 @@ class Daemon:
 
     def serve(self) -> None:
         with self._listen() as listener, self._searches, ThreadPoolExecutor(4) as pool:
-            record = {"pid": os.getpid(), "address": self._address, "token": self._token}
+            record = {"pid": os.getpid(), "address": self._address, "token": self._token, "store": self._home}
             files.replace(self._store.path(daemon_link.ADDRESS_FILE), json.dumps(record).encode())
             files.remove(self._store.path("daemon.starting"))
             # A long embedding job or a slow remote must not keep notes and Markdown waiting, so each has its thread.
@@ -64,8 +65,10 @@ class Daemon:
                     with suppress(TimeoutError):
                         pool.submit(self._converse, listener.accept()[0])
             finally:
-                files.remove(self._store.path(daemon_link.ADDRESS_FILE))
-                if isinstance(self._address, str):
+                if not self._is_disowned():
+                    files.remove(self._store.path(daemon_link.ADDRESS_FILE))
+                # Another store at the same path may have a daemon there by now.
+                if isinstance(self._address, str) and not os.path.exists(self._store.path(daemon_link.ADDRESS_FILE)):
                     files.remove(self._address)
 
     def stop(self) -> None:
@@ -75,8 +78,13 @@ class Daemon:
 
     def _should_exit(self) -> bool:
         idle = not self._working and time.monotonic() - self._last_used >= self._store.config.idle_seconds
-        disowned = self._token not in files.read_text(self._store.path(daemon_link.ADDRESS_FILE))
-        return idle or disowned or self._stopping.is_set()
+        return idle or self._is_disowned() or self._stopping.is_set()
+
+    def _is_disowned(self) -> bool:
+        with suppress(OSError):
+            if daemon_link.store_of(self._store.place) == self._home:
+                return self._token not in files.read_text(self._store.path(daemon_link.ADDRESS_FILE))
+        return True
 
     def _listen(self) -> socket.socket:
         if sys.platform == "win32":  # The token, in a file that only its owner reads, stands in for permissions.
@@ -165,6 +173,7 @@ class Daemon:
                     update_views(worktree)
                     rounds.follow_git(worktree)
         finally:
+            journal_copy.keep_up(self._store)
             self._model_due.set()
 
     def _fetch(self) -> None:

@@ -34,6 +34,11 @@ def identity() -> list[str]:
     ]
 
 
+def store_of(place: Place) -> list[str | int]:
+    """A copied or moved store has the address of a daemon that is not its own."""
+    return [place.home, os.stat(place.home).st_ino]
+
+
 def connect(address: str | int, timeout: float) -> socket.socket:
     """The address is a socket's path, or on Windows a loopback port."""
     import socket
@@ -57,6 +62,8 @@ def ask(place: Place, request: dict[str, Any], timeout: float) -> dict[str, Any]
     """Ask a daemon that is running already. One that takes too long answers {"busy": True}."""
     try:
         found = json.loads(files.read_text(os.path.join(place.home, ADDRESS_FILE)))
+        if "store" in found and found["store"] != store_of(place):
+            return None
         with connect(found["address"], timeout) as connection:
             envelope = {
                 "token": found["token"],

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from longmemo.core.events import digest
 from longmemo.store import files
-from longmemo.store.git import GitError, offline, shallow_edge
 from longmemo.store.locks import locked
 from longmemo.store.place import Place, global_place
+
+BACKUPS = "backups"
 
 _LABEL = "clone.json"
 _ROOT, _REMOTE = "root:", "remote:"
@@ -24,7 +25,7 @@ class Label(NamedTuple):
 
 def own(place: Place) -> str:
     """This store's folder, made if need be. Raises OSError where it cannot be."""
-    folder = os.path.join(_clones(), _name(place))
+    folder = of_store(place.home)
     os.makedirs(folder, 0o700, exist_ok=True)
     saved = label_of(folder)
     if (current := _label(place, saved.keys)) != saved:
@@ -32,12 +33,16 @@ def own(place: Place) -> str:
     return folder
 
 
+def of_store(home: str) -> str:
+    return os.path.join(_clones(), _name(home))
+
+
 def of_project(place: Place) -> list[str]:
     """The folders of this project's clones, whether or not they still exist. This store's is among them, once made."""
     labels = {name: label_of(os.path.join(_clones(), name)) for name in files.names_in(_clones())}
     mine = None
     with suppress(OSError):
-        mine = _name(place)
+        mine = _name(place.home)
     here = _label(place, labels[mine].keys if mine in labels else [])
 
     def is_kin(other: Label) -> bool:
@@ -59,14 +64,14 @@ def _clones() -> str:
     return os.path.join(os.path.dirname(global_place().git_dir), "clones")
 
 
-def _name(place: Place) -> str:
+def _name(home: str) -> str:
     """A move keeps the inode and a copy does not. A new clone may get a deleted one's, but not its random part."""
-    path = os.path.join(place.home, "clone.id")
+    path = os.path.join(home, "clone.id")
     with locked(f"{path}.lock", patience=5):
         if not re.fullmatch("[0-9a-f]{16}", drawn := files.read_text(path)):
             drawn = os.urandom(8).hex()
             files.replace(path, drawn.encode(), durable=True)
-    return f"{drawn}-{os.stat(place.home).st_ino:x}"
+    return f"{drawn}-{os.stat(home).st_ino:x}"
 
 
 def _label(place: Place, known: list[str]) -> Label:
@@ -74,7 +79,10 @@ def _label(place: Place, known: list[str]) -> Label:
     urls = [url for section in sections if section.startswith("remote") for url in _URL.findall(section)]
     # Hashed, since an address can hold a token. The ssh and https spellings come out alike.
     keys = {*known, *(_REMOTE + digest(re.sub(r":(\d+/)?", "/", url.lower())) for url in urls)}
-    if place.root and not any(key.startswith(_ROOT) for key in keys) and not shallow_edge(place):
+    is_shallow = os.path.exists(os.path.join(place.common_dir, "shallow"))
+    if place.root and not is_shallow and not any(key.startswith(_ROOT) for key in keys):
+        from longmemo.store.git import GitError, offline  # A hook seldom comes here.
+
         with suppress(GitError):  # There is no commit yet.
             roots = offline(place.root, "rev-list", "--max-parents=0", "--first-parent", "HEAD", "--")
             keys |= {_ROOT + commit for commit in roots.split()}

@@ -8,7 +8,8 @@ from contextlib import closing, contextmanager
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from longmemo.store import files, sqlite
+from longmemo.core import times
+from longmemo.store import ages, files, sqlite
 from longmemo.store.store import Store
 
 FILE = "embeddings.db"
@@ -73,7 +74,9 @@ def keep(store: Store, model: str, kind: str, entries: dict[bytes, Entry]) -> No
 
 def expire(store: Store) -> None:
     if os.path.exists(store.path(FILE)):
-        oldest = date.today() - timedelta(days=min(store.config.prompt_days, _QUERY_DAYS))
+        oldest = times.local_day(ages.reached(store.local.db)) - timedelta(
+            days=min(store.config.prompt_days, _QUERY_DAYS)
+        )
         with _opened(store) as db:
             db.execute("DELETE FROM vectors WHERE kind = 'query' AND day <= ?", (oldest.isoformat(),))
 

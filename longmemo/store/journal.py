@@ -41,6 +41,14 @@ def decode(line: bytes) -> Event | None:
     return event if line.startswith(event.id.encode()) else None
 
 
+def events_in(data: bytes) -> list[Event] | None:
+    """Of a whole journal's bytes. None if they are something else."""
+    header, _, body = data.partition(b"\n")
+    if not _is_header(header):
+        return None
+    return [record.event for line in body.split(b"\n") if line for record in _records(line, 0, 0) if record.event]
+
+
 class Journal:
     def __init__(self, home: str) -> None:
         self.path = os.path.join(home, "journal")

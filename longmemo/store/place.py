@@ -26,10 +26,12 @@ class Place(NamedTuple):
 
     @property
     def worktree(self) -> str:
-        """Git's name for a linked worktree, or "." for the main one."""
+        """The store's name for a linked worktree, or "." for the main one."""
         if self.git_dir == self.common_dir:
             return "."
-        return os.fsencode(os.path.basename(self.git_dir)).decode(errors="replace")
+        from longmemo.store.worktrees import name_of  # Most hooks run in the main one.
+
+        return name_of(self.git_dir, self.home)
 
     def main(self) -> "Place":
         """The main worktree; a bare repository has none, so there each linked one stands for itself."""

@@ -5,10 +5,9 @@ import sqlite3
 from contextlib import suppress
 
 from longmemo.core.events import Event
-from longmemo.store import files, index, journal, troubles
+from longmemo.store import data_folder, files, index, journal, troubles
 from longmemo.store.journal import Journal
 
-_BACKUPS = "backups"
 _BODIES = "SELECT id, body FROM memories UNION ALL SELECT id, body FROM marks"
 
 
@@ -26,10 +25,11 @@ def salvage(home: str, db: sqlite3.Connection | None) -> None:
 
 def advice(home: str) -> str:
     """Where else lost events may be."""
-    exports = [name for name in files.names_in(os.path.join(home, _BACKUPS)) if name.endswith(".json")]
-    if not exports:
-        return "If you have an export or a backup, `longmemo restore` adds what it holds."
-    return f"`longmemo restore {os.path.join(home, _BACKUPS, exports[-1])}` adds what the last export holds."
+    with suppress(OSError):
+        folder = os.path.join(data_folder.of_store(home), data_folder.BACKUPS)
+        if names := [name for name in files.names_in(folder) if not name.startswith(".")]:
+            return f"`longmemo restore {os.path.join(folder, names[-1])}` adds what the routine backup holds."
+    return "If you have an export or a backup, `longmemo restore` adds what it holds."
 
 
 def _lacking(log: Journal, db: sqlite3.Connection) -> list[str] | None:

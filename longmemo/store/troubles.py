@@ -19,7 +19,8 @@ def log(home: str, where: str, error: object) -> None:
 
 
 def recent(home: str, since: str = "") -> list[str]:
-    return [line for line in files.read_text(_path(home)).splitlines() if line >= since]
+    """Less those that a wrong clock dated ahead."""
+    return [line for line in files.read_text(_path(home)).splitlines() if since <= line < times.now() + "~"]
 
 
 def _path(home: str) -> str:

@@ -2,13 +2,13 @@
 
 import json
 import sqlite3
-from datetime import date, timedelta
+from datetime import timedelta
 from itertools import groupby
 
 from longmemo.core import times
 from longmemo.core.describe import one_line
 from longmemo.recall.sessions.work import AUTOMATIC, Work
-from longmemo.store import sessions
+from longmemo.store import ages, sessions
 from longmemo.store.session_log import TIERS
 from longmemo.store.sessions import Operation
 from longmemo.store.sqlite import transaction
@@ -22,7 +22,7 @@ _IN_SCOPE = "coalesce(scope = ?, 1)"
 def compact_logs(store: Store, *, dry_run: bool = False, scope: str | None = None) -> dict[str, int]:
     """Each session's day becomes one summary. Core operations, and summaries that someone wrote, stay as they are."""
     db, made = store.local.db, {"summaries": 0, "operations": 0}
-    before = times.start_of(date.today() - _COMPACTED_AFTER)
+    before = times.start_of(times.local_day(ages.ago(db, _COMPACTED_AFTER)))
     query = f"SELECT DISTINCT session, scope FROM operations WHERE type IN {_COMPACTED} AND time < ? AND {_IN_SCOPE}"
     for session, its_scope in db.execute(query, (before, scope)).fetchall():
         with transaction(db, keep=not dry_run):  # One session at a time, so that no hook waits for long.
@@ -37,24 +37,24 @@ def expire_logs(store: Store, *, dry_run: bool = False, scope: str | None = None
     idle = f"""SELECT id FROM sessions s WHERE time <= ? AND {_IN_SCOPE} AND NOT EXISTS
                (SELECT 1 FROM operations WHERE session = s.id AND +type IN {TIERS["core"]})"""
     with transaction(db, keep=not dry_run):
-        gone = json.dumps([id for (id,) in db.execute(idle, (times.ago(_IDLE_FOR), scope))])
+        gone = json.dumps([id for (id,) in db.execute(idle, (ages.ago(db, _IDLE_FOR), scope))])
         among = "IN (SELECT value FROM json_each(?))"
 
         def delete(table: str, condition: str, value: str) -> int:
             return db.execute(f"DELETE FROM {table} WHERE {condition} AND {_IN_SCOPE}", (value, scope)).rowcount
 
         counts = {
-            "prompts": delete("prompts", "time <= ?", times.ago(timedelta(days))),
+            "prompts": delete("prompts", "time <= ?", ages.ago(db, timedelta(days))),
             "operations": delete("operations", with_prompts, before)
-            + delete("operations", f"type IN {TIERS['peripheral']} AND time <= ?", times.ago(_PERIPHERAL_FOR))
+            + delete("operations", f"type IN {TIERS['peripheral']} AND time <= ?", ages.ago(db, _PERIPHERAL_FOR))
             + delete("operations", f"session {among}", gone),
             "sessions": delete("sessions", f"id {among}", gone),
         }
-        delete("injections", "time <= ?", times.ago(_IDLE_FOR))
+        delete("injections", "time <= ?", ages.ago(db, _IDLE_FOR))
         db.execute(
             """DELETE FROM injected WHERE substr(context, 1, instr(context, char(10)) - 1)
                NOT IN (SELECT id FROM sessions WHERE time > ?)""",
-            (times.ago(_IDLE_FOR),),
+            (ages.ago(db, _IDLE_FOR),),
         )
     return counts
 

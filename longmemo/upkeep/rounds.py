@@ -9,7 +9,7 @@ from longmemo.capture.commit import catch_up
 from longmemo.core.errors import LongMemoError, ReadOnlyError, UnavailableError
 from longmemo.core.progress import Progress, silent
 from longmemo.providers import local_model, tokens
-from longmemo.store import daemon_link, sessions, sqlite
+from longmemo.store import daemon_link, journal_copy, sessions, sqlite
 from longmemo.store.store import Store
 from longmemo.upkeep import following
 from longmemo.upkeep.embedding import Meaning, backlog, is_remote, model_of
@@ -59,6 +59,8 @@ def after_write(store: Store, *, spooled: bool = False) -> None:
     elif notice := store.recovering(lambda: daily_notice(store)):
         _log.warning("%s", notice)
     if store.place.root and daemon_link.allowed():
+        if not spooled:
+            _keep_copy(store)
         daemon_link.ask_or_start(store.place, {"do": "upkeep"}, timeout=1)
     elif not spooled:
         _update_views_now(store)
@@ -76,6 +78,12 @@ def after_removal(store: Store) -> None:
 def _update_views_now(store: Store) -> None:
     with _only_warning():
         store.recovering(lambda: update_views(store))
+    _keep_copy(store)
+
+
+def _keep_copy(store: Store) -> None:
+    with _only_warning():
+        store.recovering(lambda: journal_copy.keep_up(store))
 
 
 @contextmanager
@@ -94,6 +102,7 @@ def after_import(store: Store, meaning: Meaning, progress: Progress) -> None:
         return
     update_views(store)
     follow_git(store, progress)
+    _keep_copy(store)
     waiting = backlog(store)
     if 0 < waiting <= _EMBED_AFTER_IMPORT:
         download(store, progress)
@@ -123,6 +132,7 @@ def full_round(
     if extract(store, progress, at_once=insists):  # Last, so that a slow model delays no vector.
         update_views(store)
         meaning.update(store, progress, insists=insists)
+    journal_copy.keep_up(store)
 
 
 def index_all(store: Store, meaning: Meaning, progress: Progress, *, rebuild: bool) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from longmemo.agents.install.changes import Changes
 from longmemo.agents.install.parts import Block
+from longmemo.store import worktrees
 from longmemo.store.git import GitError, git
 from longmemo.store.place import Place, find_place
 
@@ -30,7 +31,7 @@ def is_tracked(place: Place, name: str) -> bool:
 def set_excluded(changes: Changes, place: Place, path: Path, excluded: bool) -> None:
     name = _name(place, path)
     # All worktrees share the exclude file, so each has blocks of its own.
-    label = name + f" in {place.worktree}" * (place.worktree != ".")
+    label = name if place.worktree == "." else f"{name} in {worktrees.label(place.worktree)}"
     rule = "/" + re.sub(r"[][*?\\]", r"\\\g<0>", name) + "\n"
     block = Block(f"# longmemo for {label}: begin", f"# longmemo for {label}: end", rule)
     edit = changes.add if excluded else changes.remove

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from longmemo.core.describe import one_line
 from longmemo.core.phrases import language_of, names_a_task, phrase
 from longmemo.recall.sessions.work import AUTOMATIC, Work
-from longmemo.store import memories
+from longmemo.store import memories, worktrees
 from longmemo.store.session_log import TIER_OF, Entry
 from longmemo.store.sessions import Operation
 from longmemo.store.state import read_state
@@ -22,6 +22,7 @@ class Recap(NamedTuple):
     agent: str
     scope: str
     project: str | None
+    other_worktree: str | None  # Where it ran, if not here. The main one is ".".
     started: str
     last: str
     status: str
@@ -64,6 +65,7 @@ def recap(store: Store, entry: Entry, since: str | None = None, until: str | Non
         entry.agent,
         entry.scope,
         entry.project,
+        None if entry.worktree == store.place.worktree else worktrees.label(entry.worktree),
         started,
         rows[0][1] if rows and until else entry.last,
         "complete" if complete else "in_progress",

@@ -10,7 +10,9 @@ from longmemo.recall.sessions.restoring import Restored
 
 def heading(recap: Recap, language: str) -> str:
     when = f"{times.local(recap.last):%Y-%m-%d %H:%M}"
-    return " · ".join(filter(None, (when, phrase(recap.status, language), recap.project, recap.agent)))
+    where = recap.other_worktree
+    whose = where and (phrase("main worktree", language) if where == "." else phrase("other worktree", language, where))
+    return " · ".join(filter(None, (when, phrase(recap.status, language), recap.project, recap.agent, whose)))
 
 
 def parts(recap: Recap) -> list[tuple[str, list[str]]]:

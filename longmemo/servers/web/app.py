@@ -3,10 +3,11 @@
 from functools import cache
 from typing import Any
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI, Request
 from starlette.types import ASGIApp
 
 from longmemo import __version__
+from longmemo.core.errors import UsageError
 from longmemo.servers.web import assets, shapes
 from longmemo.servers.web.access import Tokens
 from longmemo.servers.web.errors import handle_errors
@@ -23,6 +24,20 @@ def build(memory: Served, tokens: Tokens) -> ASGIApp:
     return Guard(api(), memory, tokens)
 
 
+async def _refuse_repeats(request: Request) -> None:
+    """Or only the last value would count."""
+    for name in request.query_params:
+        if len(request.query_params.getlist(name)) > 1 and not _takes_several(request, name):
+            raise UsageError(f"The parameter {name[:60]!r} takes one value. Give it once.")
+
+
+def _takes_several(request: Request, name: str) -> bool:
+    described = api().openapi()["paths"].get(request.url.path, {}).get(request.method.lower(), {})
+    return any(
+        each["name"] == name and each["schema"].get("type") == "array" for each in described.get("parameters", ())
+    )
+
+
 @cache
 def api() -> FastAPI:
     """The routes alone. The guard hands each request its store."""
@@ -34,6 +49,7 @@ def api() -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,  # curl does not follow, and shows nothing, so a write would seem to have worked.
         generate_unique_id_function=lambda route: route.name,
+        dependencies=[Depends(_refuse_repeats)],
     )
     for public in (memories, context, sessions, store):
         app.include_router(public.router, prefix="/v1", responses=_FAILURES)

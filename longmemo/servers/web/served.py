@@ -11,6 +11,7 @@ from fastapi.security import HTTPBearer
 
 from longmemo.api import LongMemo
 from longmemo.api.base import verb
+from longmemo.core.arguments import Several
 from longmemo.core.describe import headline
 from longmemo.core.memory import TYPES
 from longmemo.servers.web import paging
@@ -30,8 +31,8 @@ class Served(LongMemo):
         cursor: str | None = None,
         *,
         scope: str | None,
-        kind: str | None = None,
-        type: str | None = None,
+        kind: Several | None = None,
+        type: Several | None = None,
         as_of: str | None = None,
         since: str | None = None,
         until: str | None = None,

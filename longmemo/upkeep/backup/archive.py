@@ -10,6 +10,7 @@ import pyrage
 from longmemo.core.decoding import decode
 from longmemo.core.errors import LongMemoError, UsageError
 from longmemo.core.events import Event
+from longmemo.store import journal
 from longmemo.upkeep.backup.export import is_export, read_export
 
 _MARKS = (b"age-encryption.org/", b"-----BEGIN AGE ENCRYPTED FILE-----")
@@ -34,6 +35,8 @@ def unpack(data: bytes, name: str, passphrase: str | None) -> list[Event]:
         raise LongMemoError(f"{name} is encrypted to a key, not to a passphrase. {_BY_HAND}")
     if is_encrypted(data):
         data = _decrypted(data, name, _required(passphrase))
+    if (events := journal.events_in(data)) is not None:  # A routine backup.
+        return events
     if data.startswith(_GZIP):
         data = _unzipped(data, name)
     try:

@@ -1,36 +1,122 @@
-"""The backups that unattended runs keep inside the store."""
+"""The backups that nobody has to ask for, in the user's data folder: making, finding and purging them."""
 
+import json
 import os
+from collections.abc import Callable
+from contextlib import suppress
 from datetime import date
+from typing import Any
 
-from longmemo.store import files
-from longmemo.store.locks import locked
+from longmemo.core.errors import LongMemoError
+from longmemo.core.events import Event
+from longmemo.core.traces import Traces, letters, text_of
+from longmemo.store import data_folder, files, journal, journal_copy, tombstones
+from longmemo.store.journal import Journal
 from longmemo.store.store import Store
-from longmemo.upkeep.backup.export import export_json
+from longmemo.upkeep.backup.contents import unknown
+from longmemo.upkeep.backup.export import export_json, read_export
 
-_FOLDER = "backups"
 _KEPT = 3
-_LOCK = "backups.lock"  # Or an export that was begun before a purge could land after it.
+
+Sieve = Callable[[list[Event]], list[Event]]
 
 
 def keep_backup(store: Store) -> str:
     """Write today's export, drop the oldest, and return the path."""
-    folder = store.path(_FOLDER)
-    os.makedirs(folder, 0o700, exist_ok=True)
-    path = os.path.join(folder, f"{date.today()}.json")
-    with locked(store.path(_LOCK), store.patience):
+    journal_copy.keep_up(store)
+    try:
+        return _export(store, data_folder.own(store.place))
+    except OSError:  # It moves out once the data folder can be written.
+        return _export(store, store.place.home)
+
+
+def _export(store: Store, parent: str) -> str:
+    today = f"{date.today()}.json"
+    with journal_copy.opened(parent, store.patience) as folder:
         store.refresh()
-        files.replace(path, export_json(store), durable=True)
+        files.replace(os.path.join(folder, today), export_json(store), durable=True)
         exports = [name for name in files.names_in(folder) if name.endswith(".json")]
-        for name in exports[:-_KEPT]:
+        for name in sorted(exports, key=lambda name: name <= today)[:-_KEPT]:  # Those of a wrong clock go first.
             files.remove(os.path.join(folder, name))
-    return path
+    return os.path.join(folder, today)
+
+
+def on_offer(store: Store) -> list[dict[str, Any]]:
+    """The backups of this project's other clones that hold memories which this store lacks, latest first."""
+    found = []
+    origins = {origin for (origin,) in store.db.execute("SELECT origin FROM memories WHERE origin NOT NULL")}
+    for parent in data_folder.of_project(store.place):
+        with suppress(OSError):
+            copy = Journal(os.path.join(parent, data_folder.BACKUPS))
+            events = _events(copy)
+            ended = {each.body["target"] for each in events if each.type in ("forget", "supersede")}
+            new = [each for each in unknown(store, events) if each.type == "remember" and each.id not in ended]
+            if count := sum(each.body.get("origin") not in origins for each in new):
+                clone = data_folder.label_of(parent).path
+                offer = {"path": copy.path, "clone": clone, "memories": count}
+                found.append((os.path.getmtime(copy.path), offer))
+    return [offer for _, offer in sorted(found, key=lambda pair: -pair[0])]
+
+
+def scrub_backups(store: Store, victims: list[Event]) -> list[str]:
+    """Take what is purged out of the backups of all this project's clones. Returns what stood in the way."""
+    journal_copy.keep_up(store)  # Or the victims could still be copied afterwards.
+    ids = tombstones.purged(store.db).difference(tombstones.still_in_journal(store.db)) | {each.id for each in victims}
+    wordings = {_wording(victim) for victim in victims if letters(text_of(victim))}
+
+    def sieve(events: list[Event]) -> list[Event]:
+        # In another clone the same words have another id. Those that this store keeps were meant to stay.
+        twins = unknown(store, [each for each in events if _wording(each) in wordings])
+        gone = ids | {each.id for each in twins}
+        return [
+            each
+            for each in events
+            if each.id not in gone and not (each.type == "link" and not each.shared and each.body["target"] in gone)
+        ]
+
+    obstacles, traces = [], Traces.of(victims)
+    for parent in (store.place.home, *data_folder.of_project(store.place)):
+        try:
+            if files.names_in(os.path.join(parent, data_folder.BACKUPS)):
+                with journal_copy.opened(parent, store.patience) as folder:
+                    _scrub_journal(Journal(folder), sieve)
+                    for name in {*files.names_in(folder)} - {"journal"}:
+                        _scrub_export(os.path.join(folder, name), sieve, traces)
+        except OSError as error:
+            obstacles.append(f"the backups in {parent} cannot be changed ({error.strerror}), so make them writable")
+    return obstacles
+
+
+def _wording(event: Event) -> tuple[str, str]:
+    return event.body["scope"], letters(text_of(event))
+
+
+def _events(copy: Journal) -> list[Event]:
+    return [record.event for record in copy.read() if record.event]
+
+
+def _scrub_journal(copy: Journal, sieve: Sieve) -> None:
+    if copy.exists() and (kept := journal.encode(sieve(_events(copy)))) != copy.body():
+        copy.rewrite(kept)
+
+
+def _scrub_export(path: str, sieve: Sieve, traces: Traces) -> None:
+    text = files.read_text(path)
+    try:
+        events = read_export(text, path)
+    except LongMemoError:  # It cannot be restored, and cannot be mended either.
+        if traces.within(text):
+            files.remove(path)
+        return
+    if gone := {each.id for each in events} - {each.id for each in sieve(events)}:
+        document = json.loads(text)
+        for key in ("memories", "events"):
+            document[key] = [row for row in document.get(key, ()) if row["id"] not in gone]
+        files.replace(path, json.dumps(document, ensure_ascii=False).encode(), durable=True)
 
 
 def drop_backups(store: Store) -> bool:
-    """A purge cannot leave them, since they may hold its text. True if there were any."""
-    with locked(store.path(_LOCK), store.patience):
-        names = files.names_in(store.path(_FOLDER))
-        for name in names:
-            files.remove(os.path.join(store.path(_FOLDER), name))
-    return bool(names)
+    from longmemo.upkeep.purge import events_by_id
+
+    scrub_backups(store, events_by_id(store, tombstones.still_in_journal(store.db)))
+    return False

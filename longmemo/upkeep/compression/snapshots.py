@@ -11,7 +11,7 @@ from longmemo.core.errors import LongMemoError, UsageError
 from longmemo.core.events import Event, digest
 from longmemo.core.memory import SHORT_ID
 from longmemo.core.traces import Traces
-from longmemo.store import files
+from longmemo.store import ages, files
 from longmemo.store.sqlite import transaction
 from longmemo.store.store import Store
 
@@ -94,8 +94,7 @@ def scrub(store: Store, victims: list[Event]) -> int:
 
 
 def _oldest(store: Store) -> str:
-    days = min(store.config.prompt_days, 10_000)
-    return times.ago(timedelta(days)) if days else "~"
+    return ages.ago(store.local.db, timedelta(min(store.config.prompt_days, 10_000)))
 
 
 def _texts(value: Any) -> Iterator[str]:

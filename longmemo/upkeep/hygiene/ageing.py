@@ -1,9 +1,10 @@
 """Tiers: what keeps coming up is promoted, and what nobody uses is demoted, archived and put up for deletion."""
 
 from collections import defaultdict
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 
 from longmemo.capture.remember import shelve
+from longmemo.core import times
 from longmemo.store import concerns
 from longmemo.store.concerns import Concern
 from longmemo.upkeep.hygiene.sweep import Change, Row, Sweep
@@ -11,7 +12,7 @@ from longmemo.upkeep.hygiene.sweep import Change, Row, Sweep
 DEMOTE_DAYS, ARCHIVE_DAYS, PROPOSE_DAYS = 30, 90, 180
 _TRIFLING = 0.3
 _OFTEN, _WITHIN = 3, timedelta(days=7)
-_LATELY_DAYS = 14  # The week in which it came up may straddle two runs.
+_LATELY = timedelta(days=14)  # The week in which it came up may straddle two runs.
 # These apply without being looked for, so disuse says nothing about them.
 _STANDING = ("decision", "constraint", "preference", "profile")
 
@@ -19,10 +20,10 @@ _STANDING = ("decision", "constraint", "preference", "profile")
 def promote(sweep: Sweep, scope: str) -> None:
     # An agent's own conclusions are mostly chatter.
     rows = sweep.rows(scope, "m.name IS NULL AND (m.confirmed OR m.kind != 'episode')")
-    past, lately, now = sweep.activity(row.id for row in rows), sweep.ago(_LATELY_DAYS), sweep.ago(-1)
+    past, lately, now = sweep.activity(row.id for row in rows), times.ago(_LATELY), times.ago(timedelta(-1))
     # An episode that recurs is a new memory each time, so its tellings are counted together.
     query = "SELECT id, wording FROM memories WHERE scope = ? AND kind = 'episode' AND at >= ?"
-    wordings = dict(sweep.db.execute(query, (scope, sweep.ago(_LATELY_DAYS + _WITHIN.days))))
+    wordings = dict(sweep.db.execute(query, (scope, times.ago(_LATELY + _WITHIN))))
     subjects: dict[str, list[Row]] = defaultdict(list)
     for row in rows:
         if row.id in wordings or past.last(row.id, row.at) >= lately:
@@ -49,7 +50,7 @@ def age(sweep: Sweep, scope: str) -> None:
         if last > demote_before:
             if row.tier in ("demoted", "archived") and last > past.shelved(row.id):
                 changes.append(_move(sweep, row.seq, "active", "revived"))
-        elif not ages(row):
+        elif not ages(sweep, row):
             if row.tier == "promoted":
                 changes.append(_move(sweep, row.seq, "active", "unpromoted"))
         elif row.tier not in (tier := "archived" if last <= archive_before else "demoted", "archived"):
@@ -58,7 +59,7 @@ def age(sweep: Sweep, scope: str) -> None:
 
 
 def propose(sweep: Sweep, scope: str) -> None:
-    rows = [row for row in sweep.rows(scope, f"m.importance < {_TRIFLING}") if ages(row)]
+    rows = [row for row in sweep.rows(scope, f"m.importance < {_TRIFLING}") if ages(sweep, row)]
     past, before = sweep.activity(row.id for row in rows), sweep.ago(PROPOSE_DAYS)
     unused = {row.id: row.seq for row in rows if past.last(row.id, row.at) <= before}
     new = concerns.replace(sweep.db, sweep.local, scope, ("unused",), (Concern(id, "unused") for id in unused))
@@ -73,9 +74,9 @@ def expire(sweep: Sweep, scope: str) -> None:
     sweep.apply([_move(sweep, seq, "archived", "expired") for (seq,) in rows])
 
 
-def ages(row: Row) -> bool:
+def ages(sweep: Sweep, row: Row) -> bool:
     is_standing = row.kind in _STANDING and row.status not in ("rejected", "deprecated")
-    is_ahead = row.due is not None and row.due >= date.today().isoformat()
+    is_ahead = row.due is not None and row.due >= times.local_day(sweep.ago(0)).isoformat()
     return not (is_standing or is_ahead or row.name or row.is_teammates)
 
 

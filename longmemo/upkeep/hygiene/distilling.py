@@ -2,7 +2,6 @@
 
 import json
 from collections import Counter, defaultdict
-from datetime import date
 
 from longmemo.core import times
 from longmemo.core.describe import headline
@@ -23,7 +22,7 @@ def distil(sweep: Sweep, scope: str) -> None:
     by_month: dict[str, list[Row]] = defaultdict(list)
     for row in sweep.rows(scope, _TOLD):
         by_month[f"{times.local(row.at):%Y-%m}"].append(row)
-    finished = sorted((month for month in by_month if month < f"{date.today():%Y-%m}"), reverse=True)
+    finished = sorted((month for month in by_month if month < f"{times.local_day(sweep.ago(0)):%Y-%m}"), reverse=True)
     query = "SELECT month, text, memories, worded FROM months WHERE scope = ?"
     before = {month: rest for month, *rest in sweep.local.execute(query, (scope,))}
     language = user_language(sweep.store, scope)

@@ -13,8 +13,8 @@ _RETRY = timedelta(hours=1)
 
 
 def last_runs(store: Store) -> dict[str, str]:
-    """When each of the passes "deep", "weekly" and "reflect" last finished."""
-    return dict(store.local.get("hygiene", {}))
+    """When each of the passes "deep", "weekly" and "reflect" last finished. A time yet to come was a wrong clock's."""
+    return {name: time for name, time in store.local.get("hygiene", {}).items() if time <= times.now()}
 
 
 def note_runs(store: Store, passes: list[str]) -> None:
@@ -28,7 +28,7 @@ def overdue(store: Store) -> str | None:
 
 def _is_overdue(store: Store, name: str) -> bool:
     begun = times.stamp(datetime.fromtimestamp(store.journal.end().epoch / 1e6, UTC))
-    return last_runs(store).get(name, begun) <= times.ago(_INTERVALS[name])
+    return not times.ago(_INTERVALS[name]) < last_runs(store).get(name, begun) <= times.ago(-_RETRY)
 
 
 def at_session_start(store: Store, *, may_wait: bool = False) -> None:
@@ -50,7 +50,7 @@ def _start(store: Store, name: str) -> None:
         return
     # Neither a burst of sessions nor a run that keeps failing may start one process after another.
     tried, since = store.local.get("hygiene tried", ["", None]), last_runs(store).get(name)
-    if tried[1:] == [name, since] and tried[0] > times.ago(_RETRY):
+    if tried[1:] == [name, since] and times.ago(_RETRY) < tried[0] <= times.now():
         return
     store.local.put("hygiene tried", [times.now(), name, since])
     if daemon_link.allowed() and store.place.root:

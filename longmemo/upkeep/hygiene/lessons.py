@@ -107,7 +107,7 @@ def _flag(sweep: Sweep, scope: str) -> None:
             Concern(row.id, "stale")
             for row in rows
             # Old history is stale as a matter of course, and would bury the rest of `review`.
-            if ages(row)
+            if ages(sweep, row)
             and past.last(row.id, row.at) <= before
             and not (lessons[row.id].source or "").startswith("git:")
         ),

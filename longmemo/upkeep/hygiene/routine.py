@@ -8,7 +8,7 @@ from typing import Any
 
 from longmemo.core.errors import UnavailableError, UsageError
 from longmemo.core.memory import GLOBAL_SCOPE, checked_scope, one_of
-from longmemo.store import daemon_link, vectors
+from longmemo.store import daemon_link, journal_copy, vectors
 from longmemo.store.layout import Layout
 from longmemo.store.local import Local
 from longmemo.store.locks import locked
@@ -47,6 +47,8 @@ def hygiene(
         if not dry_run and (sweep.listed or sweep.counts["months"] or sweep.counts["log_summaries"]):
             update_views(each, everything=bool(sweep.counts["months"]))
             daemon_link.ask(each.place, {"do": "upkeep"}, timeout=1)
+        if not dry_run:
+            journal_copy.keep_up(each)
         counts += sweep.counts
         listed += sweep.listed
     backup = store.local.get(_BACKUP, {}).get("path") if "backup" in steps and not dry_run else None

@@ -3,7 +3,7 @@
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from typing import Any, NamedTuple
 
 from longmemo.capture.commit import commit
@@ -12,7 +12,7 @@ from longmemo.core import times
 from longmemo.core.describe import headline
 from longmemo.core.events import Event
 from longmemo.core.memory import Memory
-from longmemo.store import index, memories, sqlite
+from longmemo.store import ages, index, memories, sqlite
 from longmemo.store.activity import Activity
 from longmemo.store.journal import Record
 from longmemo.store.memories import Selection
@@ -55,7 +55,7 @@ class Sweep:
         self.counts: Counter[str] = Counter()
         self.listed: list[dict[str, Any]] = []
         self._copies = (_copy(store.db), _copy(store.local.db)) if dry_run else None
-        self._now = datetime.now(UTC)
+        self._now = ages.reached(self.local)
         self._author = store.place.author()
         self._read_at, self._build = 0, None
 
@@ -68,7 +68,7 @@ class Sweep:
         return self._copies[1] if self._copies else self.store.local.db
 
     def ago(self, days: int) -> str:
-        return times.stamp(self._now - timedelta(days))
+        return times.shifted(self._now, -timedelta(days))
 
     def scopes(self) -> list[str]:
         return [scope for (scope,) in self.db.execute("SELECT DISTINCT scope FROM memories")]

@@ -18,8 +18,8 @@ Id = Annotated[str, Path(description="A memory's id, or at least its first four 
 
 
 class Filters(Scoped):
-    kind: str | None = Field(None, description=f"One of: {', '.join(KINDS)}.")
-    type: str | None = Field(None, description=f"One of: {', '.join(TYPES)}.")
+    kind: list[str] = Field([], description=f"One of: {', '.join(KINDS)}. Repeatable.")
+    type: list[str] = Field([], description=f"One of: {', '.join(TYPES)}. Repeatable.")
     as_of: Time = None
     since: Time = None
     until: Time = None
