@@ -17,6 +17,7 @@ from longmemo.cli.output import (
     say,
 )
 from longmemo.cli.syncing import offer_fetch
+from longmemo.core.actor import actor
 from longmemo.store import daemon_link
 from longmemo.store.store import Store
 
@@ -34,7 +35,7 @@ def init(as_json: Json = False) -> None:
     """
     with progress_bars() as progress:
         memory = LongMemo.init(progress=progress)
-    backups = offer_backups(memory, ask=is_interactive() and not as_json)
+    backups = offer_backups(memory, ask=is_interactive() and not (as_json or actor().is_model))
     offer_fetch(memory)
     if is_interactive():
         with progress_bars() as progress:

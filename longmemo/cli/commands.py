@@ -9,6 +9,8 @@ from typing import Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
+from longmemo.cli.authority import authority
+
 # Where each command lives, in the order of the help. Only the one that runs is imported and built.
 GROUPS = {
     "Setting up": {"init": "care", "install": "installing", "import": "importing", "demo": "demo"},
@@ -95,6 +97,10 @@ class _Command(TyperCommand):
             takes_text = any(each.param_type_name == "argument" for each in self.params)
             ctx.fail(f"Did not expect {' '.join(extra)!r}." + " Put quotes around text that has spaces." * takes_text)
         return extra
+
+    def invoke(self, ctx: Any) -> Any:
+        with authority(ctx):
+            return super().invoke(ctx)
 
 
 class _Group(TyperGroup):
