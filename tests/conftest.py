@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from repos import Repo
 
+from longmemo.core.actor import AGENT_VARIABLES
 from longmemo.providers import local_model
 from longmemo.providers.cache import cache_dir
 
@@ -25,6 +26,7 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 _OWN_SETTINGS = (
     *("GIT_AUTHOR", "GIT_COMMITTER", "GIT_CONFIG", "XDG_", "OPENAI_", "GEMINI_API", "VOYAGE_", "MEM0_", "SUPERMEMORY_"),
     *("AWS_", "LONGMEMO_API", "LONGMEMO_EXTRACTION", "LONGMEMO_PASSPHRASE", "LONGMEMO_TOKEN"),
+    *AGENT_VARIABLES,
 )
 
 
