@@ -1,11 +1,11 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 import pytest
 import time_machine
 
-from longmemo import ReadOnlyError, UsageError
+from longmemo import LongMemo, ReadOnlyError, UsageError
 from longmemo.store import ledger
 from longmemo.store.store import Store
 
@@ -109,12 +109,13 @@ def test_held_writes_land_once_with_their_original_time_when_the_month_turns(rep
 
 def test_the_report_breaks_the_month_down_and_projects_it(repo):
     db = Store.open(str(repo.root)).local.db
+    year = date.today().year + 1
     for month, day, usd, provider in ((3, 31, 9, "openai"), (4, 2, 1, "openai"), (4, 10, 0.5, "voyage")):
-        with time_machine.travel(datetime(2026, month, day, 12).astimezone()):
+        with time_machine.travel(datetime(year, month, day, 12).astimezone()):
             ledger.record(db, ledger.nanos(usd), provider, "embedding")
             ledger.record_saving(db, "embeddingCache", 10, ledger.nanos(0.25))
             found = repo.memory.budget()
-    assert [(row["day"], row["usd"]) for row in found["by_day"]] == [("2026-04-02", 1), ("2026-04-10", 0.5)]
+    assert [(row["day"], row["usd"]) for row in found["by_day"]] == [(f"{year}-04-02", 1), (f"{year}-04-10", 0.5)]
     assert [row["provider"] for row in found["by_provider"]] == ["openai", "voyage"]
     assert found["by_purpose"] == [{"purpose": "embedding", "calls": 2, "usd": 1.5}]
     assert found["projected_month_usd"] == 4.5
@@ -124,3 +125,72 @@ def test_the_report_breaks_the_month_down_and_projects_it(repo):
 def test_a_small_amount_is_not_shown_as_nothing(repo):
     shown = repo.longmemo("budget", "record", "--usd", "0.0004", "--purpose", "试验").stdout
     assert "试验   $0.000400  calls: 1" in shown
+
+
+def days_off(days):
+    return time_machine.travel(datetime.now().astimezone() + timedelta(days))
+
+
+def test_a_clock_set_back_lifts_no_limit_and_hides_no_spending(repo):
+    repo.memory.record_spending(60)
+    for days in (-365, -40, -730, -1):
+        with days_off(days):
+            with pytest.raises(ReadOnlyError):
+                repo.memory.remember("Bins go out on Tuesday")
+            repo.memory.record_spending(1)
+    assert repo.memory.budget()["month_usd"] == 64
+    assert repo.texts() == []
+
+
+def test_spending_under_a_clock_far_ahead_counts_now_and_only_now(repo):
+    repo.memory.record_spending(5)
+    with days_off(365):
+        repo.memory.record_spending(60)
+    assert repo.memory.budget().items() >= {"mode": "read-only", "month_usd": 65}.items()
+    for days in (32, *range(60, 366, 25), 365):
+        with days_off(days):
+            assert repo.memory.budget()["month_usd"] == 0
+
+
+def test_a_clock_set_back_into_a_time_of_disuse_lifts_no_limit_either(repo):
+    for days, usd in ((200, 60), (100, 0), (200, 0)):
+        with days_off(days):
+            assert repo.memory.record_spending(usd)["month_usd"] == 60
+
+
+def test_a_clock_that_stays_back_is_believed_in_the_end(repo):
+    repo.memory.record_spending(60)
+    for days in (*range(-365, -358), -320):
+        with days_off(days):
+            mode = repo.memory.budget()["mode"]
+        assert mode == ("ok" if days == -320 else "read-only")
+
+
+@pytest.mark.parametrize("left", [None, b"", b"not a database" * 500], ids=["deleted", "emptied", "garbled"])
+def test_losing_the_local_database_lifts_nothing(repo, left):
+    repo.configure({"autoCapture": False})
+    repo.memory.pause()
+    repo.configure({})
+    repo.memory.record_spending(60)
+    with pytest.raises(ReadOnlyError):
+        repo.memory.remember("Bins go out on Tuesday")
+    repo.memory.close()
+    for _ in range(2):
+        for path in repo.store.glob("local.db*"):
+            path.unlink()
+        if left is not None:
+            (repo.store / "local.db").write_bytes(left)
+        memory = LongMemo.open(repo.root)
+        found = memory.status()
+        assert (found["paused"], found["budget"]["month_usd"], found["waiting_writes"]) == (True, 60, 1)
+        assert found["waiting_settings"] == {"autoCapture": True}
+        memory.close()
+
+
+def test_a_tiny_limit_holds_writes_and_loses_none(repo):
+    repo.memory.record_spending(0.01)
+    repo.configure({"costBudget": {"monthlyLimitUsd": 0}})
+    repo.prompt("We use Valkey for the cache")
+    assert repo.texts() == []
+    repo.configure({})
+    assert repo.texts() == ["We use Valkey for the cache"]

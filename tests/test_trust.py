@@ -1,10 +1,12 @@
+import shutil
+
 import pytest
 import vendors
 from stand_in import KEY
 
-from longmemo import LongMemoError
-from longmemo.core.config import Config
-from longmemo.store import credentials, settings
+from longmemo import LongMemo, LongMemoError
+from longmemo.core.config import SETTINGS, Config
+from longmemo.store import credentials
 from longmemo.store.store import Store
 
 
@@ -17,7 +19,7 @@ def server(monkeypatch):
 
 def effective(repo):
     store = Store.open(str(repo.root))
-    return settings.trusted(store.config, store.local)
+    return store.config
 
 
 def test_nothing_is_sent_until_trust_has_said_what_goes_where_and_at_what_cost(repo, server):
@@ -97,3 +99,94 @@ def test_only_a_new_key_that_is_in_use_replaces_a_daemon(monkeypatch):
     assert credentials.are_outdated(callers, Config(extraction_provider="mem0"))
     assert not credentials.are_outdated(callers, Config())
     assert not credentials.are_outdated({}, remote)
+
+
+def value_of(repo, key):
+    return getattr(effective(repo), SETTINGS[key].field)
+
+
+LOOSENINGS = {
+    "autoShare": (False, True),
+    "sync.autoFetch": (False, True),
+    "autoCapture": (False, True),
+    "minImportance": (0.5, 0.1),
+    "memorySearch.enabled": (False, True),
+    "memorySearch.hybrid.vector": (False, True),
+    "memorySearch.model": ("off", "auto"),
+    "memorySearch.sources": (("memory",), ("memory", "sessions")),
+    "injection.subagents": (False, True),
+    "redaction.patterns": ((r"ACME-\d+",), ()),
+}
+
+
+def test_a_file_tightens_at_once_and_loosens_only_when_approved(repo):
+    tight, loose = ({key: pair[side] for key, pair in LOOSENINGS.items()} for side in (0, 1))
+    for _ in range(2):  # An approval is used up by the next tightening.
+        repo.configure(tight)
+        assert {key: value_of(repo, key) for key in tight} == tight
+        (repo.root / "memory-config.json").unlink()
+        assert {key: value_of(repo, key) for key in tight} == tight
+        repo.configure(loose)
+        assert {key: value_of(repo, key) for key in tight} == tight
+        found = repo.memory.trust()
+        assert (found["approved"], len(found["effects"])) == (loose, len(loose))
+        assert {key: value_of(repo, key) for key in loose} == loose
+
+
+def test_what_would_send_a_provider_more_waits_too(repo, server, monkeypatch):
+    vendors.use(repo, server, monkeypatch)
+    strategies = dict.fromkeys(("embeddingCache", "tieredStorage", "smallModelExtraction"), False)
+    repo.configure({"memorySearch": server.settings(), "costBudget": {"strategies": strategies}})
+    assert not any(value_of(repo, f"costBudget.strategies.{name}") is False for name in strategies)
+
+
+def test_another_worktrees_file_neither_loosens_nor_undoes_an_approval(repo, tmp_path):
+    repo.commit({"memory-config.json": "{}"})
+    repo.git("worktree", "add", "-q", "-b", "old", tmp_path / "old")
+    old = type(repo)(tmp_path / "old")
+    assert effective(old).auto_capture
+    repo.configure({"autoShare": True, "autoCapture": False}, trust=True)
+    assert (effective(old).auto_share, effective(old).auto_capture) == (False, False)
+    assert effective(repo).auto_share
+
+
+@pytest.mark.parametrize("days", [0, 1, 36_500])
+def test_an_unapproved_retention_erases_nothing_and_keeps_nothing_longer(repo, days):
+    repo.configure({"retention": {"promptDays": days}})
+    assert (effective(repo).prompt_days, effective(repo).logs_prompts) == (90, bool(days))
+    repo.configure({})
+    assert effective(repo).logs_prompts == bool(days)
+    repo.memory.trust()
+    assert effective(repo).logs_prompts
+    repo.configure({"retention": {"promptDays": days}}, trust=True)
+    assert effective(repo).prompt_days == days
+
+
+def test_only_a_pattern_that_spares_ordinary_text_protects_unapproved(repo):
+    narrow = [r"ACME-\d+", r"工号\d+", r"(\w+\.)+corp\.internal", r"\b[0-9a-f]{32}\b", r"(?i)project falcon", r"\d{16}"]
+    broad = [".+", r"\w{8,}", "(?i)the", r"[\u4e00-\u9fff]{6}", r"\d+", r"\(.*\)", r"(?s).{900}", "ZQ(z+)+$", "^Use .*"]
+    repo.configure({"redaction": {"patterns": broad + narrow}})
+    assert effective(repo).secret_patterns == tuple(narrow)
+    assert repo.memory.remember("Use the badge ACME-12").text == "Use the badge [redacted]"
+
+
+def test_each_change_is_told_once_and_status_and_check_go_on_showing_it(repo, caplog):
+    for _ in range(2):
+        repo.configure({"autoShare": True})
+        caplog.clear()
+        for _ in range(3):
+            LongMemo.open(repo.root).list()
+        assert caplog.text.count("autoShare = true") == 1
+        assert repo.memory.status()["waiting_settings"] == {"autoShare": True}
+        assert any("autoShare = true" in warning for warning in repo.memory.check()["warnings"])
+        repo.memory.trust()
+        repo.configure({})
+        repo.memory.list()
+
+
+def test_a_store_with_only_its_last_good_file_keeps_the_protections_in_it(repo):
+    text = '{"autoShare": true, "autoCapture": false, "retention.promptDays": 400, "redaction.patterns": ["e"]}'
+    shutil.rmtree(repo.store / "vitals")
+    (repo.store / "config.last-good").write_text(text)
+    repo.configure({"autoShare": True})
+    assert effective(repo) == Config(auto_capture=False, prompt_days=400, secret_patterns=("e",))

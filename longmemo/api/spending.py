@@ -26,7 +26,7 @@ class SpendingVerbs(Verbs):
         To ask a person first, pass {} to only look, and then the `asked` that they saw: if the file has changed
         since, nothing is approved.
         """
-        from longmemo.upkeep import consent, health
+        from longmemo.upkeep import consent
 
-        self._noticed.update(health.untrusted_notices(self._store))
+        self._store.recovering(lambda: self._store.settings_news("command"))  # The result tells it.
         return verb(lambda _: consent.trust(self._store, approve))(self)

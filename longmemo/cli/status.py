@@ -20,6 +20,7 @@ from longmemo.cli.output import (
     when,
 )
 from longmemo.core.memory import SHORT_ID
+from longmemo.store.settings import notice
 
 _MOST_GROUPS = 6
 
@@ -57,6 +58,7 @@ def _summary(found: dict[str, Any]) -> dict[str, Any]:
         **_figures(found),
         "Conflicts": rivals and f"{', '.join(rivals)}; pick one with `longmemo review --keep ID`",
         "Waiting": (found["waiting_writes"] and f"{found['waiting_writes']} writes are held") or None,
+        "Settings": notice(found["waiting_settings"]) if found["waiting_settings"] else None,
         "Recording": f"paused {paused}; see `longmemo resume`" if paused else None,
         "Git notes": counted(notes["events"], "shared event") if notes["on"] else f"off. {notes['reason']}",
         "Vectors": f"{vectors['rows']:,} from {vectors['model']}, {vectors['pending']:,} memories to go"

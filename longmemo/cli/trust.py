@@ -21,9 +21,9 @@ from longmemo.core.errors import UsageError
 def trust(
     yes: Annotated[bool, typer.Option("--yes", help="Approve without asking.")] = False, as_json: Json = False
 ) -> None:
-    """Approve what memory-config.json asks for beyond this repository.
+    """Approve what memory-config.json asks for that would send more, keep more, erase or garble.
 
-    It first says what would be sent where, and what that would cost.
+    It first says what each change would do, and what it would cost.
 
     Example: longmemo trust
     """

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 CONFIG_NAME = "memory-config.json"
 CHANNELS = ("keyword", "vector", "graph")
@@ -48,6 +48,7 @@ class Config(NamedTuple):
     inject_tokens: int = 1200
     brief_subagents: bool = True
     prompt_days: int = 90
+    logs_prompts: bool = True  # A promptDays of 0 stops the log at once, but erases only when it is approved.
     secret_patterns: tuple[str, ...] = ()
     idle_seconds: int = 1800
     auto_fetch: bool = False
@@ -56,9 +57,17 @@ class Config(NamedTuple):
     def channels(self) -> tuple[str, ...]:
         return tuple(name for name in CHANNELS if getattr(self, name))
 
+    @property
+    def pays(self) -> bool:
+        return self.provider != "local" or self.extraction_provider != "off"
+
 
 class Setting(NamedTuple):
     field: str
+    # Which change waits for `longmemo trust`; true is above false. Those of costBudget wait only beside a provider.
+    # "outside" is any choice of a service or a model, "sessions" is gaining that source, and "patterns" is
+    # removing one, or adding one that would garble ordinary text.
+    waits: Literal["never", "raised", "lowered", "changed", "outside", "sessions", "patterns"]
     help: str
     choices: tuple[str, ...] = ()
     low: float = 0
@@ -70,51 +79,80 @@ class Setting(NamedTuple):
 
 
 SETTINGS = {
-    "memorySearch.enabled": Setting("enabled", "Inject memory into agents. Capture and explicit recall go on without."),
+    "memorySearch.enabled": Setting(
+        "enabled", "raised", "Inject memory into agents. Capture and explicit recall go on without."
+    ),
     "memorySearch.provider": Setting(
-        "provider", "Who makes the vectors.", ("local", "openai", "gemini", "voyage", "custom")
+        "provider", "outside", "Who makes the vectors.", ("local", "openai", "gemini", "voyage", "custom")
     ),
-    "memorySearch.model": Setting("model", "auto, off, or a name. A local model is a Hugging Face name or a folder."),
-    "memorySearch.apiBase": Setting("api_base", "The provider's address. custom needs one."),
-    "memorySearch.sharedVectors": Setting("shared_vectors", "An s3:// prefix that holds the team's vectors."),
+    "memorySearch.model": Setting(
+        "model", "outside", "auto, off, or a name. A local model is a Hugging Face name or a folder."
+    ),
+    "memorySearch.apiBase": Setting("api_base", "outside", "The provider's address. custom needs one."),
+    "memorySearch.sharedVectors": Setting(
+        "shared_vectors", "outside", "An s3:// prefix that holds the team's vectors."
+    ),
     "memorySearch.sources": Setting(
-        "sources", "What an explicit recall searches; sessions is the prompt log.", SOURCES
+        "sources", "sessions", "What an explicit recall searches; sessions is the prompt log.", SOURCES
     ),
-    "memorySearch.minScore": Setting("min_score", "Results below this relevance are left out."),
-    "memorySearch.maxResults": Setting("max_results", "The most results that a recall gives.", low=1, high=1000),
-    "memorySearch.hybrid.vector": Setting("vector", "Search by meaning."),
-    "memorySearch.hybrid.keyword": Setting("keyword", "Search by words."),
-    "memorySearch.hybrid.graph": Setting("graph", "Follow links from what was found."),
-    "memorySearch.hybrid.fusion": Setting("fusion", "How the channels are merged.", FUSIONS),
-    "costBudget.dailyLimitUsd": Setting("daily_limit_usd", "Paid calls wait for tomorrow at this sum.", high=1e6),
-    "costBudget.monthlyLimitUsd": Setting("monthly_limit_usd", "Memory turns read-only at this sum.", high=1e6),
-    "costBudget.alertThreshold": Setting("alert_threshold", "The share of either limit at which you are told."),
-    "costBudget.prices": Setting("prices", "Your own prices by model, in dollars for a million tokens."),
+    "memorySearch.minScore": Setting("min_score", "never", "Results below this relevance are left out."),
+    "memorySearch.maxResults": Setting(
+        "max_results", "never", "The most results that a recall gives.", low=1, high=1000
+    ),
+    "memorySearch.hybrid.vector": Setting("vector", "raised", "Search by meaning."),
+    "memorySearch.hybrid.keyword": Setting("keyword", "never", "Search by words."),
+    "memorySearch.hybrid.graph": Setting("graph", "never", "Follow links from what was found."),
+    "memorySearch.hybrid.fusion": Setting("fusion", "never", "How the channels are merged.", FUSIONS),
+    "costBudget.dailyLimitUsd": Setting(
+        "daily_limit_usd", "raised", "Paid calls wait for tomorrow at this sum.", high=1e6
+    ),
+    "costBudget.monthlyLimitUsd": Setting(
+        "monthly_limit_usd", "raised", "Memory turns read-only at this sum.", high=1e6
+    ),
+    "costBudget.alertThreshold": Setting(
+        "alert_threshold", "raised", "The share of either limit at which you are told."
+    ),
+    "costBudget.prices": Setting("prices", "changed", "Your own prices by model, in dollars for a million tokens."),
     "costBudget.strategies.embeddingCache": Setting(
-        "embedding_cache", "Pay for no text twice. It has no effect with the local provider."
+        "embedding_cache", "lowered", "Pay for no text twice. It has no effect with the local provider."
     ),
     "costBudget.strategies.tieredStorage": Setting(
-        "tiered_storage", "Embed nothing archived, or of importance below 0.3."
+        "tiered_storage", "lowered", "Embed nothing archived, or of importance below 0.3."
     ),
     "costBudget.strategies.smallModelExtraction": Setting(
-        "small_model_extraction", "Filter turns before a paid model reads them. It has no effect without one."
+        "small_model_extraction",
+        "lowered",
+        "Filter turns before a paid model reads them. It has no effect without one.",
     ),
-    "costBudget.strategies.incrementalGraph": Setting("incremental_graph", "Update the graph instead of reloading it."),
+    "costBudget.strategies.incrementalGraph": Setting(
+        "incremental_graph", "never", "Update the graph instead of reloading it."
+    ),
     "extraction.provider": Setting(
-        "extraction_provider", "Who reads turns for facts.", ("off", "openai", "custom", "mem0", "mem0-platform")
+        "extraction_provider",
+        "outside",
+        "Who reads turns for facts.",
+        ("off", "openai", "custom", "mem0", "mem0-platform"),
     ),
-    "extraction.model": Setting("extraction_model", "The chat model: auto or a name."),
-    "extraction.apiBase": Setting("extraction_api_base", "The chat endpoint's address. custom needs one."),
-    "autoCapture": Setting("auto_capture", 'Capture without being asked. "Remember ..." stores either way.'),
-    "minImportance": Setting("min_importance", "Automatic capture skips what is less important."),
-    "autoShare": Setting("auto_share", "Let sync push what was captured before anyone has confirmed it."),
-    "language": Setting("language", "The language of headings; auto follows your memories.", ("auto", "en", "zh")),
-    "injection.maxTokens": Setting("inject_tokens", "The most that one hook adds to a context.", low=100, high=100_000),
-    "injection.subagents": Setting("brief_subagents", "Give each subagent the handoff block."),
-    "retention.promptDays": Setting("prompt_days", "Days to keep the prompt log; 0 keeps none.", high=36_500),
-    "redaction.patterns": Setting("secret_patterns", "Regular expressions for secrets of your own."),
-    "daemon.idleSeconds": Setting("idle_seconds", "The daemon exits after this long unused.", low=1, high=604_800),
-    "sync.autoFetch": Setting("auto_fetch", "Fetch the team's memory in the background at session start."),
+    "extraction.model": Setting("extraction_model", "outside", "The chat model: auto or a name."),
+    "extraction.apiBase": Setting("extraction_api_base", "outside", "The chat endpoint's address. custom needs one."),
+    "autoCapture": Setting("auto_capture", "raised", 'Capture without being asked. "Remember ..." stores either way.'),
+    "minImportance": Setting("min_importance", "lowered", "Automatic capture skips what is less important."),
+    "autoShare": Setting("auto_share", "raised", "Let sync push what was captured before anyone has confirmed it."),
+    "language": Setting(
+        "language", "never", "The language of headings; auto follows your memories.", ("auto", "en", "zh")
+    ),
+    "injection.maxTokens": Setting(
+        "inject_tokens", "never", "The most that one hook adds to a context.", low=100, high=100_000
+    ),
+    "injection.subagents": Setting("brief_subagents", "raised", "Give each subagent the handoff block."),
+    "retention.promptDays": Setting(
+        "prompt_days", "changed", "Days to keep the prompt log; 0 keeps none.", high=36_500
+    ),
+    "redaction.patterns": Setting("secret_patterns", "patterns", "Regular expressions for secrets of your own."),
+    "daemon.idleSeconds": Setting(
+        "idle_seconds", "never", "The daemon exits after this long unused.", low=1, high=604_800
+    ),
+    "sync.autoFetch": Setting("auto_fetch", "raised", "Fetch the team's memory in the background at session start."),
 }
 
 
@@ -150,7 +188,7 @@ def parse_config(text: str) -> Parsed:
             errors.append(f"{CONFIG_NAME}: {key} must be an object in braces, not {_shown(value)}.")
         elif key != "$schema":
             warnings.append(f"{CONFIG_NAME}: the unknown key {key[:80]} is ignored.{_suggestion(key)}")
-    return Parsed(Config(**values), tuple(errors), tuple(warnings))
+    return Parsed(Config(**values, logs_prompts=values.get("prompt_days") != 0), tuple(errors), tuple(warnings))
 
 
 def default_document() -> dict[str, Any]:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from longmemo.core.errors import UnavailableError
 from longmemo.providers.failures import BrokenReplyError, Failure, ServiceError, diagnose
 from longmemo.providers.services import Price, Service, Usage
-from longmemo.store import credentials, ledger, settings
+from longmemo.store import credentials, ledger
 from longmemo.store.store import Store
 
 T = TypeVar("T")
@@ -46,8 +46,7 @@ class Meter:
         self._attempts, self._longest_wait, self._insists = attempts, longest_wait, insists
 
     def price(self, *, has_output: bool = False) -> Price:
-        prices = settings.trusted(self._store.config, self._store.local).prices
-        return self.service.price(prices, has_output=has_output)
+        return self.service.price(self._store.config.prices, has_output=has_output)
 
     def obstacle(self) -> str | None:
         """Why no call would be made just now. A missing key or price raises."""
@@ -107,7 +106,7 @@ class Meter:
         return ServiceError(failure.message, failure)
 
     def _budget(self) -> ledger.Budget:
-        return ledger.budget(self._store.local.db, settings.trusted(self._store.config, self._store.local))
+        return ledger.budget(self._store.local.db, self._store.config)
 
     def _reserve(self, worst_case: int) -> int:
         store, provider = self._store, self.service.provider
@@ -115,11 +114,10 @@ class Meter:
             raise UnavailableError(f"{provider} is not called, since the ledger in {store.place.home} is read-only.")
         if not worst_case:
             return ledger.record(store.local.db, 0, provider, self._purpose)
-        config = settings.trusted(store.config, store.local)
         try:
-            return ledger.reserve(store.local.db, config, worst_case, provider, self._purpose)
+            return ledger.reserve(store.local.db, store.config, worst_case, provider, self._purpose)
         except ledger.OverBudgetError as error:
-            if any(key.endswith("LimitUsd") for key in settings.untrusted(store.config, store.local)):
+            if any(key.endswith("LimitUsd") for key in store.parsed_config.waiting):
                 raise ledger.OverBudgetError(f"{error} The raised limit waits for `longmemo trust`.") from None
             raise
 

@@ -1,15 +1,20 @@
 """What has been spent, in integer nanodollars, and what the limits still allow."""
 
+import json
+import os
 import sqlite3
+from contextlib import suppress
 from datetime import date, timedelta
 from typing import Any, NamedTuple
 
 from longmemo.core import times
 from longmemo.core.config import CONFIG_NAME, Config
 from longmemo.core.errors import UnavailableError
+from longmemo.store import vitals
 from longmemo.store.sqlite import transaction
 
 NANOS = 10**9
+VITAL = "spending"
 # Each strategy, and what its savings are counted in.
 STRATEGIES = {
     "embeddingCache": "texts",
@@ -19,6 +24,8 @@ STRATEGIES = {
 }
 
 _LONGEST_CALL = timedelta(minutes=10)  # An older reservation was left by a crash.
+_BELIEVED_AFTER = 7  # Days of use, after which a clock that went back is taken to be right.
+_LEAP = timedelta(days=31)
 
 
 class OverBudgetError(UnavailableError):
@@ -80,10 +87,10 @@ def nanos(usd: float) -> int:
 
 
 def budget(db: sqlite3.Connection, config: Config) -> Budget:
-    today = date.today()
+    today = _today(db)
 
     def period(name: str, limit: int) -> Period:
-        query = "SELECT coalesce(sum(nanos), 0) FROM spending WHERE day >= ?1 AND day < ?1 || '~'"
+        query = "SELECT coalesce(sum(nanos), 0) FROM spending WHERE day >= ?"
         refused = db.execute("SELECT 1 FROM limits_reached WHERE period = ? AND nanos = ?", (name, limit)).fetchone()
         return Period(name, db.execute(query, (name,)).fetchone()[0], limit, refused is not None)
 
@@ -93,8 +100,11 @@ def budget(db: sqlite3.Connection, config: Config) -> Budget:
 
 
 def record(db: sqlite3.Connection, amount: int, provider: str, purpose: str, *, reserved: bool = False) -> int:
-    row = (times.now(), date.today().isoformat(), provider, purpose, amount, reserved)
-    entry = db.execute("INSERT INTO spending VALUES (NULL, ?, ?, ?, ?, ?, ?)", row).lastrowid
+    with transaction(db):
+        row = (times.now(), _today(db).isoformat(), provider, purpose, amount, reserved)
+        entry = db.execute("INSERT INTO spending VALUES (NULL, ?, ?, ?, ?, ?, ?)", row).lastrowid
+        if amount:
+            keep(db)
     assert entry is not None
     return entry
 
@@ -109,10 +119,11 @@ def reserve(db: sqlite3.Connection, config: Config, worst_case: int, provider: s
         if not short:
             return record(db, worst_case, provider, purpose, reserved=True)
         # While calls are in flight there may yet be room, since they settle for less than they reserved.
-        in_flight = "SELECT 1 FROM spending WHERE reserved AND day = ? AND time > ?"
-        if not db.execute(in_flight, (now.day.name, times.ago(_LONGEST_CALL))).fetchone():
+        in_flight = "SELECT 1 FROM spending WHERE reserved AND day = ? AND time BETWEEN ? AND ?"
+        if not db.execute(in_flight, (now.day.name, times.ago(_LONGEST_CALL), times.now())).fetchone():
             marks = [(period.name, period.limit) for period in short]
             db.executemany("INSERT OR REPLACE INTO limits_reached VALUES (?, ?)", marks)
+            keep(db)
     key = "monthlyLimitUsd" if short[0] is now.month else "dailyLimitUsd"
     raise OverBudgetError(
         f"A call that may cost {dollars(worst_case)} does not fit: {dollars(short[0].spent)} of "
@@ -121,7 +132,59 @@ def reserve(db: sqlite3.Connection, config: Config, worst_case: int, provider: s
 
 
 def settle(db: sqlite3.Connection, reservation: int, billed: int) -> None:
-    db.execute("UPDATE spending SET nanos = ?, reserved = 0 WHERE id = ?", (billed, reservation))
+    with transaction(db):
+        db.execute("UPDATE spending SET nanos = ?, reserved = 0 WHERE id = ?", (billed, reservation))
+        with suppress(OSError):  # The vitals hold the worst case already.
+            keep(db)
+
+
+def keep(db: sqlite3.Connection) -> None:
+    """Copy what decides the limits to the vitals. The caller's transaction keeps the copies in order."""
+    if file := db.execute("PRAGMA database_list").fetchone()[2]:
+        days = _days_seen(db)
+        month = min(days, default="")[:7]
+        sums = "SELECT max(time), day, provider, sum(nanos) FROM spending WHERE day >= ? AND nanos GROUP BY 2, 3"
+        refused = db.execute("SELECT * FROM limits_reached WHERE period >= ?", (month,)).fetchall()
+        kept = {"days": days, "spent": db.execute(sums, (month,)).fetchall(), "refused": refused}
+        vitals.write(os.path.dirname(file), VITAL, kept)
+
+
+def restore(db: sqlite3.Connection, home: str) -> None:
+    """Fill a new ledger from the vitals."""
+    kept = vitals.read(home, VITAL) or {"days": [date.today().isoformat()], "spent": [], "refused": []}
+    db.executemany("INSERT INTO spending VALUES (NULL, ?, ?, ?, 'before local.db was lost', ?, 0)", kept["spent"])
+    db.executemany("INSERT INTO limits_reached VALUES (?, ?)", kept["refused"])
+    db.execute("INSERT INTO settings VALUES ('days seen', ?)", (json.dumps(kept["days"]),))
+
+
+def _days_seen(db: sqlite3.Connection) -> list[str]:
+    """The last days that the clock showed, in the order in which it first showed them."""
+    if row := db.execute("SELECT value FROM settings WHERE key = 'days seen'").fetchone():
+        return list(json.loads(row[0]))
+    query = "SELECT day FROM spending GROUP BY day ORDER BY min(id)"
+    return [day for (day,) in db.execute(query)][-_BELIEVED_AFTER:]
+
+
+def _today(db: sqlite3.Connection) -> date:
+    """The latest day that the clock has shown lately, so that setting it back opens no new period.
+
+    A clock that leapt ahead and has come back is believed at once, and what was spent meanwhile counts today.
+    """
+    clock, seen = date.today(), _days_seen(db)
+    now, soon = clock.isoformat(), (clock + _LEAP).isoformat()
+    days = seen if now in seen else [*seen, now]
+    if days[0] <= now and not any(now < day <= soon for day in days):
+        days = [day for day in days if day <= now]
+    days = days[-_BELIEVED_AFTER:]
+    today = max(days)
+    if days != seen:
+        with suppress(sqlite3.OperationalError, OSError), transaction(db):  # A store that is read-only is still read.
+            db.execute("INSERT OR REPLACE INTO settings VALUES ('days seen', ?)", (json.dumps(days),))
+            db.execute("UPDATE spending SET day = ?1 WHERE day > ?1", (today,))
+            if seen and max(seen) < (clock - _LEAP).isoformat():  # Perhaps the leap was right, and the return wrong.
+                db.execute("UPDATE spending SET day = ?1 WHERE day < ?2 AND time LIKE ?2 || '%'", (today, today[:7]))
+            keep(db)
+    return date.fromisoformat(today)
 
 
 def record_saving(db: sqlite3.Connection, strategy: str, units: int, amount: int = 0) -> None:
@@ -131,7 +194,7 @@ def record_saving(db: sqlite3.Connection, strategy: str, units: int, amount: int
         db.execute(
             """INSERT INTO savings VALUES (?1, ?2, ?3, ?4)
                ON CONFLICT DO UPDATE SET units = units + ?3, nanos = nanos + ?4""",
-            (date.today().isoformat(), strategy, units, amount),
+            (_today(db).isoformat(), strategy, units, amount),
         )
 
 

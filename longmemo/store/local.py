@@ -4,18 +4,23 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 from longmemo.core import times
 from longmemo.core.errors import NewerStoreError
+from longmemo.store import ledger, vitals
 from longmemo.store.sqlite import run_script, transaction
 
 # schema/N.sql leads from version N - 1 to N. A released script is never edited.
 _VERSION = 2
 _SCRIPTS = os.path.join(os.path.dirname(__file__), "schema")
+_VITAL = ("paused",)  # The keys whose values outlive the database.
 
 
-def migrate(db: sqlite3.Connection) -> None:
+def migrate(db: sqlite3.Connection, home: str) -> None:
+    """A new database starts from the vitals, and a store without vitals gets them from its database."""
+
     def version() -> int:
         return int(db.execute("PRAGMA user_version").fetchone()[0])
 
@@ -23,28 +28,44 @@ def migrate(db: sqlite3.Connection) -> None:
         raise NewerStoreError
     if version() < _VERSION:
         with transaction(db):
-            for step in range(version() + 1, _VERSION + 1):
+            found = version()
+            for step in range(found + 1, _VERSION + 1):
                 with open(os.path.join(_SCRIPTS, f"{step}.sql"), encoding="utf-8") as script:
                     run_script(db, script.read())
             db.execute(f"PRAGMA user_version = {_VERSION}")
+            if not found:
+                ledger.restore(db, home)
+    if not os.path.exists(vitals.path(home, ledger.VITAL)) and os.access(home, os.W_OK):
+        with suppress(OSError, sqlite3.OperationalError), transaction(db):
+            for key in _VITAL:
+                if value := Local(db, home).get(key):
+                    vitals.write(home, key, value)
+            ledger.keep(db)
 
 
 def copy_essentials(source: sqlite3.Connection, target: sqlite3.Connection) -> None:
     """What decides whether something may be recorded."""
-    for table in ("settings", "sessions", "spending", "limits_reached"):
-        for row in source.execute(f"SELECT * FROM {table}"):
-            target.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", row)
+    with transaction(target):
+        for table in ("settings", "sessions", "spending", "limits_reached"):
+            target.execute(f"DELETE FROM {table}")
+            for row in source.execute(f"SELECT * FROM {table}"):
+                target.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", row)
 
 
 class Local:
-    def __init__(self, db: sqlite3.Connection) -> None:
-        self.db = db
+    def __init__(self, db: sqlite3.Connection, home: str = "") -> None:
+        """A copy that is made to be thrown away has no `home`."""
+        self.db, self.home = db, home
 
     def get(self, key: str, default: Any = None) -> Any:
+        if self.home and key in _VITAL and (value := vitals.read(self.home, key)) is not None:
+            return value
         row = self.db.execute("SELECT value FROM settings WHERE key = ?", (key,)).fetchone()
         return json.loads(row[0]) if row else default
 
     def put(self, key: str, value: Any) -> None:
+        if self.home and key in _VITAL:
+            vitals.write(self.home, key, value)
         self.db.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", (key, json.dumps(value)))
 
     def first_time(self, key: str) -> bool:

@@ -10,7 +10,8 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from longmemo.core import times
-from longmemo.core.config import Config, Parsed
+from longmemo.core.actor import actor
+from longmemo.core.config import Config
 from longmemo.core.errors import LongMemoError
 from longmemo.core.events import MAX_CLOCK, Event, seal
 from longmemo.core.memory import GLOBAL_SCOPE, REPO_SCOPE
@@ -50,7 +51,7 @@ class Store:
         self.reached_from: Store | None = None
         self._beside: Store | None = None
         self._clock = 0
-        self._config: tuple[object, Parsed] | None = None
+        self._config: tuple[object, settings.Settings] | None = None
 
     @classmethod
     def open(cls, path: str) -> "Store":
@@ -100,27 +101,36 @@ class Store:
         return Selection(scope or self.scope, self.place.branch(), other_branches=False)
 
     @property
-    def parsed_config(self) -> Parsed:
-        """Read again whenever the file has changed."""
-        try:
-            found = os.stat(settings.config_path(self.place))
-            version: object = (found.st_mtime_ns, found.st_ctime_ns, found.st_size, found.st_ino)
-        except OSError:
-            version = None
+    def parsed_config(self) -> settings.Settings:
+        """Read again whenever the file has changed, or what is approved."""
+        version = settings.version(self.place)
         if self._config is None or self._config[0] != version:
-            self._config = (version, settings.load_config(self.place))
+            self._config = (version, settings.load(self.place, lambda: self.local))
         return self._config[1]
 
     @property
     def config(self) -> Config:
+        """The settings in force. Nothing in them waits for approval."""
         config = self.parsed_config.config
         if self.reached_from is None:
             return config
         # What is a secret in a repository stays one on its way to the global store.
         return config._replace(secret_patterns=config.secret_patterns + self.reached_from.config.secret_patterns)
 
+    def settings_news(self, channel: str) -> str:
+        """What waits for approval, unless it has been told through this channel."""
+        found, notices = self.parsed_config, self.local
+        if not found.waiting:
+            return ""
+        with suppress(sqlite3.OperationalError):
+            if not notices.first_time(f"settings {channel} {found.approvals} {found.waiting}"):
+                return ""
+        return settings.notice(found.waiting)
+
     def budget(self) -> ledger.Budget:
-        return ledger.budget(self.local.db, self.config)
+        """For writes. They cost nothing, so a raised limit lets them go on before it is approved."""
+        limit = self.parsed_config.asked.monthly_limit_usd
+        return ledger.budget(self.local.db, self.config._replace(monthly_limit_usd=limit))
 
     def path(self, name: str) -> str:
         return os.path.join(self.place.home, name)
@@ -136,7 +146,7 @@ class Store:
     @property
     def local(self) -> local.Local:
         if getattr(self._thread, "local", None) is None:
-            self._thread.local = local.Local(self._open_local())
+            self._thread.local = local.Local(self._open_local(), self.place.home)
             self._thread.local_inode = _inode(self.path("local.db"))
         opened: local.Local = self._thread.local
         return opened
@@ -177,7 +187,7 @@ class Store:
             seen = index.get(db, "clock", 0) if db else 0
         self._clock = max(self._clock + 1, seen + 1 if seen < MAX_CLOCK // 2 else 0, time.time_ns() // 1_000_000)
         envelope = {"type": type, "scope": scope, "privacy": privacy, "clock": self._clock, "time": times.now()}
-        return seal(envelope | fields)
+        return seal(envelope | {"turn": actor().turn} | fields)
 
     def append(self, batch: list[Event]) -> list[Event]:
         """Make events durable and index them. Returns those that were neither known nor purged."""
@@ -220,11 +230,11 @@ class Store:
     def use_scratch_local(self) -> None:
         """Go on, in this thread, with an in-memory stand-in for local.db that holds its settings and its ledger."""
         scratch = sqlite.in_memory()
-        local.migrate(scratch)
+        local.migrate(scratch, self.place.home)
         with suppress(sqlite3.Error, OSError, LongMemoError):
             self.local.db.execute("PRAGMA busy_timeout = 0")
             local.copy_essentials(self.local.db, scratch)
-        self._thread.local = local.Local(scratch)
+        self._thread.local = local.Local(scratch, self.place.home)
         self.has_scratch_local = True
 
     def close(self) -> None:
@@ -336,7 +346,7 @@ class Store:
             else:
                 db = sqlite.in_memory()
             try:
-                local.migrate(db)
+                local.migrate(db, self.place.home)
             except BaseException:
                 db.close()
                 raise
@@ -376,7 +386,7 @@ class Store:
         for suffix in sqlite.SIDE_FILES:
             if os.path.exists(self.path("local.db" + suffix)):
                 os.replace(self.path("local.db" + suffix), aside + suffix)
-        message = f"It was damaged and is kept as {aside}. The ledger and the prompt log start afresh."
+        message = f"It was damaged and is kept as {aside}. The logs of prompts and sessions start afresh."
         troubles.log(self.place.home, "local.db", message)
 
 

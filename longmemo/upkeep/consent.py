@@ -1,4 +1,4 @@
-"""Saying in plain words what approving the settings would send where, and what it would cost."""
+"""Saying in plain words what approving the settings would do, and what it would cost."""
 
 from typing import Any
 
@@ -12,11 +12,27 @@ from longmemo.store import daemon_link, embedding_cache, ledger, settings
 from longmemo.store.store import Store
 from longmemo.upkeep.vector_rows import Rows, texts_of
 
+_EFFECTS = {
+    "memorySearch.enabled": "Memories are put into your agents' context again.",
+    "memorySearch.sources": "Every recall, an agent's too, also searches your logged prompts.",
+    "memorySearch.hybrid.vector": "Memories and searches are embedded again, by the provider if one is set.",
+    "costBudget.alertThreshold": "You are told later that the budget is running low.",
+    "costBudget.prices": "These prices are counted. One below the vendor's lets the real bill pass the limits.",
+    "costBudget.strategies.embeddingCache": "A text that was embedded before is sent, and paid for, again.",
+    "costBudget.strategies.tieredStorage": "Archived and unimportant memories are sent to be embedded, too.",
+    "costBudget.strategies.smallModelExtraction": "The model is sent every turn, and not only those that hold a fact.",
+    "autoCapture": "What you say to an agent is stored without your asking.",
+    "minImportance": "Less important statements are captured, too.",
+    "autoShare": "Sync sends the team what was captured from you and your agents, unreviewed, earlier captures too.",
+    "injection.subagents": "Each subagent is given memories.",
+    "sync.autoFetch": "The git remote is contacted in the background whenever a session starts.",
+}
+
 
 def trust(store: Store, approve: dict[str, Any] | None) -> dict[str, Any]:
     """See `LongMemo.trust`."""
-    config = store.config
-    asked = settings.untrusted(config, store.local)
+    found = store.parsed_config
+    config, asked = found.asked, found.waiting
     if approve and approve != asked:
         raise LongMemoError("The settings have changed since they were shown. Run `longmemo trust` again.")
     effects: list[str] = []
@@ -30,15 +46,36 @@ def trust(store: Store, approve: dict[str, Any] | None) -> dict[str, Any]:
     if "memorySearch.sharedVectors" in asked:
         effects += [f"The team's vectors are read from {config.shared_vectors}, with your AWS_* credentials."]
         effects += ["Only `longmemo index --publish` writes there."]
-    if "costBudget.prices" in asked:
-        effects += ["Spending is counted at these prices. One below the vendor's lets the real bill pass the limits."]
-    if asked and (config.provider != "local" or config.extraction_provider != "off"):
+    effects += [effect for key, effect in _EFFECTS.items() if key in asked]
+    if "retention.promptDays" in asked:
+        effects += [_retention(found.config, config)]
+    if "redaction.patterns" in asked:
+        effects += _patterns(found.config.secret_patterns, config.secret_patterns)
+    if asked and config.pays:
         day, month = (ledger.dollars(ledger.nanos(usd)) for usd in (config.daily_limit_usd, config.monthly_limit_usd))
         effects += [f"Paid calls may spend up to {day} a day and {month} a month."]
-    approved = {} if approve == {} else settings.trust(config, store.local)
+    approved = {} if approve == {} else asked
     if approved:
+        settings.approve(store.place, found)
         daemon_link.ask_or_start(store.place, {"do": "upkeep", "download": True}, timeout=1)
     return {"asked": asked, "effects": effects, "embedding_usd": cost, "approved": approved}
+
+
+def _retention(now: Config, asked: Config) -> str:
+    if not asked.prompt_days:
+        return "Your prompt log is erased for good, and no prompt is logged."
+    erased = " Older ones are erased for good." if asked.prompt_days < now.prompt_days else ""
+    return f"Your prompts are logged, and kept for {asked.prompt_days:,} days.{erased}"
+
+
+def _patterns(now: tuple[str, ...], asked: tuple[str, ...]) -> list[str]:
+    return [
+        f"What matches {pattern!r} is stored, and may be shared, unredacted." for pattern in now if pattern not in asked
+    ] + [
+        f"Warning: {pattern!r} matches ordinary text, or is very slow. What it matches is lost from all that you store."
+        for pattern in asked
+        if pattern not in now
+    ]
 
 
 def _embedding(store: Store, config: Config) -> tuple[list[str], float | None]:

@@ -41,7 +41,7 @@ def status(store: Store, scope: str, *, every_scope: bool = False) -> dict[str, 
     selection = Selection(scope, store.place.branch())
     kinds = memories.count(store.db, selection)
     stamp = vectors.stamp(Layout(store.place).vectors)
-    model = settings.trusted(store.config, store.local).provider if is_remote(store) else model_of(store)
+    model = store.config.provider if is_remote(store) else model_of(store)
     why_off = embedding.why_off(store)
     notes, why_no_notes = _note_ids(store)
     daemon = daemon_link.ask(store.place, {"do": "status"}, timeout=1)
@@ -56,6 +56,7 @@ def status(store: Store, scope: str, *, every_scope: bool = False) -> dict[str, 
         **figures(store, scope, every_scope=every_scope),
         "conflicts": conflicts(store, scope),
         "waiting_writes": len(waiting.paths(store.place)),
+        "waiting_settings": store.parsed_config.waiting,
         "injected": _last_injected(store, scope),
         "paused": store.local.get("paused", False),
         "paused_sessions": sessions.count_paused(store.local.db, scope),
@@ -93,7 +94,7 @@ def check(store: Store) -> dict[str, Any]:
     if not is_sound(store.db) or not all(index.has_event(store.db, event_id) for event_id in known):
         problems.append("The index does not match the journal. Run `longmemo index --rebuild`.")
     if not is_sound(store.local.db):
-        problems.append(f"{store.path('local.db')} is damaged. Move it away; the ledger and prompt log start afresh.")
+        problems.append(f"{store.path('local.db')} is damaged. Move it away; the logs of sessions start afresh.")
 
     notes, why_no_notes = _note_ids(store, deep=True)
     bad_notes = store.local.get("bad notes", {})
@@ -115,7 +116,7 @@ def check(store: Store) -> dict[str, Any]:
         from longmemo.capture.extraction.reading import trouble
 
         warnings += [f"Extraction is behind. {why}" for why in [trouble(store)] if why]
-    warnings += untrusted_notices(store)
+    warnings += [settings.notice(parsed.waiting)] if parsed.waiting else []
     warnings += troubles.recent(store.place.home, times.ago(timedelta(days=_TROUBLE_DAYS)))
     if may_have_lost or any("Z journal: " in line for line in warnings):
         warnings.append(salvage.advice(store.place.home))
@@ -123,10 +124,8 @@ def check(store: Store) -> dict[str, Any]:
 
 
 def untrusted_notices(store: Store) -> list[str]:
-    asked = settings.untrusted(store.config, store.local)
-    named = ", ".join(f"{key} = {value!r}" for key, value in asked.items())
-    verb, them = ("is", "it") if len(asked) == 1 else ("are", "them")
-    return [f"{named} {verb} ignored until you approve {them} with `longmemo trust`."] * bool(asked)
+    """For a command to print, once for each change."""
+    return [news] if (news := store.settings_news("command")) else []
 
 
 def _last_injected(store: Store, scope: str) -> dict[str, Any] | None:

@@ -9,7 +9,6 @@ from longmemo.providers import mem0_local, mem0_sdk
 from longmemo.providers.chat import Chat, chat_service
 from longmemo.providers.mem0_platform import Platform
 from longmemo.providers.services import Price, Service, service
-from longmemo.store import settings
 from longmemo.store.store import Store
 
 _MEM0_INSTRUCTIONS = 7800  # tokens
@@ -28,13 +27,12 @@ class Reader(NamedTuple):
 
 
 def may_send(store: Store) -> bool:
-    trusted = settings.trusted(store.config, store.local)
-    return trusted.extraction_provider != "off" and store.writable and not store.local.get("paused")
+    return store.config.extraction_provider != "off" and store.writable and not store.local.get("paused")
 
 
 def reader_for(store: Store, *, insists: bool = False) -> Reader:
     """Raises, naming the fix, if an extra, a key, an address or a price is missing."""
-    config = settings.trusted(store.config, store.local)
+    config = store.config
     provider = config.extraction_provider
     if provider.startswith("mem0"):
         mem0_sdk.require_installed()

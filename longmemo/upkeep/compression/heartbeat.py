@@ -69,7 +69,7 @@ def heartbeat(store: Store, scope: str, source: Source | None, window: int | Non
 def _if_allowed(store: Store, take: Callable[[], dict[str, Any]]) -> dict[str, Any] | None:
     if store.local.get("paused"):
         log.warning("No snapshot was taken: recording is paused. `longmemo resume` ends the pause.")
-    elif not store.config.prompt_days:
+    elif not store.config.logs_prompts:
         log.warning("No snapshot was taken: retention.promptDays is 0, so no conversation is kept.")
     else:
         try:
