@@ -161,11 +161,11 @@ def test_a_restore_merges_and_brings_nothing_forgotten_back(repo, tmp_path, purg
 def test_a_restore_carries_a_purge_to_a_store_that_has_the_text(repo, other, tmp_path):
     doomed = repo.memory.remember("The staging host is called tangerine", "decision")
     moved(repo, other, tmp_path)
-    keep_backup(other.memory._store)
+    kept = Path(keep_backup(other.memory._store))
     repo.memory.forget(doomed.id, purge=True)
     moved(repo, other, tmp_path)
     assert other.files_holding("tangerine") == []
-    assert len(list((other.store / "backups").iterdir())) == 1
+    assert not any(b"tangerine" in path.read_bytes() for path in kept.parent.iterdir())
 
 
 def test_a_forgotten_import_is_not_imported_again_after_a_restore(repo, other, tmp_path):

@@ -2,8 +2,8 @@ import json
 from datetime import UTC, datetime, timedelta
 
 import pytest
-import time_machine
 from conversations import APIS, CLIENTS, assert_valid, lines, messages, records, run
+from days import lived_until
 
 from longmemo import LongMemoError, UsageError
 from longmemo.upkeep.compression import snapshots
@@ -78,7 +78,7 @@ def test_a_snapshot_stays_in_its_scope(repo):
 
 def test_snapshots_obey_the_pause_and_the_retention(repo):
     repo.memory.heartbeat(CHAT, 100)
-    with time_machine.travel(datetime.now(UTC) + timedelta(91)):
+    with lived_until(repo, datetime.now(UTC) + timedelta(91)):
         assert (repo.memory.snapshots(), snapshots.expire(repo.memory._store)) == ([], 1)
 
     repo.configure({"retention": {"promptDays": 0}})

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import time_machine
 from chat_service import ChatService
+from days import lived_until
 from stand_in import KEY
 
 from longmemo.agents.handling import handle
@@ -232,7 +233,7 @@ def test_deletion_is_only_proposed_and_keeping_settles_it_for_good(repo):
     repo.memory.keep(kept.id)
     repo.memory.recall("free tea")
     assert reasons(repo) == {}
-    with later(400):
+    with lived_until(repo, ago(-400)):
         done(repo)
         assert reasons(repo) == {used.text: ["unused"], "Too recent": ["unused"]}
     assert len(repo.texts()) == 4
@@ -324,7 +325,7 @@ def test_old_logs_are_compacted_and_ttls_expire_as_the_dry_run_said(repo):
     for type in ("milestone", "file_read", "file_write"):
         repo.memory.log_operation(type, f"src/{type}.py")
     repo.memory.set_record("contract", "Return JSON", ttl="2h")
-    with later(32):
+    with lived_until(repo, ago(-32)):
         foretold = done(repo, "compact", "expire", dry_run=True)
         assert done(repo, "compact", "expire") == foretold
         assert (foretold["log_summaries"], foretold["expired"], foretold.get("operations_expired")) == (1, 1, None)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 import time_machine
+from days import lived_until
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -172,7 +173,7 @@ def test_last_tuesday_is_told_before_and_after_compaction(repo):
         assert before["files"] == ["pay/refunds.py"]
         assert last(repo, what="继续上周二的工作") == before
         assert "No earlier work" in Agent(repo, "three").say("what did we do last Thursday")
-    with time_machine.travel(TUESDAY + timedelta(40)):
+    with lived_until(repo, TUESDAY + timedelta(40)):
         store = repo.memory._store
         planned = compact_logs(store, dry_run=True)
         assert compact_logs(store) == planned
@@ -199,7 +200,7 @@ def test_compaction_keeps_core_operations_and_where_the_work_stands(repo, steps)
         return core, *(found[key] for key in ("status", "next", "problems", "files", "decisions"))
 
     before = standing()
-    with time_machine.travel(TUESDAY + timedelta(40)):
+    with lived_until(repo, TUESDAY + timedelta(40)):
         compact_logs(store)
     assert standing() == before
 
@@ -209,9 +210,9 @@ def test_expiry_spares_sessions_with_a_core_operation(repo):
         refunds(repo, "idle").fire("after_tool", tool=Tool("Read", read=("a.py",)))
         refunds(repo, "kept").say("done")
     store = repo.memory._store
-    with time_machine.travel(TUESDAY + timedelta(8)):
+    with lived_until(repo, TUESDAY + timedelta(8)):
         assert expire_logs(store) == {"prompts": 0, "operations": 1, "sessions": 0}
-    with time_machine.travel(TUESDAY + timedelta(100)):
+    with lived_until(repo, TUESDAY + timedelta(100)):
         compact_logs(store)
         planned = expire_logs(store, dry_run=True)
         assert expire_logs(store) == planned

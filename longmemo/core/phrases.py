@@ -31,6 +31,12 @@ _PHRASES = {
         "这是另一个工作树（{}）的工作，不属于当前工作树",
     ),
     "main worktree": ("the work of the main worktree, not of this one", "这是主工作树的工作，不属于当前工作树"),
+    "withheld": (
+        "No memory is shown here, because {} would ship {} with the project. `longmemo init` adds the lines that leave "
+        "it out, or says what to change. Meanwhile, use `longmemo state` and `longmemo list`.",
+        "此处不显示记忆，因为按 {} 的设置，{} 会随项目发布。`longmemo init` 会加入排除它的规则，或说明需要改什么。"
+        "在此之前，请用 `longmemo state` 和 `longmemo list`。",
+    ),
     "see request": (
         "`longmemo session restore {}` shows what the user asked for.",
         "用户当时的请求见 `longmemo session restore {}`。",

@@ -25,7 +25,7 @@ def ago(db: sqlite3.Connection, span: timedelta) -> str:
 def reached(db: sqlite3.Connection) -> str:
     """The present, or after a leap the last time that a run on a later day has borne out."""
     now, saved = times.now(), Local(db).get(_KEY)
-    sure, seen = saved or (min(db.execute(_OLDEST).fetchone()[0] or now, now), now)
+    sure, seen = saved or (oldest := db.execute(_OLDEST).fetchone()[0] or now, max(oldest, now))
     if now < (sure if _is_leap(sure, seen) else seen):
         return now  # A clock that is behind erases nothing early.
     if now >= times.shifted(seen, _DAY):

@@ -65,7 +65,7 @@ def held(store: Store, model: str) -> set[bytes]:
 
 def keep(store: Store, model: str, kind: str, entries: dict[bytes, Entry]) -> None:
     """A query is often a prompt, so its vector lasts no longer than the prompt log."""
-    if kind == "query" and not store.config.prompt_days:
+    if kind == "query" and not store.config.logs_prompts:
         return
     rows = [(model, each, kind, date.today().isoformat(), *entry) for each, entry in entries.items()]
     with _opened(store) as db, sqlite.transaction(db):

@@ -57,6 +57,7 @@ class Session(BaseModel):
     agent: str | None
     scope: str
     project: str | None
+    other_worktree: str | None
     started: str
     last: str
     status: Literal["complete", "in_progress"]

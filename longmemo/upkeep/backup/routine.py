@@ -68,11 +68,15 @@ def scrub_backups(store: Store, victims: list[Event]) -> list[str]:
         # In another clone the same words have another id. Those that this store keeps were meant to stay.
         twins = unknown(store, [each for each in events if _wording(each) in wordings])
         gone = ids | {each.id for each in twins}
-        return [
+        kept = [
             each
             for each in events
             if each.id not in gone and not (each.type == "link" and not each.shared and each.body["target"] in gone)
         ]
+        # Without a tombstone, what a purged memory had replaced would be current again.
+        unmarked = gone - {each.body["target"] for each in kept if each.type == "purge"}
+        taken = [each for each in events if each.id in unmarked]
+        return kept + [store.event("purge", each.body["scope"], "personal", target=each.id) for each in taken]
 
     obstacles, traces = [], Traces.of(victims)
     for parent in (store.place.home, *data_folder.of_project(store.place)):
@@ -108,10 +112,10 @@ def _scrub_export(path: str, sieve: Sieve, traces: Traces) -> None:
         if traces.within(text):
             files.remove(path)
         return
-    if gone := {each.id for each in events} - {each.id for each in sieve(events)}:
-        document = json.loads(text)
-        for key in ("memories", "events"):
-            document[key] = [row for row in document.get(key, ()) if row["id"] not in gone]
+    if (kept := sieve(events)) != events:
+        document, ids = json.loads(text), {each.id for each in kept}
+        document["memories"] = [row for row in document.get("memories", ()) if row["id"] in ids]
+        document["events"] = [{"id": each.id, "line": each.line[:-1].decode()} for each in kept]
         files.replace(path, json.dumps(document, ensure_ascii=False).encode(), durable=True)
 
 

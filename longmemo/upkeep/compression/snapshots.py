@@ -72,12 +72,9 @@ def write_files(folder: str, texts: dict[str, str]) -> None:
         files.replace(path, f"{text}\n".encode())
 
 
-def expire(store: Store, *, dry_run: bool = False) -> int:
+def expire(store: Store) -> int:
     """They hold prompts, so they last no longer than the prompt log."""
-    db, old = store.local.db, ("FROM snapshots WHERE time < ?", (_oldest(store),))
-    if dry_run:
-        return int(db.execute(f"SELECT count(*) {old[0]}", old[1]).fetchone()[0])
-    return db.execute(f"DELETE {old[0]}", old[1]).rowcount
+    return store.local.db.execute("DELETE FROM snapshots WHERE time < ?", (_oldest(store),)).rowcount
 
 
 def scrub(store: Store, victims: list[Event]) -> int:

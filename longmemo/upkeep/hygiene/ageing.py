@@ -46,7 +46,7 @@ def age(sweep: Sweep, scope: str) -> None:
     past, changes = sweep.activity(row.id for row in rows), []
     demote_before, archive_before = sweep.ago(DEMOTE_DAYS), sweep.ago(ARCHIVE_DAYS)
     for row in rows:
-        last = past.last(row.id, row.at)
+        last = past.last(row.id, row.arrived)
         if last > demote_before:
             if row.tier in ("demoted", "archived") and last > past.shelved(row.id):
                 changes.append(_move(sweep, row.seq, "active", "revived"))
@@ -61,7 +61,7 @@ def age(sweep: Sweep, scope: str) -> None:
 def propose(sweep: Sweep, scope: str) -> None:
     rows = [row for row in sweep.rows(scope, f"m.importance < {_TRIFLING}") if ages(sweep, row)]
     past, before = sweep.activity(row.id for row in rows), sweep.ago(PROPOSE_DAYS)
-    unused = {row.id: row.seq for row in rows if past.last(row.id, row.at) <= before}
+    unused = {row.id: row.seq for row in rows if past.last(row.id, row.arrived) <= before}
     new = concerns.replace(sweep.db, sweep.local, scope, ("unused",), (Concern(id, "unused") for id in unused))
     sweep.report("proposed", (memory for _, memory in sweep.load([unused[concern.memory] for concern in new])))
 

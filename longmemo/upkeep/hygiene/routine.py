@@ -84,7 +84,7 @@ def _chores(steps: tuple[str, ...], scope: str | None, sweep: Sweep) -> None:
         counts.update(log_summaries=done["summaries"], operations_compacted=done["operations"])
     if "expire" in steps:
         counts.update({f"{name}_expired": count for name, count in expire_logs(logs, scope=scope).items()})
-        counts["snapshots_expired"] += snapshots.expire(store, dry_run=sweep.dry_run) if scope is None else 0
+        counts["snapshots_expired"] += snapshots.expire(logs) if scope is None else 0
     if "vectors" in steps:
         try:
             counts["vector_tables"] += _compact_vectors(store, sweep.dry_run)

@@ -35,6 +35,7 @@ class Row(NamedTuple):
     name: str | None
     status: str | None
     is_teammates: bool
+    arrived: str  # What is imported has had no chance of use before then.
 
 
 class Change(NamedTuple):
@@ -83,7 +84,8 @@ class Sweep:
         where, values = Selection(scope).where()
         query = f"""SELECT m.seq, m.id, m.kind, m.importance, m.at, m.tier, m.due, m.name,
                            json_extract(m.body, '$.status'),
-                           m.privacy = 'team' AND json_extract(m.body, '$.author') IS NOT ?
+                           m.privacy = 'team' AND json_extract(m.body, '$.author') IS NOT ?,
+                           iif(m.origin IS NULL, m.at, max(m.at, m.recorded))
                     FROM memories m WHERE {where} AND ({also})"""
         return list(map(Row._make, self.db.execute(query, [self._author, *values])))
 

@@ -1,0 +1,14 @@
+"""Time that passes for a store, as against a clock that leaps."""
+
+from datetime import timedelta
+
+import time_machine
+
+from longmemo.store import ages
+
+
+def lived_until(repo, moment):
+    """Travel to `moment`, with the store in use two days before."""
+    with time_machine.travel(moment - timedelta(2)):
+        ages.reached(repo.memory._store.local.db)
+    return time_machine.travel(moment)
