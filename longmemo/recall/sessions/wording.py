@@ -10,9 +10,14 @@ from longmemo.recall.sessions.restoring import Restored
 
 def heading(recap: Recap, language: str) -> str:
     when = f"{times.local(recap.last):%Y-%m-%d %H:%M}"
-    where = recap.other_worktree
-    whose = where and (phrase("main worktree", language) if where == "." else phrase("other worktree", language, where))
-    return " · ".join(filter(None, (when, phrase(recap.status, language), recap.project, recap.agent, whose)))
+    owner = whose(recap.other_worktree, language)
+    return " · ".join(filter(None, (when, phrase(recap.status, language), recap.project, recap.agent, owner)))
+
+
+def whose(other_worktree: str | None, language: str) -> str:
+    if other_worktree == ".":
+        return phrase("main worktree", language)
+    return phrase("other worktree", language, other_worktree) if other_worktree else ""
 
 
 def parts(recap: Recap) -> list[tuple[str, list[str]]]:
