@@ -25,7 +25,7 @@ def use(repo, provider, base, model="auto", *, trust=True, **more):
     repo.configure({"extraction": {"provider": provider, "apiBase": base, "model": model}} | more)
     store = repo.memory._store
     if trust:
-        settings.trust(store.config, store.local)
+        settings.approve(store.place, store.parsed_config)
 
 
 def say(repo, *prompts, session="one", scope=None):

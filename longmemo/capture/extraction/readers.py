@@ -27,7 +27,8 @@ class Reader(NamedTuple):
 
 
 def may_send(store: Store) -> bool:
-    return store.config.extraction_provider != "off" and store.writable and not store.local.get("paused")
+    is_on = store.config.extraction_provider != "off" and store.config.auto_capture
+    return is_on and store.writable and not store.local.get("paused")
 
 
 def reader_for(store: Store, *, insists: bool = False) -> Reader:

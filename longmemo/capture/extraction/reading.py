@@ -112,7 +112,7 @@ def _is_held_against_turns(error: Exception) -> bool:
 
 
 def _may_go_on(store: Store) -> bool:
-    return may_send(store) and store.config.auto_capture and not store.budget().month.reached
+    return may_send(store) and not store.budget().month.reached
 
 
 def _count_saving(store: Store, reader: Reader, unsent: set[Turn], calls: int) -> None:
