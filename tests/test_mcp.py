@@ -203,7 +203,8 @@ def test_nothing_reaches_across_the_scope(repo, mine, theirs):
         key = "supersedes" if name == "store" else "id"
         assert "No memory has the id" in model.call(name, fails=True, **arguments, **{key: other.id})
     answers = [
-        model.call("recall", query="peanuts", scope=theirs),
+        model.call("recall", query="peanuts", scope=theirs, fails=True),
+        model.call("recall", query="peanuts"),
         model.call("recall", query="*"),
         model.call("get", date="today"),
         model.call("state"),

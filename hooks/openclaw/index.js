@@ -44,6 +44,12 @@ function replyIn(messages) {
     .findLast((text) => text.trim());
 }
 
+/** Whether the main session is for direct chats alone, as it is unless a setting routes groups into it. */
+function keepsGroupsApart(config) {
+  const sessions = [config?.session, ...(config?.bindings ?? []).map((binding) => binding?.session)];
+  return Boolean(config) && !sessions.some((session) => session?.groupScope === "main" || session?.scope === "global");
+}
+
 export default {
   id: "longmemo",
   name: "LongMemo",
@@ -61,6 +67,9 @@ export default {
             channel: context.channel ?? context.messageProvider ?? "",
             sender_id: String(sender),
             session_id: context.sessionId ?? context.sessionKey ?? "",
+            session_key: context.sessionKey ?? "",
+            chat_id: String(context.chatId ?? context.channelContext?.chat?.id ?? ""),
+            groups_apart: keepsGroupsApart(api.config),
           };
           const send = (fields) =>
             runHook(command, { hook_event_name: name, cwd: project ?? context.workspaceDir, ...who, ...fields });

@@ -1,5 +1,6 @@
 """What each moment does: save first, then say what is relevant. A step that fails never stops the next."""
 
+import re
 import sqlite3
 from collections.abc import Callable
 from typing import TypeVar
@@ -7,13 +8,14 @@ from typing import TypeVar
 from longmemo.agents.moment import Moment
 from longmemo.agents.recording import Recorder
 from longmemo.agents.telling import Teller
+from longmemo.capture import silence
 from longmemo.capture.commit import NotSavedError, catch_up
 from longmemo.capture.drafts import safe_text
-from longmemo.capture.hearing import open_session, restore_silence
+from longmemo.capture.hearing import open_session
 from longmemo.core.errors import NewerStoreError, ReadOnlyError
 from longmemo.core.memory import REPO_SCOPE, checked_scope
 from longmemo.recall.block import Line
-from longmemo.store import daemon_link, troubles
+from longmemo.store import daemon_link, memories, troubles
 from longmemo.store.place import Place
 from longmemo.store.sessions import Session
 from longmemo.store.store import Store
@@ -59,8 +61,8 @@ def _handle(store: Store, agent: str, moment: Moment, host_scope: str | None) ->
     if opened is None:
         store.use_scratch_local()
     session = opened or join()
-    step(lambda: restore_silence(store, session))
-    edited = step(lambda: take_in_edits(store, quick=moment.name != "session_start" and not moment.tool.edited))
+    step(lambda: silence.restore(store, session))
+    edited = step(lambda: _take_in_edits(store, session, moment))
     recorder, teller = Recorder(store, session, moment), Teller(store, session, moment)
 
     failures.clear()
@@ -69,7 +71,7 @@ def _handle(store: Store, agent: str, moment: Moment, host_scope: str | None) ->
     if moment.name == "prompt" and not recorder.outcome.saved and any(isinstance(e, sqlite3.Error) for e in failures):
         store.use_scratch_local()  # Its bookkeeping failed, which must not cost what the user said.
         session = join()
-        step(lambda: restore_silence(store, session))
+        step(lambda: silence.restore(store, session))
         recorder, teller = Recorder(store, session, moment), Teller(store, session, moment)
         step(recorder.steps()[0])
     if scope == REPO_SCOPE and moment.name in ("prompt", "session_start", "subagent_start"):
@@ -79,6 +81,8 @@ def _handle(store: Store, agent: str, moment: Moment, host_scope: str | None) ->
         lines = step(lambda: teller.asked_for(recorder.outcome, lines)) or lines
     if lines and (news := step(lambda: _not_yet_loaded(store, agent, lines, moment))) is not None:
         lines = news
+    if moment.in_group:
+        lines = step(lambda: [line for line in lines if not _is_private(store, line)]) or []
     notice = step(lambda: teller.notice(recorder.outcome)) or ""
     if not moment.scope:
         notice = next((str(error) for error in failures if isinstance(error, NotSavedError)), notice)
@@ -86,7 +90,34 @@ def _handle(store: Store, agent: str, moment: Moment, host_scope: str | None) ->
     if edited or recorder.outcome.needs_upkeep or moment.name == "session_start":
         request = {"do": "upkeep", "fetch": moment.name == "session_start"}
         step(lambda: daemon_link.ask_or_start(place, request, timeout=0.1))
+    changed = edited or recorder.outcome.needs_upkeep or moment.name in ("session_start", "reply_end", "session_end")
+    if changed and not daemon_link.allowed():
+        from longmemo.store.journal_copy import keep_up
+
+        step(lambda: keep_up(store))
     return context, notice
+
+
+def _take_in_edits(store: Store, session: Session, moment: Moment) -> bool:
+    """The files that the agent's tool names hold its words. All others hold the user's."""
+    named = " ".join(text for text in (*moment.tool.edited, moment.tool.command or "") if ".md" in text)
+    quick = moment.name != "session_start" and not moment.tool.edited
+    if not (named or moment.name == "before_store"):
+        return take_in_edits(store, quick=quick)
+    from longmemo.capture import callers
+
+    named = " ".join(re.findall(r"[^\s/\\]{1,200}\.md", named))  # The rest of a command is not to be kept.
+    if moment.name == "after_tool":
+        callers.announce(store, session, named)
+    try:
+        return take_in_edits(store, quick=quick)
+    finally:  # Another process may come upon the edit before the next hook does.
+        callers.withdraw(store) if moment.name == "after_tool" else callers.announce(store, session, named)
+
+
+def _is_private(store: Store, line: Line) -> bool:
+    memory = memories.get(store.db, line.memory) if line.memory else None
+    return memory is not None and memory.privacy == "private"
 
 
 def _not_yet_loaded(store: Store, agent: str, lines: list[Line], moment: Moment) -> list[Line]:

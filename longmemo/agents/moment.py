@@ -6,6 +6,7 @@ Name = Literal[
     "session_start",
     "prompt",
     "before_edit",
+    "before_store",  # One of our own tools that write is about to be called.
     "after_tool",
     "delegate",  # A subagent is about to be given a task; the next subagent_start is that one's.
     "subagent_start",
@@ -37,6 +38,7 @@ class Moment(NamedTuple):
     subagent: str | None = None
     tool: Tool = Tool()
     scope: str | None = None  # Set in a chat, where each sender has a memory of their own.
+    in_group: bool = False  # Others than the sender may read the reply.
     can_inject: bool = True
     makes_up: tuple[Name, ...] = ()  # The moments at which this agent cannot inject, made up for after a tool.
 

@@ -57,7 +57,7 @@ def _parse(arguments: list[str]) -> Call | None:
             texts += rest
         elif argument == "--json":
             as_json = True
-        elif name in ("--scope", "--session"):
+        elif name in ("--scope", "--session") and name not in options:
             options[name] = value if equals else next(rest, "")
         elif argument.startswith("--") and not any(map(str.isspace, argument)):
             return None

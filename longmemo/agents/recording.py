@@ -3,10 +3,13 @@
 import re
 import time
 from collections.abc import Callable
+from functools import partial
 
 from longmemo.agents.moment import Moment
+from longmemo.capture import silence
 from longmemo.capture.drafts import safe_excerpt
-from longmemo.capture.hearing import Outcome, hear, is_recording, keepable
+from longmemo.capture.hearing import Outcome, hear, keepable
+from longmemo.core.actor import Actor, acting
 from longmemo.core.describe import one_line
 from longmemo.core.events import digest
 from longmemo.store import sessions
@@ -16,6 +19,7 @@ from longmemo.store.store import Store
 _REPLY_KEPT = 6000
 _OUTPUT_READ = 20_000
 _SAME_FIRING_SECONDS = 5
+_PHASES = {"reply_end": silence.IDLE, "session_end": silence.ENDED}
 
 
 class Recorder:
@@ -38,13 +42,22 @@ class Recorder:
             "before_compaction": [self._session.forget_what_was_told, self._write_state, self._write_logs],
             "session_end": [self._write_state, self._write_logs, self._leave_no_log],
         }
-        return by_moment.get(self._moment.name, [])
+        steps = by_moment.get(self._moment.name, [])
+        if self._moment.name in ("after_tool", "subagent_stop", "reply_end"):
+            steps = [partial(self._within_turn, step) for step in steps]
+        if phase := _PHASES.get(self._moment.name):
+            steps.append(partial(silence.enter, self._store, self._session, phase))
+        return steps
+
+    def _within_turn(self, step: Callable[[], None]) -> None:
+        with acting(Actor(turn=self._session.turn())):
+            step()
 
     def _safe(self, text: str, most: int) -> str:
         return safe_excerpt(text, self._store.config.secret_patterns, most)
 
     def _is_recording(self) -> bool:
-        return is_recording(self._store, self._session)
+        return silence.is_recording(self._store, self._session)
 
     def _is_first_firing(self) -> bool:
         if self._first is None:
@@ -64,7 +77,7 @@ class Recorder:
             from longmemo.upkeep.summaries import keep_as_episode, note_summary
 
             if (noted := note_summary(store, session)) and noted.summary:
-                keep_as_episode(store, session, noted.summary)
+                self._within_turn(partial(keep_as_episode, store, session, noted.summary))
                 outcome.summarized = True
         if outcome.milestone:
             from longmemo.upkeep.hygiene import due
@@ -143,7 +156,7 @@ class Recorder:
         self.outcome.needs_upkeep = kept is not None
 
     def _leave_no_log(self) -> None:
-        if not self._store.config.prompt_days:
+        if not self._store.config.logs_prompts:
             self._session.erase_since("")
 
     def _expire(self) -> None:

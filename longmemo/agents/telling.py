@@ -5,7 +5,8 @@ from datetime import timedelta
 from functools import cache
 
 from longmemo.agents.moment import Moment
-from longmemo.capture.hearing import Outcome, is_recording
+from longmemo.capture.hearing import Outcome
+from longmemo.capture.silence import is_recording
 from longmemo.core import times
 from longmemo.core.estimate import estimate
 from longmemo.core.memory import SHORT_ID
@@ -78,6 +79,11 @@ class Teller:
             and "Something keeps failing: run `longmemo check`.",
         }
         due = [text for key, text in notices.items() if isinstance(text, str) and store.local.first_time(key)]
+        due += filter(None, [store.settings_news("hook")])
+        if outcome.redacted:
+            from longmemo.core import redactions
+
+            due.append(f"In what was just remembered, {redactions.notice(outcome.redacted)}")
         return " ".join(
             due + ['Recording is paused in this session, until you say "resume recording".'] * outcome.paused
         )

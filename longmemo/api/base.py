@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import functools
+import logging
 import os
 import sqlite3
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
-from longmemo.core.arguments import When, stamp_of
+from longmemo.core import redactions
+from longmemo.core.arguments import Several, When, stamp_of
 from longmemo.core.errors import LongMemoError
 from longmemo.core.memory import GLOBAL_SCOPE, checked_scope, kinds_of
 from longmemo.store.memories import Selection
@@ -33,7 +35,12 @@ def verb(method: Callable[Concatenate[V, P], R]) -> Callable[Concatenate[V, P], 
     def guarded(self: V, /, *args: P.args, **kwargs: P.kwargs) -> R:
         def run() -> R:
             rounds.before_verb(self._store, self._noticed)
-            return method(self, *args, **kwargs)
+            with redactions.watched() as redacted:
+                try:
+                    return method(self, *args, **kwargs)
+                finally:  # A write that is held has lost its secrets too.
+                    if notice := redacted():
+                        logging.getLogger("longmemo").warning("%s", notice)
 
         try:
             return self._store.recovering(run)
@@ -65,8 +72,8 @@ class Verbs:
     def _selection(
         self,
         scope: str | None,
-        kind: str | None,
-        type: str | None,
+        kind: Several | None,
+        type: Several | None,
         as_of: When | None,
         since: When | None,
         until: When | None,

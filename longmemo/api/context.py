@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from longmemo.api.base import PathLike, Verbs, verb
 from longmemo.capture import records as named
 from longmemo.capture import tasks
+from longmemo.capture.callers import writing
 from longmemo.core.arguments import Several, several
 from longmemo.core.decoding import clean
 from longmemo.core.memory import Memory
@@ -38,7 +39,10 @@ class ContextVerbs(Verbs):
         """This worktree's task, to-dos and blockers, after any changes given."""
         store, scope = self._home_of(scope), self._scope(scope)
         if (task, todo, done, blocker) != (None,) * 4:
-            saved = tasks.update_state(store, scope, task=task, todo=todo, blocker=blocker, done=done, session=session)
+            with writing(self._store, scope):
+                saved = tasks.update_state(
+                    store, scope, task=task, todo=todo, blocker=blocker, done=done, session=session
+                )
             rounds.after_write(store, spooled=saved.spooled)
         return state_of(store, scope).to_json(session)
 
@@ -116,7 +120,8 @@ class ContextVerbs(Verbs):
     ) -> Memory:
         """Keep a contract, blueprint or note by name, superseding the last. `ttl` is like "2h", or in seconds."""
         store = self._home_of(scope)
-        saved = named.set_record(store, self._scope(scope), name, text, type, ttl)
+        with writing(self._store, scope):
+            saved = named.set_record(store, self._scope(scope), name, text, type, ttl)
         rounds.after_write(store, spooled=saved.spooled)
         return saved.memory
 

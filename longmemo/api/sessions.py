@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import builtins
+from contextlib import nullcontext
 from typing import Any
 
 from longmemo.api.base import Verbs, verb
+from longmemo.capture.callers import OffTheRecordError, writing
+from longmemo.core.actor import as_model
 from longmemo.core.arguments import Several, When, several, stamp_of
 from longmemo.core.decoding import clean
 from longmemo.core.memory import Memory
@@ -30,7 +33,8 @@ class SessionVerbs(Verbs):
         from longmemo.upkeep.hygiene import due
 
         store = self._home_of(scope)
-        started = summaries.start(store, self._scope(scope), task, project, session, new)
+        with writing(self._store, scope):
+            started = summaries.start(store, self._scope(scope), task, project, session, new)
         due.at_session_start(store, may_wait=True)
         return started
 
@@ -44,7 +48,11 @@ class SessionVerbs(Verbs):
 
         store, scope = self._home_of(scope), self._scope(scope)
         end = store.journal.end()
-        logged, reached_milestone = logbook.log(store, scope, session, type, text, next)
+        try:
+            with writing(self._store, scope):
+                logged, reached_milestone = logbook.log(store, scope, session, type, text, next)
+        except OffTheRecordError:
+            logged, reached_milestone = logbook.log_unheard(store, scope, session, type, text), False
         if reached_milestone:
             due.after_milestone(store, scope)
         if store.journal.end() != end:
@@ -59,7 +67,8 @@ class SessionVerbs(Verbs):
         from longmemo.upkeep import summaries
 
         store = self._home_of(scope)
-        found = summaries.summarize(store, self._scope(scope), session, text, next)
+        with writing(self._store, scope):
+            found = summaries.summarize(store, self._scope(scope), session, text, next)
         rounds.after_write(store)
         return found.to_json()
 
@@ -139,7 +148,8 @@ class SessionVerbs(Verbs):
         from longmemo.capture.profile import set_field
 
         store = self._home_of(scope)
-        saved = set_field(store, self._scope(scope), field, value, several(supersedes), by_model=proposed)
+        with as_model() if proposed else nullcontext(), writing(self._store, scope):
+            saved = set_field(store, self._scope(scope), field, value, several(supersedes))
         rounds.after_write(store, spooled=saved.spooled)
         return saved.memory
 

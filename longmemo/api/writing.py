@@ -5,13 +5,15 @@ from __future__ import annotations
 import builtins
 
 from longmemo.api.base import Verbs, verb
-from longmemo.capture import review
+from longmemo.capture import review, silence
+from longmemo.capture.callers import writing
 from longmemo.capture.commit import commit
+from longmemo.capture.proposals import require_own
 from longmemo.capture.remember import remember, shelve
+from longmemo.core.actor import actor, as_model
 from longmemo.core.arguments import Several, When, several, stamp_of
 from longmemo.core.errors import UsageError
-from longmemo.core.memory import Draft, Memory
-from longmemo.store import sessions
+from longmemo.core.memory import Draft, Memory, one_of
 from longmemo.store.lookup import locate
 from longmemo.upkeep import rounds
 
@@ -37,11 +39,12 @@ class WritingVerbs(Verbs):
         store = self._home_of(scope)
         paths = tuple(store.place.relative(path) for path in several(files))
         draft = Draft(text, kind, importance, why, several(tags), paths, scope, privacy, stamp_of(at), session=session)
-        saved = remember(store, draft, supersedes=several(supersedes))
+        with writing(self._store, scope):
+            draft = draft._replace(source="agent" if actor().is_model else None)
+            saved = remember(store, draft, supersedes=several(supersedes))
         rounds.after_write(store, spooled=saved.spooled)
         return saved.memory
 
-    @verb
     def propose(
         self,
         text: str,
@@ -50,32 +53,27 @@ class WritingVerbs(Verbs):
         why: str | None = None,
         files: Several = (),
         supersedes: Several | None = None,
+        privacy: str | None = None,
         scope: str | None = None,
     ) -> Memory:
         """`remember`, for a model: it is shared only once kept, ends no teammate's memory, and obeys `pause`."""
-        from longmemo.capture.proposals import propose
+        if privacy is not None:
+            one_of("privacy", privacy, ("personal", "private"))
+        with as_model():
+            return self.remember(text, kind, why=why, files=files, supersedes=supersedes, privacy=privacy, scope=scope)
 
-        store = self._home_of(scope)
-        paths = tuple(store.place.relative(path) for path in several(files))
-        draft = Draft(text, kind, why=why, files=paths, scope=scope, source="agent")
-        saved = propose(store, draft, several(supersedes))
-        rounds.after_write(store, spooled=saved.spooled)
-        return saved.memory
-
-    @verb
     def retract(self, id: str, *, scope: str | None = None) -> Memory:
         """`forget`, for a model: it refuses what a teammate shared."""
-        from longmemo.capture.proposals import require_own
-
-        store, memory = locate(self._store, id, scope)
-        require_own(store, memory)
-        return self.forget(memory.id, scope=scope)[0]
+        with as_model():
+            return self.forget(id, scope=scope)[0]
 
     @verb
     def forget(self, id: Several, purge: bool = False, *, scope: str | None = None) -> builtins.list[Memory]:
         """Take memories out of every result and view; with `purge`, off the disk too. Returns them as they were."""
         from longmemo.upkeep.forgetting import forget
 
+        for each in several(id) if actor().is_model else ():
+            require_own(*locate(self._store, each, scope))
         return forget(self._store, several(id), scope, purge=purge)
 
     @verb
@@ -83,7 +81,9 @@ class WritingVerbs(Verbs):
         """Record that one memory depends on, is related to or supersedes another."""
         from longmemo.capture.links import link_memories
 
-        rounds.after_write(link_memories(self._store, source, target, relation, scope))
+        with writing(self._store, scope):
+            home = link_memories(self._store, source, target, relation, scope)
+        rounds.after_write(home)
 
     @verb
     def review(self, *, scope: str | None = None, hidden: bool = False) -> builtins.list[tuple[Memory, dict[str, str]]]:
@@ -131,4 +131,4 @@ class WritingVerbs(Verbs):
     def resume(self) -> None:
         """Record again, also in sessions that were paused in plain words."""
         self._store.local.put("paused", False)
-        sessions.resume_all(self._store.local.db)
+        silence.resume_all(self._store)

@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from longmemo.capture import silence
 from longmemo.capture.conclusions import keep_conclusion
 from longmemo.capture.drafts import safe_excerpt, safe_text
-from longmemo.capture.hearing import Outcome, hear, is_recording, open_session, restore_silence
+from longmemo.capture.hearing import Outcome, hear, open_session
 from longmemo.core.errors import ReadOnlyError, UsageError
 from longmemo.core.memory import GLOBAL_SCOPE, REPO_SCOPE, checked_scope
 from longmemo.store import daemon_link
@@ -21,21 +22,25 @@ def queue(store: Store, scope: str | None, message: str, reply: str, chat: str |
     if not message.strip():
         raise UsageError("The user's message is empty. Give it first, and then the reply.")
     session = open_session(store, f"{safe_text((chat or '')[:100], ()) or 'chat'}/{scope}", scope, "chat", turn=True)
-    restore_silence(store, session)
+    silence.restore(store, session)
     outcome, held = Outcome(), None
     try:
         hear(store, session, message, outcome, lambda: True)
     except ReadOnlyError as error:
         held = error
-    recorded = bool(outcome.words) and is_recording(store, session)
+    recorded = bool(outcome.words) and silence.is_recording(store, session)
     if recorded:
         answer = safe_excerpt(reply, store.config.secret_patterns, _KEPT)
-        if answer and store.config.prompt_days:
+        if answer and store.config.logs_prompts:
             session.log("reply", answer)
         if episode := keep_conclusion(store, session, answer, outcome.words[:_KEPT], by_subagent=False):
             outcome.saved.add(episode)
     if outcome.needs_upkeep:
         daemon_link.ask_or_start(store.place, {"do": "upkeep"}, timeout=0.1)
+    if outcome.saved and not daemon_link.allowed():
+        from longmemo.store.journal_copy import keep_up
+
+        keep_up(store)
     if held:
         raise held
     return {

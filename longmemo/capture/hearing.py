@@ -5,12 +5,15 @@ from collections.abc import Callable
 from datetime import date
 from typing import TYPE_CHECKING
 
+from longmemo.capture import silence
 from longmemo.capture.drafts import Whereabouts, safe_excerpt, whereabouts
+from longmemo.capture.silence import is_recording as is_recording
+from longmemo.core.actor import acting, actor
 from longmemo.core.describe import one_line
-from longmemo.core.events import digest
 from longmemo.core.memory import Draft, Memory
 from longmemo.core.phrases import names_a_task
-from longmemo.store import files, sqlite
+from longmemo.core.redact import REDACTED
+from longmemo.store import sqlite
 from longmemo.store.sessions import Session
 from longmemo.store.store import Store
 
@@ -32,6 +35,7 @@ class Outcome:
     def __init__(self) -> None:
         self.words = ""  # The user's own words, or the error that a command printed; redacted.
         self.saved: set[str] = set()
+        self.redacted = 0  # Secrets that the stored memories lost.
         self.asks: dict[str, str] = {}  # What language.requests found.
         self.milestone: str | None = None
         self.summarized = False
@@ -69,8 +73,10 @@ def hear(
     typed = own_words(said)
     text = outcome.words = safe_excerpt(typed, store.config.secret_patterns, _PROMPT_KEPT)
     if not text:
-        if _has_private_part(said):
-            _keep_silence(store, session, session.silence()[0], muted=True)
+        paused, muted = session.silence()
+        silence.keep(store, session, paused, muted or _has_private_part(said))
+        if is_new():  # It is a turn all the same, so that taking it back takes nothing older.
+            session.log("turn", "", ASIDE if _has_private_part(said) else BRIEF)
         return
     replies = session.operations(1, "reply")
     reading = read_prompt(text, replies[0].text if replies else None, date.today(), typed)
@@ -79,7 +85,7 @@ def hear(
     paused = outcome.paused or (session.silence()[0] and reading.control != "resume")
     recording = outcome.recorded = not (paused or reading.control == "skip" or store.local.get("paused"))
     # The reply would repeat what was marked private, without the mark.
-    _keep_silence(store, session, paused, muted=reading.control == "skip" or _has_private_part(said))
+    silence.keep(store, session, paused, muted=reading.control == "skip" or _has_private_part(said))
     if may_be_about_the_session(text):
         from longmemo.capture.language.requests import requests_in
 
@@ -93,8 +99,8 @@ def hear(
             take_back_last_turn(store, session)
             outcome.needs_upkeep = True
     session.log("turn", "", _mark(text, outcome))
-    # "Remember ..." always stores, even during a pause.
-    statements = [statement for statement in reading.statements if recording or statement.explicit]
+    # "Remember ..." from the user's own hand always stores, even during a pause.
+    statements = [each for each in reading.statements if recording or (each.explicit and not actor().is_model)]
     if not (recording or statements):
         return
     where = whereabouts(store)
@@ -102,10 +108,13 @@ def hear(
     stored: list[Memory] = []
     try:
         if statements:
-            stored = _store(store, session, statements, where)
+            who = actor()  # A model that logs in a session of its own is still in the turn of the one with hooks.
+            with acting(who._replace(turn=session.turn()) if who.session in (None, session.id) else who):
+                stored = _store(store, session, statements, where)
             outcome.saved = {memory.id for memory in stored}
+            outcome.redacted = 0 if REDACTED in typed else sum(memory.text.count(REDACTED) for memory in stored)
     finally:
-        if recording and store.config.prompt_days:
+        if recording and store.config.logs_prompts:
             session.log_prompt(text, where._asdict() if store.config.auto_capture else None)
         if recording:
             _log_core(store, session, [m for m in stored if log_statements or m.kind == "decision"], outcome)
@@ -119,17 +128,6 @@ def keepable(store: Store, said: str, most: int) -> str:
     text = safe_excerpt(typed, store.config.secret_patterns, most)
     silenced = _has_private_part(said) or read_prompt(text, None, date.today(), typed).control in ("skip", "pause")
     return "" if silenced else text
-
-
-def is_recording(store: Store, session: Session) -> bool:
-    return not (any(session.silence()) or store.local.get("paused"))
-
-
-def restore_silence(store: Store, session: Session) -> None:
-    if saved := files.read_text(_silence_file(store, session)):
-        session.set_silence(saved.startswith("1"), saved.endswith("1"))
-        if not store.has_scratch_local:
-            files.remove(_silence_file(store, session))
 
 
 def _store(store: Store, session: Session, statements: "list[Statement]", where: Whereabouts) -> list[Memory]:
@@ -157,19 +155,6 @@ def _log_core(store: Store, session: Session, stored: list[Memory], outcome: Out
         from longmemo.capture.logbook import log_done
 
         outcome.milestone = log_done(store, session, outcome)
-
-
-def _keep_silence(store: Store, session: Session, paused: bool, muted: bool) -> None:
-    """A pause is kept in a file for as long as local.db cannot take it."""
-    if session.silence() == (paused, muted):
-        return
-    session.set_silence(paused, muted)
-    if store.has_scratch_local and store.writable:
-        files.replace(_silence_file(store, session), b"%d%d" % (paused, muted), durable=True)
-
-
-def _silence_file(store: Store, session: Session) -> str:
-    return store.path(f"silence-{digest(session.id)}")
 
 
 def _has_private_part(text: str) -> bool:

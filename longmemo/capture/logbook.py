@@ -4,15 +4,17 @@ import os
 from datetime import date
 from typing import Any
 
+from longmemo.capture import silence
 from longmemo.capture.conclusions import conclusion_of, split_next
 from longmemo.capture.drafts import safe_excerpt, safe_text
-from longmemo.capture.hearing import MORE, SAID, Outcome, hear, is_recording
+from longmemo.capture.hearing import MORE, SAID, Outcome, hear
+from longmemo.core.actor import acting, actor
 from longmemo.core.describe import one_line
 from longmemo.core.errors import UsageError
 from longmemo.core.memory import Draft, one_of
 from longmemo.store import session_log
 from longmemo.store.session_log import TIER_OF, Entry
-from longmemo.store.sessions import SUMMARY_TURNS, Session
+from longmemo.store.sessions import SIDE_LOG, SUMMARY_TURNS, Session
 from longmemo.store.state import read_state
 from longmemo.store.store import Store
 
@@ -38,13 +40,13 @@ def begin(store: Store, scope: str, id: str | None = None, project: str | None =
     Session(db, id, scope).heard_from(None, store.place.worktree)
     query = "UPDATE sessions SET project = coalesce(?, project), worktree = ? WHERE id = ?"
     db.execute(query, (project, store.place.worktree, id))
-    return session_log.require(db, scope, id)
+    return _noted(store, session_log.require(db, scope, id))
 
 
 def in_hand(store: Store, scope: str, id: str | None) -> Entry | None:
     """The session that is named, or else the one last heard from in this worktree."""
     if id := label(store, id, "session"):
-        return session_log.require(store.local.db, scope, id)
+        return _noted(store, session_log.require(store.local.db, scope, id))
     return next(iter(session_log.entries(store.local.db, scope, worktree=store.place.worktree, limit=1)), None)
 
 
@@ -52,15 +54,16 @@ def log(
     store: Store, scope: str, id: str | None, type: str, text: str, next: str | None
 ) -> tuple[dict[str, Any], bool]:
     """Returns what to tell the caller, and whether a milestone was reached."""
-    type = one_of("operation type", type.strip().lower().replace("-", "_"), tuple(TIER_OF))
+    type = _operation_type(type)
     if not text.strip():
         raise UsageError("There is nothing to log: the text is empty. Say what happened.")
     session = Session(store.local.db, (in_hand(store, scope, id) or begin(store, scope)).id, scope)
     session.heard_from(None, store.place.worktree, turn=True)
+    silence.restore(store, session)
     kept, outcome = safe_excerpt(text, store.config.secret_patterns, _KEPT), Outcome()
     if type == "user_instruction":  # It is heard as a hook hears a prompt.
         hear(store, session, text, outcome, lambda: True, log_statements=False)
-    logged = bool(kept) and is_recording(store, session)
+    logged = bool(kept) and silence.is_recording(store, session)
     if logged and type == "decision":
         _log_decision(store, session, kept)
     elif logged and type in ("file_write", "file_read"):
@@ -79,6 +82,17 @@ def log(
         "turns": session.turns,
         "summary_due": due or "summarize" in outcome.asks,
     }, at_a_milestone
+
+
+def log_unheard(store: Store, scope: str, id: str | None, type: str, text: str) -> dict[str, Any]:
+    """Off the record nothing is logged. But a session with no hooks has no other way to hear that its pause is over."""
+    entry, type = in_hand(store, scope, id), _operation_type(type)
+    is_own_silence = entry and any(each.session == entry.id for each in silence.silent(store))
+    if entry and is_own_silence and entry.agent == "manual" and type == "user_instruction":
+        with acting(actor()._replace(proposes=True)):
+            return log(store, scope, entry.id, type, text, None)[0]
+    unlogged = {"type": type, "tier": TIER_OF[type], "logged": False, "turns": 0, "summary_due": False}
+    return {"session": entry.id if entry else None} | unlogged
 
 
 def log_next(store: Store, session: Session, step: str | None) -> None:
@@ -102,6 +116,16 @@ def log_done(store: Store, session: Session, outcome: Outcome) -> str:
     )
     log_next(store, session, "; ".join(split_next(outcome.words)[1]))
     return milestone
+
+
+def _operation_type(given: str) -> str:
+    return one_of("operation type", given.strip().lower().replace("-", "_"), tuple(TIER_OF))
+
+
+def _noted(store: Store, entry: Entry) -> Entry:
+    if (caller := actor().session) and caller != entry.id and entry.agent == "manual":
+        store.local.put(f"{SIDE_LOG} {caller}", entry.id)
+    return entry
 
 
 def _log_decision(store: Store, session: Session, text: str) -> None:

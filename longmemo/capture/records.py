@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from longmemo.capture.commit import commit
 from longmemo.capture.drafts import memory_fields, safe_text, whereabouts
-from longmemo.capture.remember import Saved, readable, remember_event, supersede
+from longmemo.capture.remember import Saved, readable, remember_event, strictest, supersede
 from longmemo.core import times
 from longmemo.core.errors import UsageError
 from longmemo.core.events import Event
@@ -45,7 +45,8 @@ def set_record(store: Store, scope: str, name: str, text: str, type: str | None,
         if [(old.text, old.tags, old.expires) for old in earlier] == [(fields["text"], tags, expires)]:
             result[:] = earlier
             return []
-        event = remember_event(store, fields | {"tags": tags})
+        privacy = strictest(fields["privacy"], *(old.privacy for old in earlier))
+        event = remember_event(store, fields | {"tags": tags, "privacy": privacy})
         result[:] = [index.memory_of(event.id, event.body)]
         return [event, *(supersede(store, old, result[0]) for old in earlier)]
 

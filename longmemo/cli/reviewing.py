@@ -16,6 +16,7 @@ from longmemo.cli.output import (
     remark,
     say,
 )
+from longmemo.core.actor import actor
 from longmemo.core.errors import UsageError
 from longmemo.core.memory import KINDS, TYPES
 
@@ -48,10 +49,13 @@ def review(
     for verb, item in done:
         print_memory(item, False, verb)
     shown = [] if done else [(item, [memory_cells(item), remark("; ".join(why.values()))]) for item, why in waiting]
-    if is_interactive():
+    if is_interactive() and not actor().is_model:
         for item, rows in shown:
             print_table(rows)
-            if memory.show(item.id).until is None:
+            if (
+                any(each.id == item.id and "withdrawn" in why for each, why in waiting)
+                or memory.show(item.id).until is None
+            ):
                 _ask(memory, item)
     else:
         print_table([row for _, rows in shown for row in rows])

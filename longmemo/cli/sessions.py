@@ -27,6 +27,7 @@ from longmemo.core.describe import one_line
 from longmemo.core.levels import LEVELS, level_of
 from longmemo.core.memory import Memory, one_of
 from longmemo.core.phrases import language_of, phrase
+from longmemo.recall.sessions.wording import whose
 from longmemo.store.session_log import TIER_OF
 
 app = typer.Typer()
@@ -233,7 +234,7 @@ def memories(
 
 def _shown(recap: dict[str, Any]) -> str:
     language = language_of(filter(None, (recap["task"], recap["request"], *recap["done"], *recap["next"])), "auto")
-    rows = ["  ".join(filter(None, _particulars(recap, language)))]
+    rows = ["  ".join(filter(None, (*_particulars(recap, language), whose(recap["other_worktree"], language))))]
     for key, section in _SECTIONS.items():
         value = ", ".join(recap[key]) if key == "files" else recap[key]
         if value and isinstance(value, str):

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ class Actor(NamedTuple):
     session: str | None = None
     turn: str | None = None  # Every event that it writes bears this, so that the turn can be taken back.
     in_shell: bool = False
+    proposes: bool = False  # What is being written is the model's own word, and not upkeep that its call set off.
 
 
 _OWNER = Actor()
@@ -38,6 +39,10 @@ def acting(who: Actor) -> Iterator[None]:
         yield
     finally:
         _current.reset(token)
+
+
+def as_model() -> AbstractContextManager[None]:
+    return acting(actor()._replace(is_model=True))
 
 
 def agent_variable() -> str | None:

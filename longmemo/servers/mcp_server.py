@@ -12,6 +12,8 @@ from pydantic import Field
 
 from longmemo import __version__
 from longmemo.api import LongMemo
+from longmemo.core import redactions
+from longmemo.core.actor import as_model
 from longmemo.core.errors import LongMemoError, UsageError
 from longmemo.core.memory import GLOBAL_SCOPE, KINDS, REPO_SCOPE, checked_scope
 from longmemo.servers import mcp_replies as replies
@@ -52,10 +54,16 @@ class Tools:
         why: str | None = None,
         files: list[str] | None = None,
         supersedes: Annotated[str | None, Field(description="The id of a memory that this replaces.")] = None,
+        privacy: Annotated[
+            str | None,
+            Field(description="To keep it from the team.", json_schema_extra={"enum": ["personal", "private"]}),
+        ] = None,
     ) -> str:
         """Save what a later session should know. Not secrets, passing details or what the code already says."""
         memory, scope = self._memory, self._scope
-        saved = memory.propose(text, kind, why=why, files=files or (), supersedes=supersedes or None, scope=scope)
+        saved = memory.propose(
+            text, kind, why=why, files=files or (), supersedes=supersedes or None, privacy=privacy or None, scope=scope
+        )
         return replies.stored(saved, memory.show(supersedes, scope=scope) if supersedes else None)
 
     def memory_recall(
@@ -163,6 +171,14 @@ class _Server(MCPServer[Any]):
         tools = await super().list_tools()
         return [tool.model_copy(update={"input_schema": _plain(tool.input_schema)}) for tool in tools]
 
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        """The SDK would drop an argument that it does not know, and the model would take it for obeyed."""
+        for known in (tool.input_schema["properties"] for tool in await self.list_tools() if tool.name == name):
+            if unknown := ", ".join(sorted(arguments.keys() - known.keys())):
+                message = f"Nothing was done: {name} has no argument {unknown[:200]}. It takes {', '.join(known)}."
+                raise ToolError(replies.safe(message))
+        return await super().call_tool(name, arguments, context)
+
 
 def _plain(schema: dict[str, Any]) -> dict[str, Any]:
     """An optional argument is one that is not required. Saying "or null" as well costs tokens and tells nothing."""
@@ -180,7 +196,8 @@ def _explaining(tool: Callable[..., str]) -> Callable[..., str]:
     @functools.wraps(tool)
     def explained(**arguments: Any) -> str:
         try:
-            return tool(**arguments)
+            with as_model(), redactions.watched() as redacted:
+                return "\n".join(filter(None, (tool(**arguments), redacted())))
         except (LongMemoError, OSError) as error:
             raise ToolError(replies.safe(str(error))) from error
 

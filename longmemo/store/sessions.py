@@ -7,8 +7,12 @@ from datetime import timedelta
 from typing import Any, NamedTuple
 
 from longmemo.core import times
+from longmemo.core.actor import actor
+from longmemo.core.events import digest
+from longmemo.store import ages
 
 SUMMARY_TURNS = 30
+SIDE_LOG = "side log"  # With a session's id, the key in local.db of the other session in which its model logs.
 LOGGING_LAG = timedelta(seconds=30)  # A hook logs a prompt just after it has stored what the prompt stated.
 
 _INJECTIONS_KEPT, _TRIMMED_EVERY = 1000, 100
@@ -65,6 +69,8 @@ class Session:
         return self._db.execute(query, (self.id, self.scope, limit)).fetchall()
 
     def log(self, type: str, text: str, detail: str | None = None) -> None:
+        if type == "turn" and actor().is_model and self._has_hooks():  # They alone know where its turns begin.
+            return
         row = (self.id, self.scope, times.now(), type, text, detail)
         self._db.execute("INSERT INTO operations VALUES (NULL, ?, ?, ?, ?, ?, ?)", row)
 
@@ -77,6 +83,10 @@ class Session:
             (self.id, self.scope, *types, limit),
         )
         return list(map(Operation._make, rows))
+
+    def turn(self) -> str | None:
+        """A name for the turn in progress, which tells nothing about it."""
+        return next((digest(self.id, mark.time, str(mark.id))[:16] for mark in self.operations(1, "turn")), None)
 
     def drop(self, operation: Operation) -> None:
         self._db.execute("DELETE FROM operations WHERE id = ?", (operation.id,))
@@ -109,6 +119,11 @@ class Session:
     def forget_what_was_told(self) -> None:
         self._db.execute("DELETE FROM injected WHERE context = ?", (self._context(None),))
 
+    def _has_hooks(self) -> bool:
+        return bool(
+            self._db.execute("SELECT 1 FROM sessions WHERE id = ? AND agent != 'manual'", (self.id,)).fetchone()
+        )
+
     def _context(self, subagent: str | None) -> str:
         return f"{self.id}\n{subagent or ''}"
 
@@ -128,15 +143,16 @@ def last_heard(db: sqlite3.Connection) -> dict[str, str]:
     return dict(db.execute("SELECT agent, max(time) FROM sessions GROUP BY agent"))
 
 
-def expiring(prompt_days: int) -> tuple[str, str]:
+def expiring(prompt_days: int, db: sqlite3.Connection | None = None) -> tuple[str, str]:
     """A condition on operations that go when prompts do, and its parameter. With no retention, all of them."""
-    before = times.ago(timedelta(days=max(prompt_days, 1)))
+    age = timedelta(days=max(prompt_days, 1))
+    before = ages.ago(db, age) if db else times.ago(age)
     return "time <= ?" + " AND type IN ('reply', 'delegation')" * bool(prompt_days), before
 
 
 def expire(db: sqlite3.Connection, prompt_days: int) -> None:
     """Delete the conversation's own words once they are too old. The rest of the log waits for hygiene."""
-    condition, before = expiring(prompt_days)
-    db.execute("DELETE FROM prompts WHERE time <= ?", (times.ago(timedelta(days=prompt_days)),))
+    condition, before = expiring(prompt_days, db)
+    db.execute("DELETE FROM prompts WHERE time <= ?", (ages.ago(db, timedelta(days=prompt_days)),))
     db.execute(f"DELETE FROM operations WHERE {condition}", (before,))
-    db.execute("DELETE FROM notices WHERE time <= ?", (times.ago(timedelta(days=2)),))
+    db.execute("DELETE FROM notices WHERE time <= ?", (ages.ago(db, timedelta(days=2)),))

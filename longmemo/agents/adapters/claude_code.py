@@ -40,6 +40,8 @@ def shared_events(payload: dict[str, Any], tool: Tool) -> Moment | None:
         return common(payload, "prompt")._replace(text=text_at(payload, "prompt"))
     if event == "PreToolUse" and tool.edited:
         return common(payload, "before_edit")._replace(tool=tool)
+    if event == "PreToolUse" and tool.name.startswith("mcp__longmemo__"):
+        return common(payload, "before_store")
     if event == "PostToolUse":
         return common(payload, "after_tool")._replace(tool=tool)
     if event == "SubagentStart":

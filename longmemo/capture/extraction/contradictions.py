@@ -7,7 +7,7 @@ from longmemo.capture.extraction.facts import Found, reinforce, says_the_same
 from longmemo.capture.extraction.grounding import content, share
 from longmemo.capture.extraction.questions import judge
 from longmemo.capture.language.prompt import statement
-from longmemo.capture.remember import link, mark, supersede
+from longmemo.capture.remember import link, mark, strictest, supersede
 from longmemo.capture.statements import near
 from longmemo.core.memory import Memory
 from longmemo.providers.chat import Chat
@@ -53,6 +53,8 @@ def _rivals(store: Store, one: Found, is_private: Callable[[str], bool]) -> list
 def _contradict(store: Store, old: Memory, one: Found) -> None:
     """On a model's word alone, only an unconfirmed capture of this user's ends, and only if they changed their mind."""
     new = one.memory
+    if strictest(old.privacy, new.privacy) != new.privacy:  # A successor is never the more public of the two.
+        return
     own_guess = old.author == new.author and old.title is None and not old.confirmed
     if own_guess and statement(one.turn.words, new.kind, one.turn.day).revises:
         commit(store, lambda _: [supersede(store, old, new, auto=True)])
