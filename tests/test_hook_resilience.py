@@ -66,7 +66,7 @@ def test_half_a_surrogate_pair_or_a_nul_loses_nothing(repo):
 
 
 def test_a_broken_config_keeps_the_last_good_settings_and_is_mentioned_once(repo):
-    repo.configure({"redaction": {"patterns": ["PostgreSQL"]}})
+    repo.configure({"redaction": {"patterns": ["PostgreSQL"]}}, trust=True)
     repo.hook("claude-code/SessionStart", session_id="earlier")
     repo.write({"memory-config.json": "{oops"})
     reply = repo.hook("claude-code/UserPromptSubmit", prompt=BOTH)
@@ -114,7 +114,7 @@ def test_with_git_read_only_the_cli_recalls_and_spools_for_the_next_hook(repo):
     assert DATABASE in in_sandbox(repo, read_only, "list").stdout
     payload = json.loads((PAYLOADS / "codex/UserPromptSubmit.json").read_text()) | {"prompt": "Stripe payments?"}
     assert STRIPE in in_sandbox(repo, read_only, "hook", "codex", feed=json.dumps(payload)).stdout
-    assert repo.git("status", "--porcelain") == "?? memory-config.json"
+    assert repo.git("status", "--porcelain") == "?? .dockerignore\n?? .gitignore\n?? memory-config.json"
 
     repo.hook("codex/PostToolUse.bash")
     assert DATABASE in repo.read("SESSION-STATE.md")

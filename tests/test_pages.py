@@ -29,7 +29,7 @@ def test_topics_follow_communities_keep_their_names_and_can_be_edited(repo):
     page = repo.read("memory/topics/stripe.md")
     assert "# Topic: Stripe\n" in page
     assert [text in page for text in (*PAYMENTS, *STORAGE, "Bob")] == [True] * 3 + [False] * 4
-    assert repo.git("status", "--porcelain") == "?? memory-config.json"
+    assert repo.git("status", "--porcelain") == "?? .dockerignore\n?? .gitignore\n?? memory-config.json"
 
     for n in range(4):
         repo.memory.remember(f"Evict from Redis after {n} days")

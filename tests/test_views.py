@@ -20,14 +20,14 @@ def bare(tmp_path):
     return repo
 
 
-def test_init_makes_a_repository_is_idempotent_and_leaves_only_the_config_to_commit(tmp_path):
+def test_init_makes_a_repository_is_idempotent_and_leaves_only_settings_to_commit(tmp_path):
     repo = Repo(tmp_path)
     repo.longmemo("init")
     repo.memory.remember("Use pnpm", "decision")
     before = repo.read(".git/info/exclude")
     assert repo.json("init")["memories"] == 1
     assert repo.read(".git/info/exclude") == before
-    assert repo.git("status", "--porcelain") == "?? memory-config.json"
+    assert repo.git("status", "--porcelain") == "?? .dockerignore\n?? .gitignore\n?? memory-config.json"
 
 
 def test_headings_follow_the_users_language(repo):
@@ -69,7 +69,9 @@ def test_files_that_were_there_first_are_indexed_and_never_rewritten(bare):
         assert "Pin the base image" in bare.read(name)
     assert bare.memory.recall("walrus")[0].source == "MEMORY.md"
     untracked = bare.git("status", "--porcelain", "-uall").splitlines()
-    assert sorted(line[3:] for line in untracked) == sorted([*theirs, "memory-config.json"])
+    assert sorted(line[3:] for line in untracked) == sorted(
+        [*theirs, ".dockerignore", ".gitignore", "memory-config.json"]
+    )
 
 
 def test_a_view_that_git_tracks_is_left_alone(repo):

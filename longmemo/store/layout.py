@@ -4,10 +4,11 @@ import json
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from itertools import count
 from typing import Any
 
-from longmemo.store import files
+from longmemo.store import files, packers, stashes
 from longmemo.store.place import Place
 
 MARK = "<!-- longmemo:view"
@@ -18,6 +19,7 @@ KIND_FILES = {"lesson": "lessons.md", "procedure": "procedures.md"}
 TOPICS, PROJECTS, ARCHIVE, LEGACY = "topics", "projects", "archive", "legacy"
 
 _HEAD = 65536
+_DAY = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]"
 
 
 class Layout:
@@ -30,7 +32,7 @@ class Layout:
         self.is_saved = bool(saved)
         self.folder: str = saved.get("folder", "memory")
         self.first_branch: str | None = saved.get("first_branch")
-        self.tracked: list[str] = saved.get("tracked", [])
+        self.tracked: list[str] = saved.get("tracked", [])  # Files that may have a view's name, and Dockerfiles.
 
     def save(self) -> None:
         text = json.dumps({"folder": self.folder, "first_branch": self.first_branch, "tracked": self.tracked})
@@ -39,19 +41,48 @@ class Layout:
 
     @property
     def vectors(self) -> str:
-        root = self.place.main().root
-        return os.path.join(root, self.folder, "vectors") if root else os.path.join(self.place.home, "vectors")
+        """In our folder, or in the store while they would be shipped from there or a stash needs the place."""
+        root, stamp = self.place.main().root, f"{self.folder}/vectors/stamp.json"
+        if root is None or self.is_stashed(root, stamp) or self.packer_of(root, stamp):
+            return os.path.join(self.place.home, "vectors")
+        return os.path.join(root, self.folder, "vectors")
+
+    @property
+    def patterns(self) -> dict[str, str]:
+        """What the views and the vectors are called, from the root: each pattern, with a name that it matches."""
+        inside = (*KIND_FILES.values(), f"{_DAY}.md", *(f"{name}/*.md" for name in (TOPICS, PROJECTS, ARCHIVE)))
+        inside += ("*.longmemo*.md", "vectors/*")
+        found = (STATE_FILE, SUMMARY_FILE, "*.longmemo*.md", *(f"{self.folder}/{name}" for name in inside))
+        return {pattern: pattern.replace("[0-9]", "0").replace("*", "0") for pattern in found}
+
+    def pattern_of(self, name: str) -> str | None:
+        if name in self.patterns:
+            return name
+        level = (pattern for pattern in self.patterns if pattern.count("/") == name.count("/"))
+        return next((pattern for pattern in level if fnmatchcase(name, pattern)), None)
+
+    def packer_of(self, root: str, name: str) -> str | None:
+        """The file, such as .npmignore, by which one of ours would be shipped with the project."""
+        return packers.shipped(root, self.folder, {self.pattern_of(name) or name: name}, self.tracked).get(name)
+
+    def shipped(self, root: str) -> dict[str, str]:
+        """The same, for a name of each pattern."""
+        return packers.shipped(root, self.folder, self.patterns, self.tracked)
+
+    def is_stashed(self, root: str, name: str) -> bool:
+        return stashes.is_stashed(self.place, self.folder, root, name)
 
     def view(self, root: str, name: str, was_ours: Callable[[str], bool] = lambda _: False) -> str:
         """The path of a view: `name`, or `name` with .longmemo in it where that is taken.
 
-        `was_ours` may claim a file that has lost its mark.
+        `was_ours` may claim a file that has lost its mark, or is gone.
         """
         stem = name.removesuffix(".md")
-        # A file that is only stashed must find its place free when it comes back.
+        # Somebody's file that is only on another branch must find its place free when it comes back.
         stands_aside = os.path.exists(f"{root}/{stem}.longmemo.md") and _head(os.path.join(root, name)) == b""
+        stands_aside = stands_aside and not was_ours(name)
         candidates = (f"{stem}.longmemo{n if n > 1 else ''}.md" if n else name for n in count(stands_aside))
-        untracked = (c for c in candidates if not self.is_tracked(root, c))
+        untracked = (c for c in candidates if not (self.is_tracked(root, c) or self.is_stashed(root, c)))
         return os.path.join(root, next(c for c in untracked if is_ours(os.path.join(root, c)) or was_ours(c)))
 
     def markdown_in(self, root: str, skipped: tuple[str, str] = ("", "")) -> list[str]:

@@ -9,7 +9,8 @@ from longmemo.core.headings import section_of
 from longmemo.core.outline import Entry, entries, fingerprint, with_steps
 from longmemo.core.phrases import phrase
 from longmemo.store import files, swapping, view_rows
-from longmemo.store.layout import LARGEST_VIEW, MARK, Layout
+from longmemo.store.layout import LARGEST_VIEW, MARK, Layout, has_mark
+from longmemo.store.markdown import NO_MEMORY, tag
 from longmemo.store.place import Place
 from longmemo.store.sqlite import transaction
 from longmemo.store.store import Store
@@ -19,14 +20,19 @@ from longmemo.store.view_rows import Line, View
 def write_view(store: Store, place: Place, page: str, lines: list[str], language: str) -> None:
     """`page` is the view's name in the worktree at `place`, if that is free."""
     assert place.root is not None
-    root, body = place.root, "\n".join(lines).strip() + "\n"
+    root, layout = place.root, Layout(place)
     if os.path.realpath(folder := os.path.dirname(os.path.join(root, page))) != os.path.normpath(folder):
-        return  # A link may lead anywhere, and a clone can bring one.
+        return None  # A link may lead anywhere, and a clone can bring one.
     if os.path.isfile(folder):
-        return
+        return None
     with store.lock():
-        path = Layout(place).view(root, page, lambda name: lost_its_mark(store, place, name))
+        path = layout.view(root, page, lambda name: _was_ours(store, place, name))
         name = path[len(os.path.join(root, "")) :]
+        if packer := layout.packer_of(root, name):
+            if "/" in name:  # Even the name of a topic's page tells something.
+                return _clear(store, place, page, None)
+            lines = [phrase("withheld", language, packer, name) + tag(NO_MEMORY)]
+        body = "\n".join(lines).strip() + "\n"
         seen = _row(store, place, name) or View(place.worktree, name, None)
         generation = body_digest(body) + (f"-{seen.edits}" if seen.edits else "")
         data = f"{MARK} {generation} {phrase('editable', language)} -->\n{body}".encode()
@@ -38,16 +44,27 @@ def write_view(store: Store, place: Place, page: str, lines: list[str], language
             _record(store, row, body)
         if staged:
             swapping.swap(staged, path)
-        if name == page and not (seen.page and seen.signature):
-            with suppress(sqlite3.OperationalError):
-                _remove_stand_ins(store, place, page)
+        if seen.due or name != page or not (seen.page and seen.signature):
+            _clear(store, place, page, name)
+        return None
 
 
-def _remove_stand_ins(store: Store, place: Place, page: str) -> None:
-    """The files that held a view while its own name was taken."""
-    for row in view_rows.views(store.local.db, place.worktree).values():
-        if row.page == page != row.name:
-            remove_view(store, place, row)
+def _clear(store: Store, place: Place, page: str, kept: str | None) -> None:
+    """Remove the other files that held a view. One that is away in a stash is still awaited."""
+    with suppress(sqlite3.OperationalError):
+        for row in view_rows.views(store.local.db, place.worktree).values():
+            if row.page != page or row.name == kept:
+                continue
+            if Layout(place).is_stashed(place.root or "", row.name):
+                view_rows.put(store.local.db, row._replace(signature="", due=False))
+            elif row.name != page or (kept is None and has_mark(os.path.join(place.root or "", page))):
+                remove_view(store, place, row)
+
+
+def _was_ours(store: Store, place: Place, name: str) -> bool:
+    if os.path.lexists(os.path.join(place.root or "", name)):
+        return lost_its_mark(store, place, name)
+    return bool((row := _row(store, place, name)) and row.page and not row.signature)
 
 
 def remove_view(store: Store, place: Place, row: View) -> None:

@@ -6,6 +6,7 @@ Each is a durable file of finished events, so taking one in twice adds nothing.
 import os
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 
 from longmemo.core.events import Event
 from longmemo.store import files, journal
@@ -23,6 +24,8 @@ def put(place: Place, batch: list[Event]) -> None:
         if place.root is None or os.path.islink(spool := os.path.join(place.root, SPOOL)):
             raise
         _write(spool, name, batch)
+        with suppress(OSError):  # For npm, it has the last word.
+            files.replace(os.path.join(spool, ".gitignore"), b"*\n")
 
 
 def paths(place: Place) -> list[str]:

@@ -31,11 +31,11 @@ _WORTH_ASKING_FOR = 32  # One request.
 
 def model_of(store: Store) -> str:
     """The local model. Beside a remote provider it still reads prompts and embeds the global store."""
-    return settings.model_choice(store.place, store.config, store.local)
+    return settings.model_choice(store.place, store.config)
 
 
 def is_remote(store: Store) -> bool:
-    config = settings.trusted(store.config, store.local)
+    config = store.config
     return config.provider != "local" and config.vector and config.model != "off"
 
 
@@ -56,7 +56,7 @@ def why_off(store: Store) -> str | None:
 
 
 def _service(store: Store) -> Service:
-    return dialects.embedding_service(settings.trusted(store.config, store.local))
+    return dialects.embedding_service(store.config)
 
 
 class Meaning:
@@ -188,7 +188,7 @@ class Meaning:
             embedding_cache.drop_model(store, dialects.model_name(remote.service))
             self._remote = None
             remote = self._connect(store, remote.pace)
-        return remote, remote.service.price(settings.trusted(store.config, store.local).prices)
+        return remote, remote.service.price(store.config.prices)
 
 
 def backlog(store: Store, most: int = -1, scope: str | None = None) -> int:

@@ -15,7 +15,7 @@ from longmemo.store.git import git
 from longmemo.store.place import Place, find_place, global_place
 from longmemo.store.settings import config_path
 from longmemo.store.store import Store
-from longmemo.upkeep.neighbours import survey
+from longmemo.upkeep.neighbours import protect, survey
 from longmemo.upkeep.rounds import follow_git
 from longmemo.upkeep.views import update_views
 
@@ -50,10 +50,11 @@ def _create_store(path: str) -> Store:
     if place is None or place.root is None:
         raise LongMemoError(f"`git init` made no repository in {path}. Run it by hand to see why.")
     store = Store.create(place)
-    if not os.path.lexists(config_path(place)):
+    layout = survey(store)
+    if not (os.path.lexists(config_path(place)) or layout.is_stashed(place.root, CONFIG_NAME)):
         text = json.dumps(default_document(), indent=2) + "\n"
         files.replace(os.path.join(place.root, CONFIG_NAME), text.encode(), mode=0o644)
-    survey(store)
+    protect(store, layout)
     return store
 
 

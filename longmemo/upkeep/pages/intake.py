@@ -19,7 +19,7 @@ from longmemo.upkeep.pages.watching import Change, changes, saved_late
 _HURRIED_SECONDS, _HURRIED_BYTES = 0.5, 50_000
 
 
-def take_in(store: Store, layout: Layout, quick: bool, rewrite: bool) -> bool:
+def take_in(store: Store, layout: Layout, quick: bool, rewrite: bool, *, everything: bool) -> bool:
     store.refresh()
     # Under the lock, two processes cannot apply two saves of one file in the wrong order.
     with store.lock():
@@ -43,9 +43,13 @@ def take_in(store: Store, layout: Layout, quick: bool, rewrite: bool) -> bool:
             view_rows.put(store.local.db, save.view._replace(signature=save.signature, edits=edits, due=True))
     followed = _follow(store, layout, notes)
     wrote = store.journal.end() != start
-    if rewrite and (wrote or late or followed or len(changed) > len(notes)):
+    if everything:
+        from longmemo.upkeep.neighbours import survey
+
+        survey(store)
+    if rewrite and (everything or wrote or late or followed or len(changed) > len(notes)):
         write_state_file(store)
-        write_curated(store)
+        write_curated(store, everything=everything)
         _drop_secrets(store, [*(save for _, save in late), *live])
     return wrote
 
@@ -66,7 +70,7 @@ def _follow(store: Store, layout: Layout, notes: list[Change]) -> int:
     if any(change.row is None for change in followed):  # A rule for our views must not hide a new file from git.
         from longmemo.upkeep.neighbours import exclude
 
-        exclude(store, layout, store.place.main().root or "")
+        exclude(store, layout)
     return len(followed)
 
 

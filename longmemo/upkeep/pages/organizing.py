@@ -13,7 +13,7 @@ from longmemo.store.git import offline
 from longmemo.store.layout import LEGACY, SUMMARY_FILE, Layout, is_ours
 from longmemo.store.store import Store
 from longmemo.store.view_writer import remove_view
-from longmemo.upkeep.neighbours import survey
+from longmemo.upkeep.neighbours import protect, survey
 from longmemo.upkeep.pages.notes import LARGEST, lines_of, standing
 from longmemo.upkeep.views import update_views
 
@@ -50,6 +50,7 @@ def organize(store: Store, *, dry_run: bool) -> dict[str, Any]:
         for row in view_rows.views(store.local.db, main.worktree).values():
             if row.page and row.page != row.name and not os.path.lexists(os.path.join(root, row.page)):
                 remove_view(store, main, row)
+        protect(store, survey(store))
         update_views(store, everything=True)
     return {"dry_run": dry_run, "files": moves}
 

@@ -24,11 +24,22 @@ def take_in_edits(store: Store, *, quick: bool = False, rewrite: bool = True) ->
     if store.place.root is None or not store.writable or store.has_scratch_local:
         return False
     layout = Layout(store.place)
-    if not (changes(store, layout, quick) or saved_late(store)):
+    key, shipped = f"shipped {store.place.worktree}", _shipped(store, layout)
+    is_repacked = rewrite and shipped != store.local.get(key, [])
+    if not (is_repacked or changes(store, layout, quick) or saved_late(store)):
         return False
     from longmemo.upkeep.pages.intake import take_in
 
-    return take_in(store, layout, quick, rewrite)
+    wrote = take_in(store, layout, quick and not is_repacked, rewrite, everything=is_repacked)
+    if is_repacked:
+        store.local.put(key, shipped)
+    return wrote
+
+
+def _shipped(store: Store, layout: Layout) -> list[str]:
+    """It changes when a checkout or a new file, such as .npmignore, changes which views may hold memory."""
+    roots = dict.fromkeys(filter(None, (store.place.root, store.place.main().root)))
+    return [f"{root} {name} {packer}" for root in roots for name, packer in layout.shipped(root).items()]
 
 
 def changes(store: Store, layout: Layout, quick: bool) -> list[Change]:
