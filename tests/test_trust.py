@@ -190,3 +190,13 @@ def test_a_store_with_only_its_last_good_file_keeps_the_protections_in_it(repo):
     (repo.store / "config.last-good").write_text(text)
     repo.configure({"autoShare": True})
     assert effective(repo) == Config(auto_capture=False, prompt_days=400, secret_patterns=("e",))
+
+
+def test_a_hook_tells_once_and_an_unapproved_zero_stops_the_log_without_erasing_it(repo):
+    repo.prompt("an earlier walrus question")
+    repo.configure({"retention": {"promptDays": 0}})
+    told = [repo.hook("claude-code/SessionStart", session_id=name).get("systemMessage", "") for name in "ab"]
+    assert ["longmemo trust" in message for message in told] == [True, False]
+    repo.prompt("a later walrus question")
+    repo.memory.hygiene()
+    assert [hit.text for hit in repo.memory.recall("walrus", sources=["sessions"])] == ["an earlier walrus question"]

@@ -21,9 +21,9 @@ from longmemo.core.errors import UsageError
 def trust(
     yes: Annotated[bool, typer.Option("--yes", help="Approve without asking.")] = False, as_json: Json = False
 ) -> None:
-    """Approve what memory-config.json asks for that would send more, keep more, erase or garble.
+    """Approve the changes in memory-config.json that are waiting.
 
-    It first says what each change would do, and what it would cost.
+    Those are what would send more, keep more, erase or garble. It first says what each would do, and cost.
 
     Example: longmemo trust
     """

@@ -126,7 +126,7 @@ def trusted(config: Config, local: Local) -> Config:
     return config
 
 
-def model_choice(place: Place, config: Config, local: Local | None = None) -> str:
+def model_choice(place: Place, config: Config) -> str:
     """The local model to use: auto, off, a hub name or an absolute folder."""
     if not config.vector:
         return "off"

@@ -105,8 +105,11 @@ def check(store: Store) -> dict[str, Any]:
         warnings.append(f"{len(unwritten)} shared events are not in git notes yet. Run `longmemo index`.")
     if unread := [n for n in notes - known - bad_notes.keys() if not index.is_purged(store.db, n)]:
         warnings.append(f"{len(unread)} git notes are not in the journal yet. Run `longmemo index`.")
-    if (root := store.place.root) and not os.path.exists(Layout(store.place).view(root, STATE_FILE)):
+    root, layout = store.place.root, Layout(store.place)
+    if root and not os.path.exists(layout.view(root, STATE_FILE)):
         warnings.append(f"{STATE_FILE} is missing. Run `longmemo index`.")
+    if root and (packer := layout.packer_of(root, os.path.basename(layout.view(root, STATE_FILE)))):
+        warnings.append(f"By {packer}, memory would ship with the project, so views hold none. Run `longmemo init`.")
     if held := len(waiting.paths(store.place)):
         warnings.append(f"{held} writes are waiting. {store.budget().message or 'The next hook takes them in.'}")
     if (is_remote(store) or model_of(store) != "off") and (why_off := embedding.why_off(store)):
