@@ -173,12 +173,12 @@ def test_a_journal_is_restored_from_the_index_and_check_counts_the_rest(repo, ho
 
 
 def test_with_the_index_lost_too_the_notes_and_the_last_export_remain(repo):
-    export = repo.memory.hygiene(deep=True)["backup"]
+    repo.memory.hygiene(deep=True)
     repo.memory.close()
     for name in ("journal", "index.db"):
         (repo.store / name).unlink()
     assert "Personal and private memories, tasks and to-dos from before now are missing" in warnings(repo)
-    assert f"longmemo restore {export}" in warnings(repo)
+    export = warnings(repo).partition("`longmemo restore ")[2].partition("`")[0]
     assert repo.texts() == [SHARED]
     repo.memory.restore(export)
     assert_whole(repo)
