@@ -5,6 +5,9 @@ import subprocess
 from repos import Repo
 
 from longmemo import LongMemo
+from longmemo.capture.remember import remember
+from longmemo.core.memory import Draft
+from longmemo.store.store import Store
 
 REF = "refs/notes/longmemo"
 
@@ -27,10 +30,7 @@ class Team:
 
     def published(self):
         """All that the history of the remote's notes holds."""
-        listed = self.remote.git("rev-list", "--objects", "--no-object-names", "--ignore-missing", REF)
-        command = ["git", "cat-file", "--batch"]
-        objects = subprocess.run(command, cwd=self.remote.root, input=listed.encode(), capture_output=True, check=True)
-        return objects.stdout.decode(errors="replace")
+        return everything_in(self.remote, REF)
 
     def on_receiving(self, script):
         """Give the remote a pre-receive hook."""
@@ -42,6 +42,21 @@ class Team:
     def close(self):
         for clone in self.clones:
             clone.close()
+
+
+def capture(repo, text, **options):
+    store = Store.open(str(repo.root))
+    found = remember(store, Draft(text, "decision", captured=True), **options).memory
+    store.close()
+    return found
+
+
+def everything_in(repo, *revisions):
+    """The content of every object that a push of these would send."""
+    listed = repo.git("rev-list", "--objects", "--no-object-names", "--ignore-missing", *revisions)
+    command = ["git", "cat-file", "--batch"]
+    objects = subprocess.run(command, cwd=repo.root, input=listed.encode(), capture_output=True, check=True)
+    return objects.stdout.decode(errors="replace")
 
 
 def assert_sound(repo):

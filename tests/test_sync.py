@@ -11,14 +11,11 @@ from threading import Thread
 
 import pytest
 from repos import Repo
-from teams import REF, Team, assert_sound
+from teams import REF, Team, assert_sound, capture
 
 from longmemo import LongMemoError
-from longmemo.capture.remember import remember
 from longmemo.core import events
-from longmemo.core.memory import Draft
 from longmemo.store import remote
-from longmemo.store.store import Store
 
 WORD = "quokkazebra"
 SECRET = f"Bill {WORD} through the back office"
@@ -42,13 +39,6 @@ def decide(repo, text, **options):
 
 def sync(*clones):
     return [clone.memory.sync() for clone in clones][-1]
-
-
-def capture(repo, text, **options):
-    store = Store.open(str(repo.root))
-    found = remember(store, Draft(text, "decision", captured=True), **options).memory
-    store.close()
-    return found
 
 
 def put_note(repo, data):
@@ -101,9 +91,9 @@ def test_nothing_personal_unconfirmed_or_forgotten_leaves_and_nothing_names_it(t
     shared = decide(one, "Queue in Postgres")
     staying = [
         decide(one, f"{WORD} is private", privacy="private"),
-        one.memory.remember(f"{WORD} is personal", supersedes=shared.id),
+        one.memory.remember(f"{WORD} is personal"),
         decide(one, f"{WORD} is in a scope", scope="user:1"),
-        capture(one, f"{WORD} was overheard", supersedes=[shared.id]),
+        capture(one, f"{WORD} was overheard"),
         capture(one, f"{WORD} was overheard"),
         decide(one, f"{WORD} is forgotten"),
     ]
@@ -120,10 +110,11 @@ def test_nothing_personal_unconfirmed_or_forgotten_leaves_and_nothing_names_it(t
 def test_a_captured_memory_leaves_with_consent(pair, consent):
     one, two = pair
     old = decide(one, "Queue in Postgres")
+    sync(one)
     new = capture(one, "Queue in Kafka", supersedes=[old.id])
     sync(one, two)
     assert two.texts() == [old.text]
-    one.memory.keep(new.id) if consent == "keep" else one.configure({"autoShare": True})
+    one.memory.keep(new.id) if consent == "keep" else one.configure({"autoShare": True}, trust=True)
     sync(one, two)
     assert two.texts() == [new.text]
 
@@ -441,6 +432,7 @@ def test_no_change_in_the_fresh_clone_lets_a_purged_record_out(team, change):
         fresh.close()
         for path in [fresh.store / "journal", *fresh.store.glob("index.db*")]:
             path.unlink()
+        fresh.memory.import_(fresh.root / name)
 
     assert fresh.json("sync")["unconfirmed"] == len(fresh.json("review")["results"]) == 1
     assert WORD not in team.published()
@@ -498,6 +490,7 @@ def test_a_purged_trailer_that_a_squash_copied_is_purged_again_by_whoever_knows_
     team.first.memory.sync()
     other = team.clone()
     other.commit({"bill.py": "bill = 2\n"}, f"Billing (#7)\n\nDecision: {SECRET}")
+    other.git("push", "-q", "origin", "HEAD")
 
     for clone in (other, team.first, other):
         clone.memory.sync()

@@ -78,10 +78,10 @@ def _sync(place: Place, remote: str | None) -> None:
         return
     os.environ[_SYNCING] = "1"
     _give_up_after(_SYNC_SECONDS, place, f"longmemo: no answer in {_SYNC_SECONDS} seconds. Run `longmemo sync` later.")
-    from longmemo.api import LongMemo
+    from longmemo.agents.pushes import sync_with_push
 
     try:
-        LongMemo.open(place.cwd).sync(remote)
+        sync_with_push(place.cwd, remote)
     except LongMemoError as error:
         print(f"longmemo: memory was not synced. {error}", file=sys.stderr, flush=True)
         raise

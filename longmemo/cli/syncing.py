@@ -15,11 +15,16 @@ from longmemo.cli.output import (
     print_table,
     say,
 )
+from longmemo.core.describe import headline
 from longmemo.core.errors import LongMemoError
 from longmemo.core.memory import SHORT_ID
 from longmemo.store.store import Store
 
 _MOST_SHOWN = 20
+_WAITING = {
+    "unpushed": "Staying here until their commit or record is on {remote}, or `longmemo review --keep ID` shares them",
+    "outside": "Imported from outside the repository, and staying here until `longmemo review --keep ID` shares them",
+}
 
 
 def sync(
@@ -29,7 +34,7 @@ def sync(
 ) -> None:
     """Exchange the team's memory with a git remote.
 
-    Personal memories stay here, and captured ones until you confirm them.
+    Personal memories stay here, captured ones until you confirm them, and trailers and records until they are pushed.
 
     Example: longmemo sync --dry-run
     """
@@ -72,6 +77,11 @@ def _print_result(result: dict[str, Any]) -> None:
         out(f"Nothing to exchange with {remote}.")
     if result["unconfirmed"]:
         say(f"Memories that stay here until `longmemo review` confirms them: {result['unconfirmed']:,}.")
+    for reason, heading in _WAITING.items():
+        if waiting := [Memory.from_json(each) for each in result["withheld"] if each["reason"] == reason]:
+            say(f"{heading.format(remote=remote)}: {len(waiting):,}.")
+            for memory in waiting[:_MOST_SHOWN]:
+                say(f"  {memory.id[:SHORT_ID]}  {headline(memory, 100)}")
     for rivals in result["conflicts"]:
         say(f"Conflict: {', '.join(id[:SHORT_ID] for id in rivals)}. Pick one with `longmemo review --keep ID`.")
     for note_id, reason in [*result["bad_notes"].items()][:_MOST_SHOWN]:

@@ -113,6 +113,12 @@ class Notes:
         self.move(new, expected=tip)
         return new
 
+    def start_again(self, ids: Iterable[str]) -> None:
+        """Leave the ref with these notes alone, and with no history or log that leads to others."""
+        tree = self.tree_with(None, (note_id for note_id in ids if note_id in self.repo))
+        self.move(self.commit(tree, None, "Start memory again"), self.tip())
+        refs.drop_log(self._place, NOTES_REF)
+
     def extend(self, parent: str | None, ids: Collection[str]) -> str:
         """A commit with these notes added. Their blobs are written already."""
         tree = self.tree_with(self._tree(parent) if parent else None, ids)

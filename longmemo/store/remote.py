@@ -52,23 +52,36 @@ class Remote(NamedTuple):
         # An empty refmap keeps a refspec in the user's configuration from moving other refs.
         options += ["--refmap=", *["--refetch"] * again]
         try:
-            self._run("fetch", options, f"+{NOTES_REF}:{self.tracking}")
+            self._transfer("fetch", options, f"+{NOTES_REF}:{self.tracking}")
         except RemoteError as error:
             if f"couldn't find remote ref {NOTES_REF}" in error.said:
                 return False
             raise
         return True
 
+    def refs(self, *patterns: str) -> dict[str, str]:
+        """As they stand where a push goes."""
+        pushed_to = self.urls[-1] if len(set(self.urls)) > 1 else self.name
+        listed = self._run(["ls-remote", "--", pushed_to, *patterns], "ls-remote")
+        return {ref: tip for tip, ref in re.findall(r"(?m)^([0-9a-f]{40})\t(\S+)", listed)}
+
     def push(self, commit: str, *, replacing: str | None = None) -> None:
-        """With `replacing`, history is rewritten, provided that the remote's tip is still that commit."""
+        """With `replacing`, history is rewritten, provided that the remote's tip is still that commit.
+
+        The copies that a mirror push left there hold the same text, so they go too.
+        """
         options = ["--no-verify", "--no-follow-tags", "--recurse-submodules=no"]
         options += [f"--force-with-lease={NOTES_REF}:{replacing}"] if replacing else []
-        self._run("push", options, f"{commit}:{NOTES_REF}")
+        copies = self.refs(f"{TRACKING}*", f"{NOTES_REF}-commits") if replacing else {}
+        deletions = (f":{ref}" for ref in copies if ref.startswith((TRACKING, NOTES_REF)))
+        self._transfer("push", options, f"{commit}:{NOTES_REF}", *deletions)
 
-    def _run(self, verb: str, options: list[str], refspec: str) -> None:
-        not_a_mirror = ["-c", f"remote.{self.name}.mirror=false"] * (self.name not in self.urls)
-        command = ["git", *not_a_mirror, verb, "--progress", *options, "--", self.name, refspec]
-        failed, output = _converse(command, self.folder)
+    def _transfer(self, verb: str, options: list[str], *refspecs: str) -> None:
+        not_a_mirror = [] if self.name in self.urls else ["-c", f"remote.{self.name}.mirror=false"]
+        self._run([*not_a_mirror, verb, "--progress", *options, "--", self.name, *refspecs], verb)
+
+    def _run(self, arguments: list[str], verb: str) -> str:
+        failed, output = _converse(["git", *arguments], self.folder)
         if failed:
             lines = (line.strip() for line in re.split(r"[\r\n]", self._masked(output)))
             said = " ".join(line for line in lines if line and not (_PROGRESS.match(line) or line.startswith(_NOISE)))
@@ -78,6 +91,7 @@ class Remote(NamedTuple):
             said = said[-600:].rstrip(".")
             message = f"`git {verb}` failed for {self.shown}: {said}. Nothing is lost. {fix}, then sync again."
             raise RemoteError(message, said)
+        return output
 
     def _masked(self, text: str) -> str:
         # Git quotes a URL in pieces when it cannot parse it, so the password is also looked for by itself.
@@ -94,14 +108,17 @@ def names(place: Place) -> list[str]:
     return git(place.root or place.git_dir, "remote").splitlines()
 
 
+def usual(known: list[str]) -> str | None:
+    """Origin, or else the only one."""
+    return "origin" if "origin" in known else known[0] if len(known) == 1 else None
+
+
 def find_remote(place: Place, given: str | None) -> Remote:
-    """With none given: origin, or else the only one."""
     folder, known = place.root or place.git_dir, names(place)
     if given is None and not known:
         raise UsageError("This repository has no remote. Add one with `git remote add origin URL`, or give a URL.")
-    if given is None and len(known) > 1 and "origin" not in known:
+    if (name := usual(known) if given is None else given) is None:
         raise UsageError(f"Say which remote to sync with: {', '.join(known)}.")
-    name = given if given is not None else "origin" if "origin" in known else known[0]
     if name in known:
         urls = (git(folder, "remote", "get-url", *side, "--", name).strip() for side in ((), ("--push",)))
         return Remote(folder, name, tuple(url for url in urls if url != name))

@@ -2,62 +2,102 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from longmemo.core.errors import LongMemoError
-from longmemo.core.events import Event, MalformedEventError
+from longmemo.core.events import Event, MalformedEventError, digest
 from longmemo.store import index, refs, tombstones, troubles
 from longmemo.store.locks import locked
 from longmemo.store.packing import pack_when_due
 from longmemo.store.place import NOTES_REF
+from longmemo.store.sqlite import transaction
 from longmemo.store.store import Store
+from longmemo.upkeep.following import bookmark
 
 if TYPE_CHECKING:
     from longmemo.store.notes import Notes
 
 BAD_NOTES = "bad notes"
 
+_SEEN, _WITHHELD = "notes seen", "notes withheld"
 _BATCH = 1000
 _NOTES_A_COMMIT = 50_000
 
 
-def mirror_notes(store: Store) -> list[Event]:
-    """Write new shared events as notes, and take in notes that a fetch brought. Returns what came in."""
+class _Seen(NamedTuple):
+    tip: str | None = None
+    offset: int = 0
+    auto_share: bool = False
+    commits: str = ""  # It changes with the branches, and so with the sources that have left.
+
+
+def mirror_notes(store: Store, *, look_again: bool = False) -> list[Event]:
+    """Keep in the notes what may leave and nothing else, and take in those that a fetch brought. Returns those."""
     with locked(store.path("notes.lock"), store.patience):
         store.refresh()
-        seen_tip, offset = index.get(store.db, "notes", (None, 0))
-        tip = store.place.resolve(NOTES_REF)
-        if tip == seen_tip and not _shared_from(store, offset, 1):
+        seen, followed = _seen(store), bookmark.load(store)
+        commits = digest(*followed.tips, *followed.defaults)
+        now = _Seen(store.place.resolve(NOTES_REF), index.position(store.db).offset, store.config.auto_share, commits)
+        if now == seen._replace(offset=now.offset) and not (look_again or _has_news(store, seen.offset)):
+            if now != seen:
+                with store.lock():
+                    index.put(store.db, _SEEN, now)
             return []
 
         from longmemo.store.notes import Notes, libgit2_errors  # pygit2 takes 100 ms to import.
 
         notes = Notes(store.place)
         try:
-            if notes.is_whole(deep=seen_tip is None):
+            if notes.is_whole(deep=seen.tip is None):
                 with libgit2_errors():
-                    return _exchange(store, notes, seen_tip, offset)
+                    return _exchange(store, notes, seen, now)
         except (LongMemoError, OSError):
             if Notes(store.place).is_whole(deep=True):
                 raise
         with libgit2_errors():
-            return _start_afresh(store, notes) + _exchange(store, Notes(store.place), None, 0)
+            return _start_afresh(store, notes) + _exchange(store, Notes(store.place), _Seen(), now._replace(tip=None))
 
 
-def _exchange(store: Store, notes: Notes, seen_tip: str | None, offset: int) -> list[Event]:
-    tip, arrived = store.place.resolve(NOTES_REF), []
-    if tip != seen_tip:
-        arrived = take_in(store, *read_notes(store, notes, notes.ids(tip, since=seen_tip)))
+def notes_moved(store: Store) -> bool:
+    """True once a fetch or anything but us has changed the ref, or a setting has changed what belongs in it."""
+    seen = _seen(store)
+    return store.place.resolve(NOTES_REF) != seen.tip or store.config.auto_share != seen.auto_share
+
+
+def withheld(store: Store) -> set[str]:
+    """The team events that are kept out of the notes."""
+    return set(index.get(store.db, _WITHHELD, []))
+
+
+def _exchange(store: Store, notes: Notes, seen: _Seen, now: _Seen) -> list[Event]:
+    from longmemo.upkeep.audience import FETCHED, Audience
+    from longmemo.upkeep.sharing import judge
+
+    tip, arrived = now.tip, []
+    if has_moved := tip != seen.tip:
+        if arrived := take_in(store, *read_notes(store, notes, notes.ids(tip, since=seen.tip))):
+            store.local.put(FETCHED, [*store.local.get(FETCHED, []), *(event.id for event in arrived)])
         tombstones.notice_copies(store, notes)
-        offset = 0  # Whoever moved the ref may have dropped notes of ours.
-    while offsets := _shared_from(store, offset, _NOTES_A_COMMIT):
-        tip = notes.add(store.journal.fetch(offsets))
-        offset = offsets[-1] + 1
+    end = index.position(store.db).offset  # What is written from here on has not been judged.
+    staying, ends = judge(store, Audience(store))
+    # Whoever moved the ref may have dropped notes of ours, or brought back any.
+    before, start = (set(), 0) if has_moved else (withheld(store), seen.offset)
+    recent = _offsets(store, "shared AND offset >= ? AND offset < ?", start, end)
+    leaked = staying.keys() - before - (set() if has_moved else recent.keys())
+    if tip and leaked and not leaked.isdisjoint(notes.history(*notes.logged(NOTES_REF), tip)):
+        notes.start_again(id for id in notes.ids(tip) - staying.keys() if index.has_event(store.db, id))
+    freed = [*(before - staying.keys()), *(event.id for event in store.append(ends))]
+    due = recent | _offsets(store, "id IN (SELECT value FROM json_each(?))", json.dumps(freed))
+    offsets = iter(sorted(offset for id, offset in due.items() if id not in staying))
+    while batch := list(islice(offsets, _NOTES_A_COMMIT)):
+        notes.add(store.journal.fetch(batch))
         pack_when_due(store)
-    with store.lock():
-        index.put(store.db, "notes", (tip, offset))
+    with store.lock(), transaction(store.db):
+        index.put(store.db, _SEEN, now._replace(tip=notes.tip(), offset=end))
+        index.put(store.db, _WITHHELD, sorted(staying))
     return arrived
 
 
@@ -67,11 +107,6 @@ def _start_afresh(store: Store, notes: Notes) -> list[Event]:
     refs.delete(store.place, NOTES_REF)
     troubles.log(store.place.home, NOTES_REF, "It was damaged, and is written again from the journal.")
     return arrived
-
-
-def notes_moved(store: Store) -> bool:
-    """True once a fetch, or anything but us, has changed the ref."""
-    return bool(store.place.resolve(NOTES_REF) != index.get(store.db, "notes", (None, 0))[0])
 
 
 def read_notes(store: Store, notes: Notes, ids: Iterable[str]) -> tuple[list[Event], dict[str, str]]:
@@ -100,6 +135,15 @@ def take_in(store: Store, events: list[Event], refused: dict[str, str]) -> list[
     return arrived
 
 
-def _shared_from(store: Store, offset: int, limit: int) -> list[int]:
-    query = "SELECT offset FROM events WHERE shared AND offset >= ? ORDER BY offset LIMIT ?"
-    return [found for (found,) in store.db.execute(query, (offset, limit))]
+def _seen(store: Store) -> _Seen:
+    return _Seen(*index.get(store.db, _SEEN, ()))
+
+
+def _has_news(store: Store, offset: int) -> bool:
+    query = """SELECT 1 FROM events WHERE shared AND offset >= ?1
+               UNION ALL SELECT 1 FROM memories WHERE changed >= ?1 AND +privacy = 'team'"""
+    return store.db.execute(query, (offset,)).fetchone() is not None
+
+
+def _offsets(store: Store, condition: str, *values: object) -> dict[str, int]:
+    return dict(store.db.execute(f"SELECT id, offset FROM events WHERE {condition}", values))

@@ -15,9 +15,10 @@ from longmemo.store.packs import write_blobs
 from longmemo.store.remote import Remote, RemoteError, find_remote
 from longmemo.store.store import Store
 from longmemo.upkeep import rounds
+from longmemo.upkeep.audience import Audience
 from longmemo.upkeep.mirror import mirror_notes, read_notes, take_in
 from longmemo.upkeep.purge import FETCHING, LOCK, condemn_echoes
-from longmemo.upkeep.sharing import Outgoing, outgoing
+from longmemo.upkeep.sharing import UNCONFIRMED, UNPUSHED, WITHDRAWN, judge
 
 _ATTEMPTS = 12
 _SIGNS_OF_A_RACE = ("cannot lock ref", "failed to update ref", "incorrect old value")
@@ -31,6 +32,7 @@ def sync(store: Store, remote: str | None, *, dry_run: bool, push: bool) -> dict
     try:
         with locked(store.path(LOCK), store.patience), libgit2_errors():
             exchange.run(push)
+            mirror_notes(store, look_again=True)  # What has left may stand in the local notes too.
     finally:
         exchange.notes.repo.free()  # Windows cannot remove a pack that is open.
         rounds.after_removal(store)  # What came in before a push failed is here to stay.
@@ -48,7 +50,8 @@ class _Exchange:
         self._purged: set[str] = set()
         self._received: list[Event] = []
         self._bad: dict[str, str] = {}
-        self._sent = Outgoing([], [], [], [])
+        self._sent: list[Event] = []
+        self._staying: dict[str, str] = {}
         self._rewritten = False
         self._refusal: str | None = None
 
@@ -70,12 +73,17 @@ class _Exchange:
         return None
 
     def report(self) -> dict[str, Any]:
+        waiting = {id: reason for id, reason in self._staying.items() if reason != WITHDRAWN}
+        found = ((id, memories.get(self._store.db, id)) for id in waiting)
+        held = [m.to_json() | {"reason": waiting[id]} for id, m in found if m and m.id == id and m.until is None]
         return {
             "remote": self._remote.shown,
             "dry_run": self._dry_run,
             "received": _summary(self._store, (event for event in self._received if event.id not in self._purged)),
-            "sent": _summary(self._store, self._sent.events),
-            "unconfirmed": len(self._sent.unconfirmed),
+            "sent": _summary(self._store, self._sent),
+            "unconfirmed": sum(each["reason"] in (UNCONFIRMED, tombstones.SUSPECT) for each in held),
+            "withheld": held,
+            "unpushed": sum(reason == UNPUSHED for reason in waiting.values()),
             "conflicts": conflicts(self._store, self._store.scope),
             "bad_notes": self._bad,
             "rewritten": self._rewritten,
@@ -123,14 +131,20 @@ class _Exchange:
         return any(note_id not in notes.repo or notes.holds_event(note_id) for note_id in held)
 
     def _push(self, rewriting: bool) -> None:
-        notes, tip = self.notes, self._tip
-        sending = outgoing(self._store, self._there, self._purged, self._received if self._dry_run else ())
+        store, notes, tip = self._store, self.notes, self._tip
+        with store.lock():
+            store.refresh()
+            rows = store.db.execute("SELECT id, offset FROM events WHERE shared ORDER BY offset").fetchall()
+            lacking = [*store.journal.fetch(at for id, at in rows if id not in self._there and id not in self._purged)]
+        audience = Audience(store, self._remote, self._there)
+        staying, ends = judge(store, audience, self._received if self._dry_run else ())
+        sending = [event for event in lacking if event.id not in staying] + ends
         if not self._dry_run:
-            self._store.local.put(tombstones.SUSPECT, sending.suspects)
-            self._store.append(sending.bridges)
-            write_blobs(notes.repo, [event.line for event in sending.events if event.id not in notes.repo])
-            ids = {event.id for event in sending.events}
-            # The remote's tip is the only parent there can be: our own history holds what must stay behind.
+            store.local.put(tombstones.SUSPECT, [id for id, reason in staying.items() if reason == tombstones.SUSPECT])
+            store.append(ends)
+            write_blobs(notes.repo, [event.line for event in sending if event.id not in notes.repo])
+            ids = {event.id for event in sending}
+            # The remote's tip is the only parent there can be: our own history may hold what another remote has.
             if rewriting or self._there & self._purged:
                 tree = notes.tree_with(None, (self._there | ids) - self._purged)
                 commit = notes.commit(tree, None if rewriting else tip, "Purge from memory")
@@ -139,7 +153,7 @@ class _Exchange:
             if commit:
                 self._remote.push(commit, replacing=tip if rewriting else None)
                 notes.move(commit, tip, self._remote.tracking)
-        self._sent, self._rewritten = sending, rewriting
+        self._sent, self._staying, self._rewritten = sending, staying, rewriting
 
     def _with_purge(self, error: RemoteError) -> LongMemoError:
         if self._refusal or self._history_holds_purged():

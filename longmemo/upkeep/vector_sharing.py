@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 from longmemo.core.errors import LongMemoError, UnavailableError
 from longmemo.core.progress import Progress
-from longmemo.store import index, settings, tombstones
+from longmemo.store import index
 from longmemo.store.store import Store
+from longmemo.upkeep.audience import Audience
+from longmemo.upkeep.sharing import judge
 from longmemo.upkeep.vector_rows import texts_of
 
 if TYPE_CHECKING:
@@ -30,7 +32,7 @@ class Borrower:
 
     def __init__(self, store: Store, embedder: Embedder, *, is_paid: bool, insists: bool) -> None:
         self._store, self._embedder, self._is_paid, self._insists = store, embedder, is_paid, insists
-        self._uri = settings.trusted(store.config, store.local).shared_vectors
+        self._uri = store.config.shared_vectors
         self._shared: SharedVectors | None = None
 
     def __call__(self, texts: list[str]) -> dict[str, Any]:
@@ -51,7 +53,7 @@ class Borrower:
 
 def publish(store: Store, meaning: Meaning, progress: Progress) -> dict[str, int]:
     """Make the team's table hold the vectors of what `sync` may share, and no others."""
-    uri = settings.trusted(store.config, store.local).shared_vectors
+    uri = store.config.shared_vectors
     if not uri:
         raise LongMemoError('Set memorySearch.sharedVectors to "s3://bucket/prefix", then run `longmemo trust`.')
     meaning.update(store, progress, insists=True)
@@ -74,10 +76,9 @@ def publish(store: Store, meaning: Meaning, progress: Progress) -> dict[str, int
 
 
 def _shareable(store: Store) -> Iterable[tuple[str, tuple[str, int]]]:
-    query = "SELECT id, body FROM memories WHERE privacy = 'team' AND NOT hidden AND (confirmed OR ?)"
-    query += " AND id NOT IN (SELECT value FROM json_each(?))"
-    suspects = json.dumps(store.local.get(tombstones.SUSPECT, []))
-    for memory_id, body in store.db.execute(query, (store.config.auto_share, suspects)):
+    rows = store.db.execute("SELECT id, body FROM memories WHERE privacy = 'team' AND NOT hidden").fetchall()
+    staying = judge(store, Audience(store)).staying
+    for memory_id, body in (row for row in rows if row[0] not in staying):
         memory = index.memory_of(memory_id, json.loads(body))
         for number, text in enumerate(texts_of(memory)):
             yield _key(text), (memory_id, number)

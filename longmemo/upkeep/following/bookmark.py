@@ -27,6 +27,8 @@ class Bookmark(NamedTuple):
     doubts: dict[str, str]  # By memory: a commit that may or may not be its work.
     notes: str | None
     notes_offset: int
+    withheld: list[str]  # The memories that the notes leave out.
+    auto_share: bool
     # The slower look at the code has a place of its own, since a git hook leaves that for later.
     code_offset: int
     code_tips: dict[str, str]  # By branch.
@@ -38,7 +40,7 @@ def load(store: Store) -> Bookmark:
     saved = index.get(store.db, _KEY, {})
     if saved.keys() == set(Bookmark._fields):
         return Bookmark(**saved)
-    return Bookmark(0, [], {}, [], [], [], {}, None, 0, 0, {}, [], True)
+    return Bookmark(0, [], {}, [], [], [], {}, None, 0, [], False, 0, {}, [], True)
 
 
 def save(store: Store, bookmark: Bookmark) -> None:
@@ -50,7 +52,7 @@ def is_behind(store: Store) -> bool:
     if store.place.root is None or not store.writable:
         return False
     bookmark = load(store)
-    if bookmark.code_is_due or has_moved(store.place, bookmark):
+    if bookmark.code_is_due or bookmark.auto_share != store.config.auto_share or has_moved(store.place, bookmark):
         return True
     return _has_news(store, bookmark) or store.place.resolve(NOTES_REF) != bookmark.notes
 

@@ -43,7 +43,7 @@ def follow(store: Store, progress: Progress, *, with_code: bool) -> None:
 
             after = follow_code(scene, after, progress)
             _write(scene)
-        _update_notes(scene, before)
+        after = after._replace(auto_share=store.config.auto_share, withheld=_update_notes(scene, before))
         with store.lock():
             offset = _past_own_events(scene, offset)
             after = after._replace(notes=store.place.resolve(bookmark.NOTES_REF), notes_offset=offset)
@@ -65,7 +65,7 @@ def rebuild_notes(store: Store) -> None:
         with _alone(store):
             history = History(store.place)
             commit_notes.delete(history)
-            commit_notes.update(store, history, None)
+            commit_notes.update(store, history, None, commit_notes.withheld(store))
 
 
 @contextmanager
@@ -180,11 +180,15 @@ def _take_trailers(scene: Scene, before: Bookmark) -> list[str]:
     return touched
 
 
-def _update_notes(scene: Scene, before: Bookmark) -> None:
-    changed = ties.changed_since(scene.store.db, before.notes_offset, mined=False)
+def _update_notes(scene: Scene, before: Bookmark) -> list[str]:
+    """Returns the memories that the notes leave out."""
+    withheld = commit_notes.withheld(scene.store)
+    changed = withheld.symmetric_difference(before.withheld)
+    changed.update(ties.changed_since(scene.store.db, before.notes_offset, mined=False))
     intact = before.notes_offset > 0 and scene.store.place.resolve(bookmark.NOTES_REF) == before.notes
     if changed or not intact:
-        commit_notes.update(scene.store, scene.history, changed if intact else None)
+        commit_notes.update(scene.store, scene.history, changed if intact else None, withheld)
+    return sorted(withheld)
 
 
 def _write(scene: Scene) -> None:
