@@ -147,6 +147,7 @@ def test_a_mirror_push_sends_only_what_may_leave_and_a_purge_clears_its_copies(t
     ]
 
     one.memory.keep(overheard.id)
+    one.memory.list()
     assert "walrus" in one.git("notes", "--ref=longmemo", "show", overheard.id)
     assert "walrus" in one.git("log", "-1", "--notes=longmemo-commits")
     one.memory.forget(shared.id, purge=True)

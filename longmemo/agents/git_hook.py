@@ -55,9 +55,11 @@ def _follow(place: Place, name: str) -> None:
         if name != "post-commit" or store.recovering(lambda: _may_carry_memory(store)):
             from longmemo.store.state_file import write_state_file
             from longmemo.upkeep.following.passes import follow
+            from longmemo.upkeep.pages.watching import take_in_edits
 
             store.recovering(lambda: follow(store, silent, with_code=False))
             if name == "post-checkout":
+                take_in_edits(store)
                 write_state_file(store)
     except StoreBusyError:
         pass  # Whoever is busy, or comes next, catches up.

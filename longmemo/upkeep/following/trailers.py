@@ -69,7 +69,7 @@ class Trailers:
                 for path in concerned(tied.memory, scene.reader.commit(commit), all_if_few=is_whole):
                     scene.link(tied, "about", f"file:{path}", commit=commit.id)
                 if reworded := self._reworded(commit, branch, kind, text):
-                    scene.events.append(supersede(scene.store, reworded, tied.memory, times.now()))
+                    scene.events.append(supersede(scene.store, reworded, tied.memory, times.now(), edit=True))
 
     def settle(self) -> None:
         """Once the events are in the journal."""
