@@ -162,8 +162,9 @@ def test_a_request_goes_back_to_its_own_session_and_to_no_other(repo):
 
 def test_a_chat_keeps_each_sender_apart_and_ignores_a_message_with_none(repo):
     def chat(event, sender, **fields):
-        common = {"hook_event_name": event, "channel": "telegram", "sender_id": sender, "session_id": "group"}
-        return json.dumps(repo.send("openclaw", common | {"cwd": str(repo.root)} | fields))
+        common = {"hook_event_name": event, "channel": "telegram", "sender_id": sender, "session_id": "one"}
+        direct = {"cwd": str(repo.root), "session_key": f"agent:main:direct:{sender}"}
+        return json.dumps(repo.send("openclaw", common | direct | fields))
 
     chat("agent_end", "ann", prompt="My cat is called Miso", reply="What a nice name.")
     chat("agent_end", None, prompt="My dog is called Rex", reply="What a nice name.")

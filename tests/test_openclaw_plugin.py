@@ -16,15 +16,15 @@ pytestmark = pytest.mark.skipif(shutil.which("node") is None, reason="node is no
 # What OpenClaw does with a plugin. Timers run 20 times too fast when asked, so that no test waits out a timeout.
 GATEWAY = """
 import { readFileSync } from "node:fs";
-const { url, pluginConfig, calls, hurry } = JSON.parse(readFileSync(0, "utf8"));
+const { url, pluginConfig, config, calls, hurry } = JSON.parse(readFileSync(0, "utf8"));
 const later = setTimeout;
 if (hurry) globalThis.setTimeout = (action, delay) => later(action, delay / 20);
 const handlers = {}, results = [];
-(await import(url)).default.register({ pluginConfig, on: (name, handler) => (handlers[name] = handler) });
+(await import(url)).default.register({ pluginConfig, config, on: (name, handler) => (handlers[name] = handler) });
 for (const [name, event, context] of calls) results.push((await handlers[name](event, context)) ?? null);
 console.log(JSON.stringify(results));
 """
-ALICE = {"channel": "telegram", "senderId": "100", "sessionId": "group"}
+ALICE = {"channel": "telegram", "senderId": "100", "sessionId": "one", "sessionKey": "agent:main:main"}
 
 
 @pytest.fixture
@@ -35,9 +35,10 @@ def gateway(repo, monkeypatch):
     install_agent(find_place(str(repo.root)), "openclaw", dry_run=False)
     config = json.loads((folder / "openclaw.json").read_bytes())["plugins"]["entries"]["longmemo"]["config"]
 
-    def run(*calls, hurry=False, **settings):
+    def run(*calls, hurry=False, session=None, **settings):
         url = (folder / "extensions/longmemo/index.js").as_uri()
         job = {"url": url, "pluginConfig": config | settings, "calls": calls, "hurry": hurry}
+        job["config"] = {"session": session}
         command = ["node", "--input-type=module", "-e", GATEWAY]
         done = subprocess.run(command, input=json.dumps(job), capture_output=True, encoding="utf-8", timeout=60)
         assert done.returncode == 0, done.stderr
@@ -68,12 +69,47 @@ def test_an_exchange_is_recalled_for_its_sender_on_that_channel_alone(repo, gate
 
 
 def test_interleaved_senders_keep_their_own_exchanges(repo, gateway):
-    bob = {"messageProvider": "telegram", "channelContext": {"sender": {"id": 200}}, "sessionId": "group"}
+    bob = {"messageProvider": "telegram", "channelContext": {"sender": {"id": 200}}, "sessionId": "one"}
+    bob["sessionKey"] = ALICE["sessionKey"]
 
     gateway(asks("Which tram?"), asks("Which ferry?", bob), answers("Tram 4."), answers("The blue one.", bob))
 
     assert repo.texts(scope="user:telegram:100") == ["User: Which tram?\nAssistant: Tram 4."]
     assert repo.texts(scope="user:telegram:200") == ["User: Which ferry?\nAssistant: The blue one."]
+
+
+@pytest.mark.parametrize(
+    ("group", "session"),
+    [
+        ({"sessionKey": "agent:main:telegram:group:-1001:topic:4"}, None),
+        ({"sessionKey": "agent:main:slack:channel:C1"}, None),
+        ({"sessionKey": "agent:main:main", "chatId": "-1001"}, {"groupScope": "main"}),
+        ({"sessionKey": None, "sessionId": "unknown"}, None),
+    ],
+)
+def test_a_group_is_told_only_what_was_said_in_it(repo, gateway, group, session):
+    repo.memory.remember("Alice's clinic is called Zanzibar", "preference", scope="user:telegram:100")
+    direct, here = ALICE | {"chatId": "100"}, ALICE | group
+    elsewhere = ALICE | {"sessionKey": "agent:main:telegram:group:-2002"}
+    gateway(
+        *(asks("Remember that my clinic visit in Zanzibar is secret", direct), answers("Zanzibar it is.", direct)),
+        asks("Remember that the clinic in Zanzibar is closed", elsewhere),
+        asks("Remember this privately: my clinic doctor is from Zanzibar", here),
+        asks("Remember that the clinic is on Mill Road", here),
+        session=session,
+    )
+
+    *in_group, alone = gateway(
+        asks("Which clinic, and which clinic doctor?", here),
+        asks("continue where we left off", here),
+        asks("what did we do today", here),
+        asks("Which clinic?", direct),
+        session=session,
+    )
+
+    assert "Mill Road" in json.dumps(in_group)
+    assert "Zanzibar" not in json.dumps(in_group)
+    assert "called Zanzibar" in alone["prependContext"]
 
 
 def test_with_no_sender_nothing_is_recalled_or_saved(repo, gateway):

@@ -9,6 +9,7 @@ from longmemo.api.base import PathLike, Verbs, verb
 from longmemo.capture import records as named
 from longmemo.capture import tasks
 from longmemo.capture.callers import writing
+from longmemo.core.actor import acting, actor
 from longmemo.core.arguments import Several, several
 from longmemo.core.decoding import clean
 from longmemo.core.memory import Memory
@@ -84,7 +85,8 @@ class ContextVerbs(Verbs):
         from longmemo.upkeep.compression.compressing import compress
 
         store = self._home_of(scope)
-        done = compress(store, self._scope(scope), transcript, max_tokens, keep_recent, task, output)
+        with acting(actor()._replace(proposes=actor().is_model)):  # A model may have written the transcript.
+            done = compress(store, self._scope(scope), transcript, max_tokens, keep_recent, task, output)
         if done.memories:
             rounds.after_write(store)
         return done

@@ -92,7 +92,8 @@ class Session:
         self._db.execute("DELETE FROM operations WHERE id = ?", (operation.id,))
 
     def erase_since(self, time: str) -> None:
-        """Delete prompts and operations. The marks of where turns began hold no text, and stay."""
+        """Delete prompts, operations and snapshots. The marks of where turns began hold no text, and stay."""
+        self._db.execute("DELETE FROM snapshots WHERE session = ? AND time >= ?", (self.id, time))
         self._db.execute("DELETE FROM prompts WHERE session = ? AND time >= ?", (self.id, time))
         self._db.execute("DELETE FROM operations WHERE session = ? AND time >= ? AND type != 'turn'", (self.id, time))
 
