@@ -83,7 +83,7 @@ def test_snapshots_obey_the_pause_and_the_retention(repo):
 
     repo.configure({"retention": {"promptDays": 0}})
     assert repo.memory.heartbeat(CHAT, 100)["snapshot"] is None
-    repo.configure({})
+    repo.configure({}, trust=True)
     repo.memory.pause()
     assert repo.memory.heartbeat(CHAT, 100)["snapshot"] is None
 

@@ -33,7 +33,7 @@ def compact_logs(store: Store, *, dry_run: bool = False, scope: str | None = Non
 def expire_logs(store: Store, *, dry_run: bool = False, scope: str | None = None) -> dict[str, int]:
     """Delete old prompts and peripheral operations, and idle sessions that have no core operation."""
     db, days = store.local.db, store.config.prompt_days
-    with_prompts, before = sessions.expiring(days)
+    with_prompts, before = sessions.expiring(days, db)
     idle = f"""SELECT id FROM sessions s WHERE time <= ? AND {_IN_SCOPE} AND NOT EXISTS
                (SELECT 1 FROM operations WHERE session = s.id AND +type IN {TIERS["core"]})"""
     with transaction(db, keep=not dry_run):
