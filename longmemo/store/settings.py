@@ -122,10 +122,6 @@ def may_be_remote(local: Local) -> bool:
     return record is None or record.bound.provider != "local"
 
 
-def trusted(config: Config, local: Local) -> Config:
-    return config
-
-
 def model_choice(place: Place, config: Config) -> str:
     """The local model to use: auto, off, a hub name or an absolute folder."""
     if not config.vector:
