@@ -103,6 +103,7 @@ def _write_ahead(stage: Stage) -> None:
     """A decision is on disk before the agent replies"""
     stage.hook("monday", stage.script.styling)
     stage.expect("SESSION-STATE.md", (stage.root / "SESSION-STATE.md").read_text("utf-8"), "Tailwind")
+    stage.run("review", "--keep", json.loads(stage.run("list", "--json", quiet=True))["results"][0]["id"][:8])
     stage.run("index")
     stage.expect("refs/notes/longmemo", git(str(stage.root), "grep", "-h", "", "refs/notes/longmemo"), "Tailwind")
     vectors = json.loads(stage.run("status", "--json", quiet=True))["vectors"]

@@ -31,6 +31,7 @@ from longmemo.store.sqlite import is_sound
 from longmemo.store.store import Store
 from longmemo.upkeep import embedding
 from longmemo.upkeep.embedding import backlog, is_remote, model_of
+from longmemo.upkeep.mirror import withheld
 
 _TROUBLE_DAYS = 7
 
@@ -101,7 +102,7 @@ def check(store: Store) -> dict[str, Any]:
     warnings += [f"The note {note_id} is set aside: {reason}." for note_id, reason in bad_notes.items()]
     if why_no_notes:
         warnings.append(why_no_notes)
-    elif unwritten := shared - notes:
+    elif unwritten := shared - notes - withheld(store):
         warnings.append(f"{len(unwritten)} shared events are not in git notes yet. Run `longmemo index`.")
     if unread := [n for n in notes - known - bad_notes.keys() if not index.is_purged(store.db, n)]:
         warnings.append(f"{len(unread)} git notes are not in the journal yet. Run `longmemo index`.")
