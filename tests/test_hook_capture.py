@@ -148,7 +148,7 @@ def test_remember_stores_even_where_capture_is_off(repo, settings):
 
 def test_with_no_retention_no_prompt_is_kept(repo):
     repo.prompt("an earlier walrus question")
-    repo.configure({"retention": {"promptDays": 0}})
+    repo.configure({"retention": {"promptDays": 0}}, trust=True)
     repo.hook("claude-code/SessionStart")
     repo.prompt(f"Fix the walrus test. {DATABASE}")
     assert (logged(repo), repo.texts()) == ([], [DATABASE])

@@ -118,7 +118,7 @@ def test_what_a_branch_replaced_stays_ended_under_the_branchs_new_name(repo):
 
 def test_a_team_event_names_only_team_ids(repo):
     mine = repo.memory.remember("I would use Vue", "decision", privacy="personal")
-    repo.memory.remember("Use React", "decision", supersedes=mine.id)
+    repo.memory.remember("Use React", "decision", supersedes=mine.id, privacy="team")
     assert [event["text"] for event in notes(repo)] == ["Use React"]
 
 

@@ -144,10 +144,9 @@ def last_heard(db: sqlite3.Connection) -> dict[str, str]:
     return dict(db.execute("SELECT agent, max(time) FROM sessions GROUP BY agent"))
 
 
-def expiring(prompt_days: int, db: sqlite3.Connection | None = None) -> tuple[str, str]:
+def expiring(prompt_days: int, db: sqlite3.Connection) -> tuple[str, str]:
     """A condition on operations that go when prompts do, and its parameter. With no retention, all of them."""
-    age = timedelta(days=max(prompt_days, 1))
-    before = ages.ago(db, age) if db else times.ago(age)
+    before = ages.ago(db, timedelta(days=max(prompt_days, 1)))
     return "time <= ?" + " AND type IN ('reply', 'delegation')" * bool(prompt_days), before
 
 
