@@ -5,6 +5,7 @@ import sqlite3
 from collections import defaultdict
 from typing import NamedTuple
 
+from longmemo.capture import withdrawals
 from longmemo.capture.commit import commit
 from longmemo.capture.drafts import due_of
 from longmemo.capture.remember import mark, readable, remember, supersede
@@ -38,7 +39,7 @@ def pending(store: Store, scope: str) -> list[Pending]:
         values=[json.dumps(list(raised))],
     )
     found = (Pending(memory, _doubts(memory, raised[memory.id]) | _reasons(db, memory)) for memory in candidates)
-    return [each for each in found if each.reasons]
+    return [*map(Pending._make, withdrawals.waiting(store, scope)), *(each for each in found if each.reasons)]
 
 
 def conflicts(store: Store, scope: str) -> list[list[str]]:

@@ -50,6 +50,7 @@ def import_(
 
 def _summary(result: dict[str, Any], dry_run: bool) -> str:
     ended = f"; {result['ended']:,} replaced or removed" if result["ended"] else ""
+    ended += f"; {result['purged']:,} left out as purged" if result["purged"] else ""
     verb = "Would import" if dry_run else "Imported"
     lines = [f"{verb} {result['added']:,}; {result['known']:,} were there already{ended}."]
     if result["formats"]:

@@ -73,12 +73,7 @@ def parse(line: bytes) -> Event:
         raise MalformedEventError("it is not JSON in UTF-8") from None
     if not isinstance(body, dict):
         raise MalformedEventError("it is not a JSON object")
-    _require(body, _ENVELOPE)
-    if body["v"] == FORMAT:
-        _require(body, _REQUIRED.get(body["type"], ()))
-        for key in _OPTIONAL.get(body["type"], ()):
-            if key in body:
-                _require(body, (key,))
+    _check(body)
     return Event(blob_id(line), line, body)
 
 
@@ -89,6 +84,20 @@ def is_id(value: object) -> bool:
 def is_object_id(value: object) -> bool:
     """In SHA-1 or SHA-256. Events come from other people, and nothing else in one may reach git as a revision."""
     return isinstance(value, str) and len(value) in (40, 64) and not value.strip("0123456789abcdef")
+
+
+def _check(body: dict[str, Any]) -> None:
+    _require(body, _ENVELOPE)
+    if body["v"] == FORMAT:
+        _require(body, _REQUIRED.get(body["type"], ()))
+        _require(body, tuple(key for key in _OPTIONAL.get(body["type"], ()) if key in body))
+
+
+def _is_memory(value: object) -> bool:
+    if not (isinstance(value, dict) and (value.get("v"), value.get("type")) == (FORMAT, "remember")):
+        return False
+    _check(value)
+    return True
 
 
 def _require(body: dict[str, Any], keys: tuple[str, ...]) -> None:
@@ -139,6 +148,8 @@ _CHECKS: dict[str, Callable[[Any], bool]] = {
     "captured": _is_flag,
     "auto": _is_flag,
     "merged": _is_flag,
+    "edit": _is_flag,
+    "memory": _is_memory,
     "settles": _is_texts,
     "trailers": _is_texts,
 }
@@ -153,6 +164,7 @@ _REQUIRED = {
     "tier": ("target", "tier"),
     "forget": ("target",),
     "purge": ("target",),
+    "withdrawn": ("target", "memory"),
     "state": ("slot", "text", "worktree"),
     "done": ("target",),
 }
@@ -161,7 +173,7 @@ _OPTIONAL = {
         *("author", "why", "tags", "files", "branch", "bound", "commit", "package", "session", "source"),
         *("title", "status", "due", "captured", "origin", "document", "name", "expires"),
     ),
-    "supersede": ("branch", "auto", "merged"),
+    "supersede": ("branch", "auto", "merged", "edit"),
     "confirm": ("settles",),
     "tier": ("importance",),
     "purge": ("trailers",),

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from longmemo.core.events import Event
 from longmemo.core.memory import SHORT_ID
+from longmemo.core.wording import wording
 
 _PIECE = 48  # Letters from each end, since a log or a view may keep only one of them.
 _TELLING_BYTES = 12  # A text with fewer turns up inside other words by chance.
@@ -17,7 +18,12 @@ def letters(text: str) -> str:
     return re.sub(r"[\W_]+", "", text.casefold())
 
 
-def _is_telling(found: str) -> bool:
+def loosely(text: str) -> str:
+    """Looser than a repetition: a secret is given away in any case."""
+    return wording(text.casefold())
+
+
+def is_telling(found: str) -> bool:
     return len(found) >= _ANCHOR and len(found.encode()) >= _TELLING_BYTES
 
 
@@ -29,7 +35,7 @@ class Traces:
         short = set()
         for text in texts:
             found = letters(text)
-            if _is_telling(found):
+            if is_telling(found):
                 for piece in (found,) if whole else (found[:_PIECE], found[-_PIECE:]):
                     middle = (len(piece) - _ANCHOR) // 2
                     self._by_anchor[piece[middle : middle + _ANCHOR]].add(piece)
@@ -43,7 +49,7 @@ class Traces:
         texts = []
         for event in events:
             texts.append(text_of(event))
-            texts += [more for key in ("why", "title") if _is_telling(letters(more := text_of(event, key)))]
+            texts += [more for key in ("why", "title") if is_telling(letters(more := text_of(event, key)))]
         return cls(texts)
 
     def within(self, text: str) -> bool:

@@ -201,7 +201,7 @@ def _apply(db: sqlite3.Connection, event: Event, offset: int) -> None:
     elif event.type == "state" and not event.shared:  # A shared one came from a remote, and may not set our task.
         row = (event.id, body["scope"], body["worktree"], body.get("session"), body["slot"], body["text"])
         db.execute("INSERT INTO state VALUES (?, ?, ?, ?, ?, ?, ?)", (*row, body["clock"]))
-    elif event.type in _MARKS:
+    elif event.type in _MARKS or (event.type == "withdrawn" and not event.shared):
         other = {"supersede": body.get("by"), "link": body.get("to")}.get(event.type)
         rel = body["rel"] if event.type == "link" else None
         mark = (event.id, event.type, body["scope"], body["target"], other, rel, body["clock"], event.line.decode())

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from longmemo.core import times
 from longmemo.core.errors import LongMemoError, UsageError
+from longmemo.core.instructions import PARTS
 from longmemo.core.memory import REPO_SCOPE, Memory
 from longmemo.store import index
 
@@ -126,13 +127,27 @@ def get(db: sqlite3.Connection, memory_id: str, branch: str | None = None) -> Me
     return load(db, row, branch)[row[0]] if row else None
 
 
-def resolve(db: sqlite3.Connection, prefix: str, scope: str | None) -> str:
-    """The whole id of the one memory, even a forgotten one, that `prefix` names. A scope of None means any."""
+def unremoved(db: sqlite3.Connection, memory_id: str) -> dict[str, Any] | None:
+    """The fields of a team memory that nothing has forgotten, purged or withdrawn."""
+    query = """SELECT body, bound FROM memories m WHERE id = ? AND privacy = 'team' AND NOT EXISTS
+               (SELECT 1 FROM marks WHERE target = m.id AND (type IN ('purge', 'withdrawn')
+                                                             OR (type = 'forget' AND scope = m.scope)))"""
+    row = db.execute(query, (memory_id,)).fetchone()
+    return json.loads(row[0]) | {"bound": row[1] is not None} if row else None
+
+
+def checked_prefix(prefix: str) -> str:
     prefix = prefix.strip().lower()
     if len(prefix) < _MIN_PREFIX or prefix.strip("0123456789abcdef"):
         raise UsageError(
             f"{prefix[:60]!r} is not a memory id. Give at least {_MIN_PREFIX} characters of one from `longmemo list`."
         )
+    return prefix
+
+
+def resolve(db: sqlite3.Connection, prefix: str, scope: str | None) -> str:
+    """The whole id of the one memory, even a forgotten one, that `prefix` names. A scope of None means any."""
+    prefix = checked_prefix(prefix)
     rows = db.execute(
         "SELECT id FROM memories WHERE id >= ?1 AND id < ?1 || 'g' AND coalesce(scope = ?2, 1)", (prefix, scope)
     )
@@ -154,6 +169,18 @@ def require(db: sqlite3.Connection, prefix: str, scope: str | None, branch: str 
 def predecessors(db: sqlite3.Connection, memory_id: str) -> list[str]:
     query = "SELECT DISTINCT m.id FROM ends e JOIN memories m ON m.seq = e.memory WHERE e.successor = ? ORDER BY m.id"
     return [found for (found,) in db.execute(query, (memory_id,))]
+
+
+def earlier_wordings(db: sqlite3.Connection, ids: Iterable[str]) -> list[str]:
+    """What was edited into these memories, however many steps ago. A record's versions share its path."""
+    query = """WITH RECURSIVE one (id) AS (
+                   SELECT value FROM json_each(?1) UNION
+                   SELECT s.target FROM one JOIN marks s ON s.other = one.id AND s.type = 'supersede'
+                   LEFT JOIN memories new ON new.id = one.id LEFT JOIN memories old ON old.id = s.target
+                   WHERE json_extract(s.body, '$.edit') OR (old.document = new.document AND old.document NOT LIKE ?2))
+               SELECT id FROM one WHERE id NOT IN (SELECT value FROM json_each(?1)) AND NOT EXISTS
+               (SELECT 1 FROM memories m WHERE m.id = one.id AND NOT hidden AND seq NOT IN (SELECT memory FROM ends))"""
+    return [found for (found,) in db.execute(query, (json.dumps([*ids]), f"%{PARTS}"))]
 
 
 def merged_with(db: sqlite3.Connection, memory_id: str) -> list[str]:

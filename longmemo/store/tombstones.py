@@ -7,19 +7,17 @@ import os
 import sqlite3
 from typing import TYPE_CHECKING, Any
 
-from longmemo.core import times
-from longmemo.core.events import Event, digest, is_object_id
+from longmemo.core.events import Event, digest, is_object_id, parse
 from longmemo.core.instructions import PARTS
 from longmemo.store import files
 from longmemo.store.store import Store
 
 if TYPE_CHECKING:
+    from longmemo.store.erased import Erased
     from longmemo.store.notes import Notes
 
 # While this file exists a purge is unfinished. It lists git objects that no ref may lead to any more.
 _UNFINISHED = "purging"
-# In local.db: when this clone purged each origin key, and each place and id of a document.
-HELD = "purged origins"
 # In local.db: what the last sync kept back because it may say what a teammate purged. It is also the reason for review.
 SUSPECT = "purged"
 # A tombstone cannot be purged, or what it names could come back.
@@ -58,14 +56,30 @@ def purged_trailers(db: sqlite3.Connection) -> set[str]:
     return {key for (key,) in db.execute(query)}
 
 
-def purged_here(store: Store) -> set[str]:
-    """The origin keys of what this clone has purged, and the places and ids of the documents among it."""
-    return set(store.local.get(HELD, {}))
+def purged_here(store: Store) -> Erased:
+    from longmemo.store.erased import Erased
+
+    return Erased(store)
 
 
-def note_held(store: Store, victims: list[Event]) -> None:
-    if documents := {victim.id: times.now() for victim in victims if places_of(victim.body)}:
-        store.local.put(HELD, store.local.get(HELD, {}) | documents)
+def by_target(db: sqlite3.Connection) -> list[tuple[str, str]]:
+    """The id of each tombstone whose target is still in the journal, and that target."""
+    return db.execute("SELECT id, target FROM marks WHERE type = 'purge' AND target IN (SELECT id FROM events)").fetchall()
+
+
+def withdrawn(db: sqlite3.Connection, prefix: str = "", scope: str | None = None) -> list[Event]:
+    """The events that hold a withdrawn text, and that nobody has answered."""
+    query = """SELECT body FROM marks w WHERE type = 'withdrawn'
+               AND target >= ?1 AND target < ?1 || 'g' AND coalesce(scope = ?2, 1)
+               AND NOT EXISTS (SELECT 1 FROM marks WHERE target = w.id) ORDER BY clock"""
+    return [parse(body.encode()) for (body,) in db.execute(query, (prefix, scope))]
+
+
+def withdrawn_texts(db: sqlite3.Connection, scope: str) -> list[tuple[str, str, str, bool]]:
+    """Each such event's id, its memory's id and text, and whether it was answered."""
+    query = """SELECT id, target, json_extract(body, '$.memory.text'), EXISTS (SELECT 1 FROM marks WHERE target = w.id)
+               FROM marks w WHERE type = 'withdrawn' AND scope = ?"""
+    return db.execute(query, (scope,)).fetchall()
 
 
 def still_in_journal(db: sqlite3.Connection) -> list[str]:

@@ -1,13 +1,11 @@
 """The other memories that say what a forgotten or purged one said."""
 
-import json
 from typing import NamedTuple
 
-from longmemo.core import times
 from longmemo.core.events import Event
-from longmemo.core.traces import Traces, text_of
-from longmemo.core.wording import wording
+from longmemo.core.traces import Traces, loosely, text_of
 from longmemo.store import index, memories, tombstones
+from longmemo.store.erased import Erased
 from longmemo.store.store import Store
 from longmemo.upkeep.provenance import Retellings, by_scope
 
@@ -19,13 +17,28 @@ class Echoes(NamedTuple):
     current: list[str]  # Memories in their own right that have the same words. Only their owner's word purges them.
 
 
+def wordings_of(store: Store, named: list[Event]) -> list[str]:
+    """What else the owner means by purging these: their earlier wordings, and the tasks that quote them."""
+    db, found = store.db, list[str]()
+    for scope, among in by_scope(named).items():
+        withdrawn = {event_id: target for event_id, target, *_ in tombstones.withdrawn_texts(db, scope)}
+        ids = {twin for each in among for twin in index.twins(db, each.id) or [withdrawn.get(each.id, each.id)]}
+        earlier = memories.earlier_wordings(db, ids)
+        found += [*earlier, *(event_id for event_id, target in withdrawn.items() if target in earlier)]
+        texts = [text_of(each) for each in among if each.type == "remember"]
+        quoted, wordings = Traces(texts, whole=True), {*map(loosely, texts)} - {""}
+        items = db.execute("SELECT id, text FROM state WHERE scope = ?", (scope,))
+        found += [item_id for item_id, text in items if loosely(text) in wordings or quoted.within(text)]
+    return found
+
+
 def echoes(store: Store, victims: list[Event]) -> Echoes:
     """Twins, ended versions with the same words, copies of a task, and captured replies and summaries of it."""
     from longmemo.capture.extraction.summaries import summaries_of
 
     db, going, current = store.db, set[str](), set[str]()
     for scope, among in by_scope(victims).items():
-        wordings = {_words(text_of(victim)) for victim in among} - {""}
+        wordings = {loosely(text_of(victim)) for victim in among} - {""}
         going |= {twin for victim in among for twin in index.twins(db, victim.id)}
         going |= {merged for victim in among for merged in memories.merged_with(db, victim.id)}
         going.update(summaries_of(store, among))
@@ -40,35 +53,28 @@ def echoes(store: Store, victims: list[Event]) -> Echoes:
             retells = retold.in_summary if source == "summary" else retold.in_reply
             if overheard and (quoted.within(text) or retells(session, recorded, text)):
                 going.add(memory_id)
-            elif _words(text) in wordings:
+            elif loosely(text) in wordings:
                 (going if ended else current).add(memory_id)
-        tasks = {_words(text_of(victim)) for victim in among if victim.type == "state"}
+        withdrawn = tombstones.withdrawn_texts(db, scope)
+        going |= {event_id for event_id, _, text, _ in withdrawn if loosely(text) in wordings}
+        tasks = {loosely(text_of(victim)) for victim in among if victim.type == "state"}
         items = db.execute("SELECT id, text FROM state WHERE scope = ?", (scope,))
-        going |= {item_id for item_id, text in items if _words(text) in tasks}
+        going |= {item_id for item_id, text in items if loosely(text) in tasks}
     known = {victim.id for victim in victims}
     # A folded twin is hidden, but has not ended: it shares the fate of the one that stands for it.
     going -= {twin for memory_id in current - going for twin in index.twins(db, memory_id)}
     return Echoes(sorted(going - known), sorted(current - going - known))
 
 
-def _words(text: str) -> str:
-    """Looser than a repetition: a secret is given away in any case."""
-    return wording(text.casefold())
-
-
-def late_twins(store: Store, victims: list[Event]) -> list[str]:
+def late_twins(store: Store, erased: Erased) -> list[str]:
     """What another clone imported from the same place before a purge here, and has only now sent."""
-    before = store.local.get(tombstones.HELD, {})
-    query = "SELECT origin FROM memories WHERE origin IS NOT NULL AND id IN (SELECT value FROM json_each(?))"
-    now, ids = times.now(), json.dumps([victim.id for victim in victims])
-    places = {key: now for victim in victims for key in tombstones.places_of(victim.body)}
-    origins = before | places | {origin: now for (origin,) in store.db.execute(query, (ids,))}
-    if origins != before:
-        store.local.put(tombstones.HELD, origins)
+    query = f"SELECT id, origin, recorded, {_FROM_TRAILER} FROM memories m WHERE origin NOT NULL AND privacy = 'team'"
     # Someone may import a record again on purpose, but nobody chooses to read a trailer.
-    query = f"""SELECT m.id FROM json_each(?) j CROSS JOIN memories m ON m.origin = j.key
-                WHERE m.recorded <= j.value OR {_FROM_TRAILER}"""
-    return [twin for (twin,) in store.db.execute(query, (json.dumps(origins),))]
+    return [
+        twin
+        for twin, origin, recorded, is_trailer in store.db.execute(query)
+        if (purged := erased.when(origin)) and (recorded <= purged or is_trailer)
+    ]
 
 
 def reread_trailers(store: Store) -> list[str]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import partial
 from typing import NamedTuple
 
+from longmemo.capture import withdrawals
 from longmemo.capture.commit import commit
 from longmemo.capture.remember import mark
 from longmemo.core.errors import LongMemoError, UsageError
@@ -19,6 +20,7 @@ from longmemo.store.sqlite import compact
 from longmemo.store.state_file import write_state_file
 from longmemo.store.store import Store
 from longmemo.upkeep import echoes, log_clearing, rounds
+from longmemo.upkeep.backup.routine import drop_backups
 from longmemo.upkeep.purge import events_by_id, finish_purges, tombstone
 from longmemo.upkeep.purge_files import drop_waiting, worktree_stores
 
@@ -41,7 +43,10 @@ def forget(store: Store, ids: tuple[str, ...], scope: str | None, *, purge: bool
         raise UsageError("Say what to forget: give at least one id from `longmemo list`.")
     if purge:
         return _purge(store, ids, scope)
-    found = {memory.id: (home, memory) for home, memory in (locate(store, prefix, scope) for prefix in ids)}
+    waiting = {prefix: event for prefix in ids if (event := withdrawals.named(store.db, prefix, scope))}
+    located = [locate(store, prefix, scope) for prefix in ids if prefix not in waiting]
+    found = {memory.id: (home, memory) for home, memory in located}
+    agreed = _agree(store, [*{event.id: event for event in waiting.values()}.values()])
     for home in dict.fromkeys(home for home, _ in found.values()):
         named = [memory for each, memory in found.values() if each is home]
         going = [*named, *_overheard(home, named)]
@@ -52,7 +57,7 @@ def forget(store: Store, ids: tuple[str, ...], scope: str | None, *, purge: bool
                 write_state_file(worktree)
             _forget_in_logs(store, home, going)
         rounds.after_removal(home)
-    return [memory for _, memory in found.values()]
+    return agreed + [memory for _, memory in found.values()]
 
 
 def purge_preview(store: Store, ids: tuple[str, ...], scope: str | None) -> list[Memory]:
@@ -76,6 +81,7 @@ def matching(store: Store, chosen: Filter, *, purge: bool) -> tuple[str, ...]:
     rows = home.db.execute(query, [*values, chosen.below_importance, chosen.before]).fetchall()
     if purge and chosen.is_whole_scope:
         rows += home.db.execute("SELECT id FROM state WHERE scope = ? ORDER BY clock", (scope,))
+        rows += [(event.body["target"],) for event in tombstones.withdrawn(home.db, scope=scope)]
     return tuple(found for (found,) in rows)
 
 
@@ -87,7 +93,17 @@ def purge_scope_logs(store: Store, scope: str) -> None:
     with locked(store.path("capture.lock"), store.patience):
         log_clearing.clear_scope_logs(store, scope)
     drop_waiting(store, lambda event: event.body["scope"] == scope)
+    drop_backups(store)
     finish_purges(store)
+
+
+def _agree(store: Store, withdrawn: list[Event]) -> list[Memory]:
+    """Do here what a teammate did: purge or forget."""
+    purged = [event for event in withdrawn if index.is_purged(store.db, event.body["target"])]
+    if answers := [withdrawals.answer(store, event) for event in withdrawn if event not in purged]:
+        _write(store, answers)
+    _purge(store, tuple(event.body["target"] for event in purged), None)
+    return [index.memory_of(event.body["target"], event.body["memory"]) for event in withdrawn]
 
 
 def _purge(store: Store, ids: tuple[str, ...], scope: str | None) -> list[Memory]:
@@ -140,6 +156,8 @@ def _victims(store: Store, prefixes: Iterable[str], scope: str | None) -> dict[S
     for prefix in prefixes:
         home, found = here_or_beside(store, scope, partial(_resolve, prefix))
         named.setdefault(home, {})[found] = None
+    for home, ids in named.items():
+        ids |= dict.fromkeys(echoes.wordings_of(home, events_by_id(home, ids)))
     victims = {home: events_by_id(home, ids) for home, ids in named.items()}
     return {home: found + events_by_id(home, echoes.echoes(home, found).going) for home, found in victims.items()}
 
@@ -151,6 +169,7 @@ def _resolve(prefix: str, store: Store, scope: str | None) -> str:
     try:
         found.append(memories.resolve(store.db, prefix, scope))
     except UnknownMemoryError:
+        found += [event.id for event in tombstones.withdrawn(store.db, memories.checked_prefix(prefix), scope)]
         if not found:
             raise
     if len(found) > 1:

@@ -7,10 +7,12 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
+from longmemo.capture import withdrawals
 from longmemo.core.errors import LongMemoError, StoreBusyError, UnavailableError
 from longmemo.core.events import Event, parse
 from longmemo.core.traces import Traces
-from longmemo.store import files, index, tombstones, troubles, vectors
+from longmemo.store import arrivals, files, index, tombstones, troubles, vectors
+from longmemo.store.erased import Erased
 from longmemo.store.journal import Position
 from longmemo.store.layout import Layout
 from longmemo.store.locks import locked
@@ -18,6 +20,7 @@ from longmemo.store.sqlite import compact
 from longmemo.store.store import Store
 from longmemo.upkeep import echoes, log_clearing, purge_files
 from longmemo.upkeep.mirror import mirror_notes
+from longmemo.upkeep.provenance import by_scope
 
 LOCK = "sharing.lock"  # A sync and a purge each need the refs and the objects to themselves.
 FETCHING = "fetching"  # It exists from before a fetch until we have looked whether that brought purged text back.
@@ -53,12 +56,34 @@ def finish_purges(store: Store, *, try_again: bool = False) -> None:
 
 
 def condemn_echoes(store: Store) -> None:
-    """Write tombstones for this clone's other copies of what is purged."""
+    """Write tombstones for this clone's other copies of what is purged. On others' word, only for the team's."""
     store.refresh()
-    victims = events_by_id(store, tombstones.still_in_journal(store.db))
-    going = {*echoes.echoes(store, victims).going, *echoes.late_twins(store, victims), *echoes.reread_trailers(store)}
-    going -= {each.id for each in victims}
-    store.append([tombstone(store, echo) for echo in events_by_id(store, sorted(going))])
+    if not tombstones.purged(store.db):
+        return
+    (own, others), erased = _victims(store), Erased(store)
+    if own or others:
+        erased.note_purged(own, others)
+    known = {victim.id for victim in own + others}
+    mine = events_by_id(store, sorted({*echoes.echoes(store, own).going} - {victim.id for victim in own}))
+    copies = {*echoes.echoes(store, others).going, *echoes.late_twins(store, erased), *echoes.reread_trailers(store)}
+    theirs = events_by_id(store, sorted(copies - known - {each.id for each in mine}))
+    stones = [tombstone(store, copy) for copy in theirs if copy.shared]
+    withdrawals.receive(store, stones)
+    # Its owner has agreed to let it go, or has a copy of their own.
+    rows = (row for scope in by_scope(others) for row in tombstones.withdrawn_texts(store.db, scope))
+    spent = events_by_id(store, [event_id for event_id, target, _, answered in rows if answered and target in known])
+    stones += [tombstone(store, each) for each in spent if each.id not in known]
+    arrivals.note(store, (stone.id for stone in stones if not stone.shared))
+    store.append([*stones, *(tombstone(store, echo) for echo in mine)])
+
+
+def _victims(store: Store) -> tuple[list[Event], list[Event]]:
+    """What is still to be erased: on this user's word, and on nobody's but others'."""
+    pending = tombstones.still_in_journal(store.db)
+    others = arrivals.others(store) if pending else set()
+    own = {target for stone, target in tombstones.by_target(store.db) if stone not in others}
+    victims = events_by_id(store, pending)
+    return [each for each in victims if each.id in own], [each for each in victims if each.id not in own]
 
 
 def tombstone(store: Store, victim: Event) -> Event:
@@ -69,7 +94,7 @@ def tombstone(store: Store, victim: Event) -> Event:
 def events_by_id(store: Store, ids: Iterable[str]) -> list[Event]:
     with store.lock():
         store.refresh()
-        return [event for event_id in ids for event in _event(store, event_id)]
+        return [withdrawals.as_victim(event) for event_id in ids for event in _event(store, event_id)]
 
 
 def _purge(store: Store) -> list[str]:
@@ -83,11 +108,14 @@ def _purge(store: Store) -> list[str]:
     with locked(store.path("capture.lock"), store.patience):
         condemn_echoes(store)
         named = tombstones.still_in_journal(store.db)
-        victims = events_by_id(store, named)
-        tombstones.note_held(store, victims)
-        log_clearing.clear_logs(store, victims)
+        own, others = _victims(store)
+        victims = own + others
+        if victims:
+            Erased(store).note_purged(own, others, echoes.echoes(store, own).current)
+        if own:
+            log_clearing.clear_logs(store, own)
     if victims:
-        purge_files.clear_files(store, victims)
+        purge_files.clear_files(store, victims, own)
     purge_git.clear_commit_notes(store, victims)
 
     with locked(store.path("notes.lock"), store.patience):
@@ -95,7 +123,7 @@ def _purge(store: Store) -> list[str]:
         purge_git.clear_debris(store)
         had_backups = bool(named) and drop_backups(store)  # Once the journal is rewritten, nothing says to.
         if named:
-            _rewrite(store, victims)
+            _rewrite(store, victims, Traces.of(own))
         scrub_cache(store)
         store.local.put(_OBSTRUCTED, bool(obstacles))
         if had_backups:
@@ -115,7 +143,7 @@ def _event(store: Store, event_id: str) -> list[Event]:
     return [*store.journal.fetch(offset for (offset,) in offsets)]
 
 
-def _rewrite(store: Store, victims: list[Event]) -> None:
+def _rewrite(store: Store, victims: list[Event], traces: Traces) -> None:
     """The vectors that stay are carried over to the journal's new epoch, so that nothing is embedded again."""
     folders = {Layout(place).vectors for place in purge_files.worktrees(store.place)}
     with _vectors_lock(store):
@@ -123,7 +151,7 @@ def _rewrite(store: Store, victims: list[Event]) -> None:
         tables = [kept for folder in folders if (kept := _without(folder, victims, epoch))]
         with locked(store.path("markdown.lock"), store.patience):  # No view may be written from half an index.
             with store.lock():
-                moved = _rewrite_journal(store, victims)
+                moved = _rewrite_journal(store, victims, traces)
             for table, offset in tables:
                 table.add([], moved(offset))
             store.refresh()
@@ -155,11 +183,12 @@ def _without(folder: str, victims: list[Event], epoch: int) -> tuple[vectors.Vec
     return table, at[1]
 
 
-def _rewrite_journal(store: Store, victims: list[Event]) -> Callable[[int], Position]:
+def _rewrite_journal(store: Store, victims: list[Event], traces: Traces) -> Callable[[int], Position]:
     """Returns where an offset in the old journal is in the new one."""
     data = files.read_bytes(store.journal.path) or b""
-    ids, traces = {victim.id for victim in victims}, Traces.of(victims)
-    names = [name.encode() for victim in victims for name in (victim.id + " {", victim.body["nonce"]) if name]
+    ids = {victim.id for victim in victims}
+    names = [f"{victim.id} {{".encode() for victim in victims]
+    names += [f'"nonce":"{victim.body["nonce"]}"'.encode() for victim in victims]
     kept, cuts, copied = [], [], None
     for start, end, event in store.journal.read():
         if copied is None:

@@ -10,6 +10,7 @@ from longmemo.core.events import Event
 from longmemo.core.memory import SHORT_ID
 from longmemo.core.traces import Traces, short_ids, text_of
 from longmemo.store import files, journal, waiting
+from longmemo.store.erased import Erased
 from longmemo.store.locks import locked
 from longmemo.store.place import Place, find_place
 from longmemo.store.state_file import write_state_file
@@ -38,9 +39,12 @@ def worktree_stores(store: Store) -> Iterator[Store]:
             other.close()
 
 
-def clear_files(store: Store, victims: list[Event]) -> None:
-    """The index hides the victims by now, but must still know them, or their days' logs would be passed over."""
-    traces, labels = Traces.of(victims), {victim.id[:SHORT_ID] for victim in victims}
+def clear_files(store: Store, victims: list[Event], own: list[Event]) -> None:
+    """Only the words of the user's `own` victims are looked for. Of the rest, just the labelled lines go.
+
+    The index hides the victims by now, but must still know them, or their days' logs would be passed over.
+    """
+    traces, labels = Traces.of(own), {victim.id[:SHORT_ID] for victim in victims}
 
     def tells(line: str) -> bool:
         return not labels.isdisjoint(short_ids(line)) or traces.within(line)
@@ -55,16 +59,16 @@ def clear_files(store: Store, victims: list[Event]) -> None:
         for name in files.names_in(store.path("edited")):
             _drop_lines(os.path.join(store.path("edited"), name), tells)
         _drop_lines(store.path("troubles.log"), traces.within)
-        for name in files.names_in(store.place.home):
+        for name in files.names_in(store.place.home) if own else ():
             # Nothing can be cut out of a damaged database, and a killed writer's file is of no use.
             if name.startswith(("local.db.damaged-", ".journal.", ".troubles.log.")):
                 files.remove(store.path(name))
         for path in _unnamed_waiting(store):
             if traces.within((files.read_bytes(path) or b"").decode(errors="ignore")):
                 files.remove(path)
-    ids, scopes = {victim.id for victim in victims}, {victim.body["scope"] for victim in victims}
-    quoted = Traces(map(text_of, victims), whole=True)
-    texts = {text_of(victim) for victim in victims} - {""}
+    ids, scopes = {victim.id for victim in victims}, {victim.body["scope"] for victim in own}
+    quoted = Traces(map(text_of, own), whole=True)
+    texts = {text_of(victim) for victim in own} - {""}
 
     def repeats(event: Event) -> bool:
         text = text_of(event)
@@ -80,6 +84,7 @@ def drop_waiting(store: Store, doomed: Callable[[Event], bool]) -> None:
             batch = list(waiting.read(path))
             kept = [event for event in batch if event.type in ("forget", "purge") or not doomed(event)]
             if len(kept) < len(batch):
+                Erased(store).note_purged([event for event in batch if event not in kept])  # A backup may hold them.
                 files.replace(path, journal.encode(kept), durable=True) if kept else files.remove(path)
 
 

@@ -15,6 +15,7 @@ from longmemo.core.errors import UsageError
 from longmemo.core.events import Event, digest
 from longmemo.core.memory import Memory
 from longmemo.store import index, memories, tombstones
+from longmemo.store.erased import Erased
 from longmemo.store.store import Store
 
 
@@ -37,14 +38,15 @@ def import_documents(
     if not prepared:
         return Imported(problems=tuple(problems))
     batch: list[Event] = []
-    here = tombstones.purged_here(store)
+    erased, left_out = Erased(store), set[str]()
 
     def plan(db: sqlite3.Connection | None) -> list[Event]:
         batch.clear()
         db = readable(db)
         # Of what a teammate purged before this clone saw it, only the place is known.
-        purged = here, tombstones.purged_trailers(db) - here
+        purged = erased, {place for place in tombstones.purged_trailers(db) if place not in erased}
         current = {record.path: _version(store, db, fields, purged, batch) for record, fields in prepared}
+        left_out.update(record.path for record, fields in prepared if not current[record.path] and erased.bars(fields))
         for record, _ in prepared:
             batch.extend(_relations(store, db, record, current))
         return batch
@@ -52,11 +54,12 @@ def import_documents(
     writer.write(plan)
     added = sum(event.type == "remember" for event in batch)
     ended = sum(event.type == "supersede" for event in batch)
-    return Imported(added, len(prepared) - added, tuple(problems), ended, scopes=(scope or store.scope,))
+    known = len(prepared) - added - len(left_out)
+    return Imported(added, known, tuple(problems), ended, scopes=(scope or store.scope,), purged=len(left_out))
 
 
 def _version(
-    store: Store, db: sqlite3.Connection, fields: dict[str, Any], purged: tuple[set[str], set[str]], batch: list[Event]
+    store: Store, db: sqlite3.Connection, fields: dict[str, Any], purged: tuple[Erased, set[str]], batch: list[Event]
 ) -> Memory | None:
     """The memory that stands for a document as it reads now; None if that was forgotten or purged."""
     last = db.execute(
@@ -66,12 +69,13 @@ def _version(
     ).fetchone()
     if last and last[1] == fields["text"]:
         return memories.get(db, last[0])
-    origins, places = purged
+    erased, places = purged
     if not places.isdisjoint(tombstones.places_of(fields)) and not earlier.standing_parts(
         db, fields["document"], fields["scope"]
     ):
         return None
-    if not origins.isdisjoint(earlier.key_of(fields, origin) for origin in _origins(fields, last and last[2])):
+    origins = _origins(fields, last and last[2])
+    if erased.bars(fields) or any(earlier.key_of(fields, origin) in erased for origin in origins):
         return None
     known = earlier.id_with(db, earlier.key_of(fields, fields["origin"]))
     if known and last and memories.get(db, known):  # It went back to an earlier wording, whose memory has ended.

@@ -19,7 +19,8 @@ from longmemo.core.errors import UsageError
 from longmemo.core.events import Event, digest
 from longmemo.core.memory import Memory
 from longmemo.core.progress import Progress, silent
-from longmemo.store import index, tombstones
+from longmemo.store import index
+from longmemo.store.erased import Erased
 
 _BATCH = 1000
 _Row = tuple[Item, dict[str, Any]]
@@ -55,7 +56,7 @@ class _Intake:
     def __init__(self, writer: Writer, scope: str | None) -> None:
         self._writer, self._store, self._scope = writer, writer.store, scope
         self._where = Whereabouts(self._store.place.author())
-        self._purged = tombstones.purged_here(self._store)
+        self._purged = Erased(self._store)
         self._unindexed: dict[str, Memory] = {}
         self._settlement = Settlement(writer)
         self._homes = Homes(writer)
@@ -63,7 +64,7 @@ class _Intake:
         self._problems: list[str] = []
         self._scopes: dict[str, None] = {}
         self._refused: Counter[str] = Counter()
-        self.added = self.known = 0
+        self.added = self.known = self._left_out = 0
 
     def take(self, chunk: list[Found]) -> None:
         rows = self._prepared(chunk)
@@ -85,7 +86,9 @@ class _Intake:
         self._problems += planned[-1].problems
         for (item, fields), memory, is_new in planned[-1].outcomes:
             self.added += is_new
-            self.known += not is_new
+            is_purged = memory is None and self._is_purged(item, fields)
+            self._left_out += is_purged
+            self.known += not (is_new or is_purged)
             if memory is None:
                 continue
             home = earlier.document_of_standing(self._store.db, memory.id) if item.document and not is_new else None
@@ -103,7 +106,8 @@ class _Intake:
         self._move_strays()
         ended = self._settlement.settle()
         self._homes.save()
-        return Imported(self.added, self.known, (*self._problems, *refusals), ended, scopes=tuple(self._scopes))
+        problems = (*self._problems, *refusals)
+        return Imported(self.added, self.known, problems, ended, scopes=tuple(self._scopes), purged=self._left_out)
 
     def _move_strays(self) -> None:
         """A part that has left its document for another gets a version there, so that it follows that one's edits."""
@@ -153,17 +157,21 @@ class _Intake:
         """The memory that stands for an item, if one does, and whether it is new."""
         if item.document is None:
             origin = _origin(item, fields)
-            if self._is_known(db, batch, item, fields, origin):
+            if self._is_known(db, batch, item, fields, origin) or self._is_purged(item, fields):
                 return None, False
             return self._add(batch, fields, origin), True
         versions = self._versions(readable(db), batch, item, fields)
         wording = (fields["text"], fields["title"], fields["kind"], fields["tags"])
         if versions.barred or wording in versions.kept:
             return versions.kept.get(wording), False
-        if fields["name"] and earlier.is_set_by_hand(readable(db), fields):
+        if self._is_purged(item, fields) or (fields["name"] and earlier.is_set_by_hand(readable(db), fields)):
             return None, False
         versions.kept[wording] = self._add_version(batch, versions, item, fields)
         return versions.kept[wording], True
+
+    def _is_purged(self, item: Item, fields: dict[str, Any]) -> bool:
+        """A title that is part of the identity is whom the words are about, and no mere heading."""
+        return self._purged.bars(fields, by_heading=not (fields["title"] and fields["title"] in item.identity))
 
     def _add_version(self, batch: _Batch, versions: _Versions, item: Item, fields: dict[str, Any]) -> Memory:
         memory = self._add(batch, fields | {"document": item.document}, versions.free)

@@ -36,6 +36,7 @@ class Imported(NamedTuple):
     ended: int = 0
     formats: tuple[str, ...] = ()
     scopes: tuple[str, ...] = ()
+    purged: int = 0  # left out
 
     def plus(self, other: "Imported") -> "Imported":
         return Imported(
@@ -45,4 +46,5 @@ class Imported(NamedTuple):
             self.ended + other.ended,
             tuple(dict.fromkeys(self.formats + other.formats)),
             tuple(dict.fromkeys(self.scopes + other.scopes)),
+            self.purged + other.purged,
         )

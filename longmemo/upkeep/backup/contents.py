@@ -5,11 +5,13 @@ from contextlib import nullcontext
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
+from longmemo.capture import withdrawals
 from longmemo.capture.commit import commit
 from longmemo.core.errors import UsageError
 from longmemo.core.events import Event, digest, seal
 from longmemo.core.memory import GLOBAL_SCOPE
 from longmemo.store import index, tombstones, waiting
+from longmemo.store.erased import Erased
 from longmemo.store.store import Store
 
 _TOMBSTONES = ("forget", "purge")
@@ -26,11 +28,12 @@ class Contents(NamedTuple):
 class Merged(NamedTuple):
     added: int  # memories
     known: int
+    purged: int
 
 
 def contents(store: Store, scope: str | None = None, *, with_private: bool = True) -> Contents:
     """All the history of one scope or of all, held writes included, less the words of what was forgotten."""
-    found = _all_events(store)
+    found = [event for event in _all_events(store) if event.type != "withdrawn"]
     db, purged = store.db, tombstones.purged(store.db)
     events = {event.id: event for event in found if event.id not in purged and scope in (None, event.body["scope"])}
     forgotten = {
@@ -49,30 +52,32 @@ def contents(store: Store, scope: str | None = None, *, with_private: bool = Tru
     return Contents([*kept, *_blanks(events, gone, private)], withheld | purged)
 
 
-def merge(store: Store, events: list[Event]) -> Merged:
-    """All of them in one write, or none. What this store has purged stays out."""
-    if any((event.body["scope"] == GLOBAL_SCOPE) != (store.scope == GLOBAL_SCOPE) for event in events):
+def merge(store: Store, events: list[Event], *, dry_run: bool = False) -> Merged:
+    """All of them in one write, or none. What any clone on this machine has purged stays out."""
+    if not dry_run and any((each.body["scope"] == GLOBAL_SCOPE) != (store.scope == GLOBAL_SCOPE) for each in events):
         raise UsageError("The global store and a repository's hold different scopes. Restore each into its own kind.")
-    new = unknown(store, events)
-    if new:
-        commit(store, lambda _: new)
-    return counted(events, new)
-
-
-def unknown(store: Store, events: list[Event]) -> list[Event]:
-    db = store.db
+    db, erased = store.db, Erased(store)
 
     def is_known(event_id: object) -> bool:
         return isinstance(event_id, str) and (index.has_event(db, event_id) or index.is_purged(db, event_id))
 
     purged = {event.body["target"] for event in events if event.type == "purge"}
     unique = {event.id: event for event in events if event.id not in purged or event.type == "purge"}
-    return [event for event in unique.values() if not (is_known(event.id) or is_known(event.body.get("copy_of")))]
-
-
-def counted(events: list[Event], new: list[Event]) -> Merged:
+    unknown = [event for event in unique.values() if not (is_known(event.id) or is_known(event.body.get("copy_of")))]
+    barred = {event.id: event for event in unknown if erased.covers(event)}
+    new = [event for event in unknown if event.id not in barred]
+    # A purged memory keeps ended what it had replaced.
+    successors = {each.body["by"]: each for each in new if each.type == "supersede" and not is_known(each.body["by"])}
+    ending = {id: each for id, each in successors.items() if id not in purged and erased.has_event(id)}
+    stones = [store.event("purge", e.body["scope"], e.body["privacy"], target=id) for id, e in (ending | barred).items()]
+    if not dry_run and new + stones:
+        if store.writable:  # A backup does not say who wrote a removal, so only a memory's author is believed.
+            author = store.place.author()
+            withdrawals.receive(store, [e for e in new if e.type != "remember" or e.body.get("author") != author])
+        commit(store, lambda _: new + stones)
     added = count_memories(new)
-    return Merged(added, count_memories(events) - added)
+    left_out = count_memories([event for event in events if event.id in barred or index.is_purged(db, event.id)])
+    return Merged(added, count_memories(events) - added - left_out, left_out)
 
 
 def count_memories(events: list[Event]) -> int:

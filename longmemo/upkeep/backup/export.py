@@ -14,7 +14,7 @@ from longmemo.core.memory import GLOBAL_SCOPE
 from longmemo.store import memories
 from longmemo.store.memories import Selection
 from longmemo.store.store import Store
-from longmemo.upkeep.backup.contents import contents, counted, merge, unknown
+from longmemo.upkeep.backup.contents import contents, merge
 
 _KEY = "longmemo_export"
 _FORMAT = 1
@@ -58,9 +58,8 @@ def read_export(text: str, name: str) -> list[Event]:
 
 def import_export(store: Store, text: str, name: str, *, dry_run: bool = False) -> Imported:
     events = read_export(text, name)
-    if dry_run:
-        return Imported(*counted(events, unknown(store, events)))
-    return Imported(*merge(home_of(store, events), events))
+    merged = merge(store if dry_run else home_of(store, events), events, dry_run=dry_run)
+    return Imported(merged.added, merged.known, purged=merged.purged)
 
 
 def home_of(store: Store, events: list[Event]) -> Store:

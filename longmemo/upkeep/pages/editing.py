@@ -8,7 +8,7 @@ import re
 import sqlite3
 from collections.abc import Callable
 from datetime import date, datetime, time
-from functools import partial
+from functools import cached_property, partial
 
 from longmemo.capture.drafts import Whereabouts, due_of, safe_text, storable
 from longmemo.capture.remember import shelve
@@ -21,7 +21,8 @@ from longmemo.core.outline import Entry, fingerprint, unwrapped
 from longmemo.core.phrases import phrase
 from longmemo.core.rewording import Reworded, is_garbled, new_line, reworded, spliced, unescape, without_stamp
 from longmemo.core.wording import wording
-from longmemo.store import index
+from longmemo.store import index, troubles
+from longmemo.store.erased import Erased
 from longmemo.store.layout import STATE_FILE, SUMMARY_FILE
 from longmemo.store.markdown import BRIEF, LONGEST, STEP, most_shown
 from longmemo.store.state import read_state
@@ -72,6 +73,18 @@ class Editor:
                 return
             self.applied |= {key: batch[0].id} if batch else {}
             self._batch += batch
+
+    @cached_property
+    def _erased(self) -> Erased:
+        return Erased(self._store)
+
+    def _is_purged(self, text: str, tags: tuple[str, ...] = ()) -> bool:
+        """An editor that was open during the purge still shows the line."""
+        is_purged = self._erased.bars({"scope": REPO_SCOPE, "privacy": "personal", "text": text, "tags": tags})
+        if is_purged:
+            notice = "A line that says what was purged was left out. `longmemo remember` stores it again."
+            troubles.log(self._store.place.home, self._view.name, notice)
+        return is_purged
 
     def _gone(self, event_id: str) -> bool:
         return index.is_purged(self._db, event_id)
@@ -132,6 +145,8 @@ class Editor:
         is_again = same and kind == "episode" and times.local_day(same.at) != (self._day or date.today())
         if same and not is_again and not (same.bound and same.branch != self._where.branch):
             return [shelve(store, same, "active")] * (same.tier in ("demoted", "archived"))
+        if self._is_purged(text, tags):
+            return []
         is_past = self._day is not None and self._day < date.today()
         at = times.stamp(datetime.combine(self._day, time(12))) if self._day and is_past else None
         draft = Draft(said.text, kind, why=said.why, tags=tags, at=at, due=said.due, source=self._page)
@@ -162,6 +177,8 @@ class Editor:
             return []
         if latest.id != memory.id and any(f"{phrase('superseded', each)})" in line for each in ("en", "zh")):
             return []
+        if said.text != memory.text and self._is_purged(said.text):
+            return []
         return revising.revised(self._store, memory, said, kind)
 
     def _change_work(self, original: Work, work: Work, entry: Entry, before: Line | None, is_back: bool) -> list[Event]:
@@ -185,7 +202,7 @@ class Editor:
         store, worktree = self._store, self._view.worktree
         text, state = storable(text, store.config.secret_patterns, slot), read_state(self._db, REPO_SCOPE, worktree)
         known = {"task": state.tasks, "todo": state.todos, "blocker": state.blockers}[slot]
-        if not text or any(item.text == text for item in known):
+        if not text or any(item.text == text for item in known) or self._is_purged(text):
             return []
         return [store.event("state", REPO_SCOPE, "personal", slot=slot, text=text, worktree=worktree, session=session)]
 

@@ -15,7 +15,8 @@ from longmemo.core.events import Event, digest
 from longmemo.core.memory import REPO_SCOPE, Draft, Memory
 from longmemo.core.outline import has_conflict
 from longmemo.core.rewording import Reworded
-from longmemo.store import index, swapping, tombstones, troubles, view_rows
+from longmemo.store import index, swapping, troubles, view_rows
+from longmemo.store.erased import Erased
 from longmemo.store.layout import MARK, STATE_FILE, Layout
 from longmemo.store.lookup import any_tier
 from longmemo.store.sqlite import transaction
@@ -30,7 +31,6 @@ from longmemo.upkeep.pages.note_text import drafts_in, with_subjects, without_su
 from longmemo.upkeep.pages.watching import Change
 
 _LAST_SEEN = "notes"  # Such a file has one generation.
-_ERASED = "erased lines"  # The words of forgotten and purged lines, hashed, so that no other heading brings them back.
 _WORDS = 12  # Shorter than an origin, which `_is_elsewhere` would otherwise find in it.
 LARGEST = 2_000_000
 
@@ -72,9 +72,10 @@ def follow_notes(store: Store, layout: Layout, change: Change) -> None:
     gone = missing = {origin for origin in missing if not _is_elsewhere(local, row, origin)}
     if missing and layout.is_tracked(place.root or "", name):
         gone = _removed_by_hand(store, change, set(now), missing)
-    moved, purged = _moved(now, before, missing), tombstones.purged_here(store)
+    moved, purged = _moved(now, before, missing), Erased(store)
+    # No other heading may bring back the words of a forgotten line.
     if erased := {before[key].id or key[:_WORDS] for key in missing if _is_erased(store.db, purged, key)}:
-        store.local.put(_ERASED, sorted(erased.union(store.local.get(_ERASED, []))))
+        purged.note(dict.fromkeys(erased, times.now()))
 
     def plan(db: sqlite3.Connection | None) -> list[Event]:
         return _events(store, readable(db), now, before if seen is not None else None, gone, moved)
@@ -110,7 +111,7 @@ def _first_from(db: sqlite3.Connection, origin: str) -> str | None:
     return row[0] if row else None
 
 
-def _is_erased(db: sqlite3.Connection, purged: set[str], origin: str) -> bool:
+def _is_erased(db: sqlite3.Connection, purged: Erased, origin: str) -> bool:
     is_forgotten = _first_from(db, origin) is not None and standing(db, origin) is None
     return is_forgotten or index.origin_key(REPO_SCOPE, "personal", origin) in purged
 
@@ -129,12 +130,14 @@ def _events(
     gone: set[str],
     moved: dict[str, str],
 ) -> list[Event]:
-    purged, erased = tombstones.purged_here(store), set(store.local.get(_ERASED, []))
+    purged = Erased(store)
 
     def is_barred(key: str, line: Noted) -> bool:
         if _first_from(db, key):
             return False
-        return line.words in erased or any(_is_erased(db, purged, each) for each in {key, line.bare_origin})
+        if purged.bars(line.draft._asdict() | {"scope": REPO_SCOPE}):
+            return True
+        return line.words in purged or any(_is_erased(db, purged, each) for each in {key, line.bare_origin})
 
     new = [key for key, line in now.items() if key not in (before or {}) and not is_barred(key, line)]
     replaced = {key: memory for key, was in moved.items() if (memory := standing(db, was))}
