@@ -78,7 +78,7 @@ def edit(store: Store, memory: Memory, text: str) -> Memory:
     kept = {name: getattr(memory, name) for name in names}
     # "Tomorrow" still counts from the day on which it was first said.
     due = due_of(text, memory.at) or memory.due if memory.kind == "deadline" else None
-    return remember(store, Draft(text, due=due, **kept), supersedes=[memory.id]).memory
+    return remember(store, Draft(text, due=due, **kept), supersedes=[memory.id], edit=True).memory
 
 
 def _reasons(db: sqlite3.Connection, memory: Memory) -> dict[str, str]:

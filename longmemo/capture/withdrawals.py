@@ -17,7 +17,7 @@ _OF_ITS_FIRST_LIFE = ("v", "type", "clock", "nonce", "time", "origin", "document
 
 def receive(store: Store, events: list[Event]) -> None:
     """Call it before writing events that are not this user's own word."""
-    theirs = [event for event in events if event.shared and event.type in ("remember", *_REMOVALS)]
+    theirs = [event for event in events if event.type in ("remember", *_REMOVALS)]
     if not theirs:
         return
     with store.lock():

@@ -149,6 +149,7 @@ _CHECKS: dict[str, Callable[[Any], bool]] = {
     "auto": _is_flag,
     "merged": _is_flag,
     "edit": _is_flag,
+    "undo": _is_flag,
     "memory": _is_memory,
     "settles": _is_texts,
     "trailers": _is_texts,
@@ -176,6 +177,6 @@ _OPTIONAL = {
     "supersede": ("branch", "auto", "merged", "edit"),
     "confirm": ("settles",),
     "tier": ("importance",),
-    "purge": ("trailers",),
+    "purge": ("trailers", "undo"),
     "state": ("session",),
 }

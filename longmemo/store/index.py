@@ -206,11 +206,22 @@ def _apply(db: sqlite3.Connection, event: Event, offset: int) -> None:
         rel = body["rel"] if event.type == "link" else None
         mark = (event.id, event.type, body["scope"], body["target"], other, rel, body["clock"], event.line.decode())
         db.execute("INSERT INTO marks VALUES (?, ?, ?, ?, ?, ?, ?, ?)", mark)
+        if event.type == "purge" and body.get("undo") and not event.shared:
+            _undo(db, body["target"], offset)
         if event.type == "link":  # It settles nothing, and a memory may have thousands.
             touched = [(offset, twin) for twin in twins(db, body["target"])]
             db.executemany("UPDATE memories SET changed = ? WHERE id = ?", touched)
         else:
             _settle_around(db, body["target"], offset)
+
+
+def _undo(db: sqlite3.Connection, event_id: str, offset: int) -> None:
+    """A mark or a task stops counting at once, although the journal has yet to be rewritten without it."""
+    db.execute("DELETE FROM state WHERE id = ?", (event_id,))
+    for mark in _marks(db, "id", [event_id]):
+        if mark["type"] != "purge":
+            db.execute("DELETE FROM marks WHERE id = ?", (event_id,))
+            _settle_around(db, mark["target"], offset)
 
 
 def _add_memory(db: sqlite3.Connection, event: Event, offset: int) -> None:
@@ -264,9 +275,9 @@ def _settle_around(db: sqlite3.Connection, memory_id: str, offset: int) -> None:
 
 
 def _settle(db: sqlite3.Connection, ids: list[str], offset: int) -> None:
-    seq, line = db.execute("SELECT seq, body FROM memories WHERE id = ?", ids[:1]).fetchone()
+    seq, line, added = db.execute("SELECT seq, body, offset FROM memories WHERE id = ?", ids[:1]).fetchone()
     marks = _marks(db, "target", ids)
-    if not marks and len(ids) == 1 and '"superseded"' not in line:
+    if not marks and len(ids) == 1 and '"superseded"' not in line and offset == added:
         return
     body = json.loads(line)
     marks = [mark for mark in marks if mark["scope"] == body["scope"]]

@@ -37,9 +37,11 @@ class Selection(NamedTuple):
 
     def where(self) -> tuple[str, list[Any]]:
         """A condition on `memories AS m`, and its parameters."""
+        # An end that took effect when it was written holds, even if the clock was ahead then.
+        written = "" if self.as_of else " OR e.at <= (SELECT recorded FROM memories WHERE id = e.successor)"
         parts = [
             "m.scope = ? AND NOT m.hidden",
-            f"NOT EXISTS (SELECT 1 FROM ends e WHERE e.memory = m.seq AND e.at <= ? AND {_ENDS_HERE})",
+            f"NOT EXISTS (SELECT 1 FROM ends e WHERE e.memory = m.seq AND (e.at <= ?{written}) AND {_ENDS_HERE})",
             "(m.expires IS NULL OR m.expires > ?)",
         ]
         moment = self.as_of or times.now()

@@ -62,9 +62,11 @@ def purged_here(store: Store) -> Erased:
     return Erased(store)
 
 
-def by_target(db: sqlite3.Connection) -> list[tuple[str, str]]:
-    """The id of each tombstone whose target is still in the journal, and that target."""
-    return db.execute("SELECT id, target FROM marks WHERE type = 'purge' AND target IN (SELECT id FROM events)").fetchall()
+def orders(db: sqlite3.Connection) -> list[tuple[str, str, bool]]:
+    """Each tombstone whose target is still in the journal: its id, that target, and whether it only undoes a turn."""
+    query = """SELECT id, target, json_extract(body, '$.undo') IS 1 FROM marks
+               WHERE type = 'purge' AND target IN (SELECT id FROM events)"""
+    return db.execute(query).fetchall()
 
 
 def withdrawn(db: sqlite3.Connection, prefix: str = "", scope: str | None = None) -> list[Event]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from longmemo.core import times
 from longmemo.core.events import digest
+from longmemo.store import ages
 
 _KEPT, _KEPT_FOR = 200, timedelta(days=14)  # The generations of one view, for editors that still show them.
 
@@ -74,7 +75,7 @@ def put_generation(db: sqlite3.Connection, row: View, name: str, lines: list[Lin
            (SELECT retired FROM generations WHERE view = ?1 ORDER BY retired DESC LIMIT 1 OFFSET ?2)""",
         (row.key, _KEPT),
     )
-    db.execute("DELETE FROM generations WHERE retired < ?", (times.ago(_KEPT_FOR),))
+    db.execute("DELETE FROM generations WHERE retired < ?", (ages.ago(db, _KEPT_FOR),))
 
 
 def put_applied(db: sqlite3.Connection, row: View, name: str, applied: dict[str, str]) -> None:

@@ -20,7 +20,6 @@ from longmemo.store.sqlite import compact
 from longmemo.store.state_file import write_state_file
 from longmemo.store.store import Store
 from longmemo.upkeep import echoes, log_clearing, rounds
-from longmemo.upkeep.backup.routine import drop_backups
 from longmemo.upkeep.purge import events_by_id, finish_purges, tombstone
 from longmemo.upkeep.purge_files import drop_waiting, worktree_stores
 
@@ -93,7 +92,6 @@ def purge_scope_logs(store: Store, scope: str) -> None:
     with locked(store.path("capture.lock"), store.patience):
         log_clearing.clear_scope_logs(store, scope)
     drop_waiting(store, lambda event: event.body["scope"] == scope)
-    drop_backups(store)
     finish_purges(store)
 
 

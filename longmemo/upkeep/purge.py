@@ -6,6 +6,7 @@ The journal is rewritten last, since until then it tells what text to look for.
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from typing import NamedTuple
 
 from longmemo.capture import withdrawals
 from longmemo.core.errors import LongMemoError, StoreBusyError, UnavailableError
@@ -60,7 +61,7 @@ def condemn_echoes(store: Store) -> None:
     store.refresh()
     if not tombstones.purged(store.db):
         return
-    (own, others), erased = _victims(store), Erased(store)
+    (own, others, _), erased = _victims(store), Erased(store)
     if own or others:
         erased.note_purged(own, others)
     known = {victim.id for victim in own + others}
@@ -68,22 +69,26 @@ def condemn_echoes(store: Store) -> None:
     copies = {*echoes.echoes(store, others).going, *echoes.late_twins(store, erased), *echoes.reread_trailers(store)}
     theirs = events_by_id(store, sorted(copies - known - {each.id for each in mine}))
     stones = [tombstone(store, copy) for copy in theirs if copy.shared]
-    withdrawals.receive(store, stones)
     # Its owner has agreed to let it go, or has a copy of their own.
     rows = (row for scope in by_scope(others) for row in tombstones.withdrawn_texts(store.db, scope))
     spent = events_by_id(store, [event_id for event_id, target, _, answered in rows if answered and target in known])
     stones += [tombstone(store, each) for each in spent if each.id not in known]
-    arrivals.note(store, (stone.id for stone in stones if not stone.shared))
+    withdrawals.receive(store, stones)
     store.append([*stones, *(tombstone(store, echo) for echo in mine)])
 
 
-def _victims(store: Store) -> tuple[list[Event], list[Event]]:
-    """What is still to be erased: on this user's word, and on nobody's but others'."""
-    pending = tombstones.still_in_journal(store.db)
-    others = arrivals.others(store) if pending else set()
-    own = {target for stone, target in tombstones.by_target(store.db) if stone not in others}
-    victims = events_by_id(store, pending)
-    return [each for each in victims if each.id in own], [each for each in victims if each.id not in own]
+class _Victims(NamedTuple):
+    own: list[Event]  # Whatever gives their words away goes with them.
+    others: list[Event]  # On somebody else's word: only the team's copies go with them.
+    undone: list[Event]  # Nothing goes with them.
+
+
+def _victims(store: Store) -> _Victims:
+    pending = events_by_id(store, tombstones.still_in_journal(store.db))
+    arrived = arrivals.others(store) if pending else set()
+    orders = [(target, is_undo) for stone, target, is_undo in tombstones.orders(store.db) if stone not in arrived]
+    is_undone = dict(sorted(orders, reverse=True))  # A full purge has the last word.
+    return _Victims(*([each for each in pending if is_undone.get(each.id) == kind] for kind in (False, None, True)))
 
 
 def tombstone(store: Store, victim: Event) -> Event:
@@ -99,7 +104,7 @@ def events_by_id(store: Store, ids: Iterable[str]) -> list[Event]:
 
 def _purge(store: Store) -> list[str]:
     from longmemo.upkeep import purge_git  # pygit2 takes 100 ms to import.
-    from longmemo.upkeep.backup.routine import drop_backups, keep_backup
+    from longmemo.upkeep.backup.routine import scrub_backups
     from longmemo.upkeep.vector_rows import scrub_cache
 
     with suppress(UnavailableError):  # A repository that libgit2 cannot open has no notes.
@@ -108,8 +113,8 @@ def _purge(store: Store) -> list[str]:
     with locked(store.path("capture.lock"), store.patience):
         condemn_echoes(store)
         named = tombstones.still_in_journal(store.db)
-        own, others = _victims(store)
-        victims = own + others
+        own, others, undone = _victims(store)
+        victims = own + others + undone
         if victims:
             Erased(store).note_purged(own, others, echoes.echoes(store, own).current)
         if own:
@@ -121,13 +126,13 @@ def _purge(store: Store) -> list[str]:
     with locked(store.path("notes.lock"), store.patience):
         obstacles = purge_git.clear_objects(store)
         purge_git.clear_debris(store)
-        had_backups = bool(named) and drop_backups(store)  # Once the journal is rewritten, nothing says to.
+        obstacles += scrub_backups(
+            store, [*own, *(each._replace(body=each.body | {"text": ""}) for each in others + undone)]
+        )
         if named:
             _rewrite(store, victims, Traces.of(own))
         scrub_cache(store)
         store.local.put(_OBSTRUCTED, bool(obstacles))
-        if had_backups:
-            keep_backup(store)
         with store.lock():
             compact(store.db)
         compact(store.local.db)
@@ -145,7 +150,7 @@ def _event(store: Store, event_id: str) -> list[Event]:
 
 def _rewrite(store: Store, victims: list[Event], traces: Traces) -> None:
     """The vectors that stay are carried over to the journal's new epoch, so that nothing is embedded again."""
-    folders = {Layout(place).vectors for place in purge_files.worktrees(store.place)}
+    folders = {Layout(place).vectors for place in purge_files.worktrees(store.place)} | {store.path("vectors")}
     with _vectors_lock(store):
         epoch = store.journal.end().epoch
         tables = [kept for folder in folders if (kept := _without(folder, victims, epoch))]

@@ -123,7 +123,7 @@ class _Intake:
             for (item, fields), old in chunk:
                 versions = self._versions(readable(db), batch, item, fields)
                 moved[old.id] = self._add_version(batch, versions, item, fields | {"at": old.at})
-                batch.events.append(supersede(self._store, old, moved[old.id]))
+                batch.events.append(supersede(self._store, old, moved[old.id], edit=True))
             return batch.events
 
         remaining = iter(moving.values())

@@ -71,7 +71,7 @@ class Settlement:
             elif (document, scope) not in self._wholes:
                 continue
             elif edited := _most_like(old, words):
-                yield partial(supersede, store, old, edited, times.now())
+                yield partial(supersede, store, old, edited, times.now(), edit=True)
             else:
                 hiding = {"target": old.id, "tier": "hidden", "source": earlier.BY_IMPORT}
                 yield partial(store.event, "tier", scope, old.privacy, **hiding)

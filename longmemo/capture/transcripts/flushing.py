@@ -9,6 +9,7 @@ from longmemo.core.errors import ReadOnlyError
 from longmemo.core.memory import Draft, Memory
 from longmemo.core.wording import wording
 from longmemo.store import index
+from longmemo.store.erased import Erased
 from longmemo.store.store import Store
 
 
@@ -19,10 +20,10 @@ def flush(store: Store, heard: list[Heard], scope: str, where: Whereabouts) -> l
     # What was said twice stands where it was said last, after whatever came between.
     last = {wording(statement.text): place for place, (statement, _) in enumerate(said)}
     stored: list[Memory] = []
-    held = None
+    held, erased = None, Erased(store)
     for statement, message in map(said.__getitem__, sorted(last.values())):
         draft = draft_of(statement, message)._replace(scope=scope)
-        if (paused and not statement.explicit) or _is_known(store, draft, where):
+        if (paused and not statement.explicit) or _is_known(store, erased, draft, where):
             continue
         try:
             if statement.private:
@@ -36,8 +37,11 @@ def flush(store: Store, heard: list[Heard], scope: str, where: Whereabouts) -> l
     return stored
 
 
-def _is_known(store: Store, draft: Draft, where: Whereabouts) -> bool:
-    """Forgotten and superseded memories count, unless this was said again after they ended."""
-    key = index.wording_key(memory_fields(store, draft, where, store.config.secret_patterns))
+def _is_known(store: Store, erased: Erased, draft: Draft, where: Whereabouts) -> bool:
+    """Purged, forgotten and superseded memories count, unless this was said again after they ended."""
+    fields = memory_fields(store, draft, where, store.config.secret_patterns)
+    if erased.bars(fields):
+        return True
+    key = index.wording_key(fields)
     query = "SELECT (SELECT min(at) FROM ends WHERE memory = m.seq) FROM memories m WHERE wording = ?"
     return any(not (ended and draft.at and ended < draft.at) for (ended,) in store.db.execute(query, (key,)))

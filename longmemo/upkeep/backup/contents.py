@@ -10,7 +10,7 @@ from longmemo.capture.commit import commit
 from longmemo.core.errors import UsageError
 from longmemo.core.events import Event, digest, seal
 from longmemo.core.memory import GLOBAL_SCOPE
-from longmemo.store import index, tombstones, waiting
+from longmemo.store import index, memories, tombstones, waiting
 from longmemo.store.erased import Erased
 from longmemo.store.store import Store
 
@@ -58,26 +58,41 @@ def merge(store: Store, events: list[Event], *, dry_run: bool = False) -> Merged
         raise UsageError("The global store and a repository's hold different scopes. Restore each into its own kind.")
     db, erased = store.db, Erased(store)
 
+    lacking = unknown(store, events)
+    barred = {event.id: event for event in lacking if erased.covers(event)}
+    new = [event for event in lacking if event.id not in barred]
+    # A purged memory keeps ended what it had replaced.
+    marked = {event.body["target"] for event in new if event.type == "purge"} | tombstones.purged(db)
+    ends = {event.body["by"]: event for event in new if event.type == "supersede"}
+    ends = {successor: event for successor, event in ends.items() if not index.has_event(db, successor)}
+    gone = {id: each.body for id, each in (ends | barred).items() if id in barred or erased.has_event(id)}
+    stones = [store.event("purge", gone[id]["scope"], gone[id]["privacy"], target=id) for id in gone.keys() - marked]
+    if not dry_run and new + stones:
+        if store.writable:
+            author = store.place.author()
+            withdrawals.receive(store, [event for event in new if _may_be_anothers(store, event, author)])
+        commit(store, lambda _: new + stones)
+    added = count_memories(new)
+    left_out = count_memories([event for event in events if event.id in barred or index.is_purged(db, event.id)])
+    return Merged(added, count_memories(events) - added - left_out, left_out)
+
+
+def unknown(store: Store, events: list[Event]) -> list[Event]:
+    db = store.db
+
     def is_known(event_id: object) -> bool:
         return isinstance(event_id, str) and (index.has_event(db, event_id) or index.is_purged(db, event_id))
 
     purged = {event.body["target"] for event in events if event.type == "purge"}
     unique = {event.id: event for event in events if event.id not in purged or event.type == "purge"}
-    unknown = [event for event in unique.values() if not (is_known(event.id) or is_known(event.body.get("copy_of")))]
-    barred = {event.id: event for event in unknown if erased.covers(event)}
-    new = [event for event in unknown if event.id not in barred]
-    # A purged memory keeps ended what it had replaced.
-    successors = {each.body["by"]: each for each in new if each.type == "supersede" and not is_known(each.body["by"])}
-    ending = {id: each for id, each in successors.items() if id not in purged and erased.has_event(id)}
-    stones = [store.event("purge", e.body["scope"], e.body["privacy"], target=id) for id, e in (ending | barred).items()]
-    if not dry_run and new + stones:
-        if store.writable:  # A backup does not say who wrote a removal, so only a memory's author is believed.
-            author = store.place.author()
-            withdrawals.receive(store, [e for e in new if e.type != "remember" or e.body.get("author") != author])
-        commit(store, lambda _: new + stones)
-    added = count_memories(new)
-    left_out = count_memories([event for event in events if event.id in barred or index.is_purged(db, event.id)])
-    return Merged(added, count_memories(events) - added - left_out, left_out)
+    return [event for event in unique.values() if not (is_known(event.id) or is_known(event.body.get("copy_of")))]
+
+
+def _may_be_anothers(store: Store, event: Event, author: str | None) -> bool:
+    """A backup does not say who removed a team memory."""
+    if event.type in _TOMBSTONES:
+        return event.shared or memories.unremoved(store.db, event.body["target"]) is not None
+    return event.shared and event.body.get("author") != author
 
 
 def count_memories(events: list[Event]) -> int:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
+from longmemo.capture.callers import editor_of
 from longmemo.capture.commit import commit
 from longmemo.capture.drafts import Whereabouts, safe_text, whereabouts
 from longmemo.capture.remember import readable
@@ -26,7 +27,7 @@ from longmemo.upkeep.pages import tagged
 from longmemo.upkeep.pages.comparing import Difference, compare, read_view
 from longmemo.upkeep.pages.editing import Editor
 
-_PAGE, _WRITING_NS = 4096, 1_000_000_000
+_BLOCK, _PAGE, _WRITING_NS = 512, 4096, 1_000_000_000
 _CODE_PAGES = ("gb18030", "cp950", "cp932", "cp949", "cp1252", "cp1251", "cp1250")
 _LINES_COMPARED = 300
 
@@ -72,7 +73,8 @@ def read_save(store: Store, place: Place, view: View, path: str) -> Save | None:
     is_stump = is_open and bool(now) and _is_stump(store, now, before or [])
     difference = compare(now[:-1] if is_stump else now, before or [], shown)
     tail = [line for line in before or [] if line.id != NO_MEMORY][-len(difference.removed) :]
-    is_cut = difference.removed == tail and (not saved.is_dated if view.page == STATE_FILE else is_open)
+    is_short = is_open or len(data) % _BLOCK == 0  # A crash or a full disk may end a file at a line's end too.
+    is_cut = difference.removed == tail and (not saved.is_dated if view.page == STATE_FILE else is_short)
     if is_cut or not (is_known and saved.is_whole):
         difference = difference._replace(removed=[])
     return Save(place, view, signature, _time_of(signature), text, saved.generation or signature, difference)
@@ -85,7 +87,9 @@ def absorb(store: Store, saves: list[Save]) -> None:
         tags = {entry.tag for other in others for entry, before in other.tagged if before is None}
         hashes = {fingerprint(entry.text) for other in others for entry in other.added}
         removed = [line for line in save.difference.removed if line.id not in tags and line.hash not in hashes]
-        _absorb(store, save._replace(difference=save.difference._replace(removed=removed)))
+        with editor_of(store, save.view.name) as may_store:
+            if may_store:
+                _absorb(store, save._replace(difference=save.difference._replace(removed=removed)))
 
 
 def _absorb(store: Store, save: Save) -> None:

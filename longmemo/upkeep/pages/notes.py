@@ -5,6 +5,7 @@ import sqlite3
 from contextlib import suppress
 from typing import NamedTuple
 
+from longmemo.capture.callers import editor_of
 from longmemo.capture.commit import commit
 from longmemo.capture.drafts import Whereabouts, safe_text
 from longmemo.capture.remember import readable, shelve
@@ -80,7 +81,7 @@ def follow_notes(store: Store, layout: Layout, change: Change) -> None:
     def plan(db: sqlite3.Connection | None) -> list[Event]:
         return _events(store, readable(db), now, before if seen is not None else None, gone, moved)
 
-    with suppress(ReadOnlyError):  # They are held, and land by themselves.
+    with editor_of(store, name), suppress(ReadOnlyError):  # They are held, and land by themselves.
         commit(store, plan, with_state_file=False)
     with transaction(local):
         view_rows.put(local, row)

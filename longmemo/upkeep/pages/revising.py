@@ -33,7 +33,7 @@ def revised(store: Store, old: Memory, said: Reworded, kind: str, origin: str | 
     draft = Draft(said.text, kind, None if usual else old.importance, said.why, due=due, title=said.title, **kept)
     where = Whereabouts(store.place.author(), old.branch, store.place.commit(), old.package, old.bound)
     event, new = created(store, draft, where, origin=origin, document=daily_document(old.source))
-    batch = [event, supersede(store, old, new)]
+    batch = [event, supersede(store, old, new, edit=True)]
     batch += [shelve(store, old, "active")] * (old.tier == "hidden")
     return batch + [shelve(store, new, "promoted")] * (old.tier == "promoted")
 
