@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
+from longmemo.capture import withdrawals
 from longmemo.core.errors import LongMemoError
 from longmemo.core.events import Event, MalformedEventError, digest
 from longmemo.store import index, refs, tombstones, troubles
@@ -127,6 +128,7 @@ def take_in(store: Store, events: list[Event], refused: dict[str, str]) -> list[
     bad = {note_id: reason for note_id, reason in (before | refused).items() if note_id not in readable}
     if bad != before:
         store.local.put(BAD_NOTES, bad)
+    withdrawals.receive(store, events)
     # Purges go first, so that what they name never enters.
     in_order = iter(sorted(events, key=lambda event: (event.type != "purge", event.body["clock"], event.id)))
     arrived = store.append([event for event in events if event.type == "purge"])
