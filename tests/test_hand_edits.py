@@ -334,6 +334,7 @@ def test_checkout_merge_and_stash_forget_nothing(repo):
     repo.git("switch", "-q", "side")
     assert kinds(repo) == ALL
     repo.git("rm", "-q", "--cached", "MEMORY.md")
+    repo.git("stash", "drop", "-q")
     repo.memory.index()
     assert kinds(repo) == ALL
 
@@ -351,3 +352,24 @@ def test_a_linked_worktree_has_its_own_state_file(repo, tmp_path):
         assert [item["text"] for item in linked.state()["todos"]] == ["Only here"]
         assert "Warm the cache" in path.read_text("utf-8")
     assert repo.memory.state()["todos"] == []
+
+
+def test_without_an_exchange_a_save_in_the_midst_of_a_rewrite_is_kept(repo, monkeypatch):
+    buffer, rename, path = repo.read(LESSONS) + "- Oil the hinges\n", os.rename, repo.root / LESSONS
+
+    def rename_and_save(source, target):
+        rename(source, target)
+        if source == str(path):
+            monkeypatch.setattr(os, "rename", rename)
+            path.write_text(buffer, encoding="utf-8")
+
+    monkeypatch.setattr(swapping, "_exchange", lambda *_: False)
+    monkeypatch.setattr(os, "rename", rename_and_save)
+    repo.memory.remember("Bolt the gate", "lesson")
+    assert kinds(repo) == ALL | {"Oil the hinges": "lesson", "Bolt the gate": "lesson"}
+
+
+def test_a_view_cut_off_where_a_block_and_a_line_end_hides_nothing(repo):
+    kept = repo.read(LESSONS).partition("\n- ")[0].encode()
+    (repo.root / LESSONS).write_bytes(kept.ljust(4096, b"\n"))
+    assert kinds(repo) == ALL

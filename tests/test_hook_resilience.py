@@ -119,7 +119,7 @@ def test_with_git_read_only_the_cli_recalls_and_spools_for_the_next_hook(repo):
     repo.hook("codex/PostToolUse.bash")
     assert DATABASE in repo.read("SESSION-STATE.md")
     assert repo.memory.show(json.loads(saved.stdout)["id"]).text == DATABASE
-    assert list((repo.root / SPOOL).iterdir()) == []
+    assert [path.name for path in (repo.root / SPOOL).iterdir()] == [".gitignore"]
 
 
 def test_a_spool_that_came_with_a_clone_is_ignored(repo):

@@ -1,5 +1,7 @@
 """Topics, the archive, the months, the summary, and the whole as one document."""
 
+import os
+
 import time_machine
 from editing import kinds, under, without
 from markdown_it import MarkdownIt
@@ -30,6 +32,7 @@ def test_topics_follow_communities_keep_their_names_and_can_be_edited(repo):
     assert "# Topic: Stripe\n" in page
     assert [text in page for text in (*PAYMENTS, *STORAGE, "Bob")] == [True] * 3 + [False] * 4
     assert repo.git("status", "--porcelain") == "?? .dockerignore\n?? .gitignore\n?? memory-config.json"
+    assert os.name == "nt" or (repo.root / "memory/topics").stat().st_mode & 0o077 == 0
 
     for n in range(4):
         repo.memory.remember(f"Evict from Redis after {n} days")

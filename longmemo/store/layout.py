@@ -4,11 +4,10 @@ import json
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from fnmatch import fnmatchcase
 from itertools import count
 from typing import Any
 
-from longmemo.store import files, packers, stashes
+from longmemo.store import files, packers
 from longmemo.store.place import Place
 
 MARK = "<!-- longmemo:view"
@@ -58,6 +57,8 @@ class Layout:
     def pattern_of(self, name: str) -> str | None:
         if name in self.patterns:
             return name
+        from fnmatch import fnmatchcase
+
         level = (pattern for pattern in self.patterns if pattern.count("/") == name.count("/"))
         return next((pattern for pattern in level if fnmatchcase(name, pattern)), None)
 
@@ -70,7 +71,11 @@ class Layout:
         return packers.shipped(root, self.folder, self.patterns, self.tracked)
 
     def is_stashed(self, root: str, name: str) -> bool:
-        return stashes.is_stashed(self.place, self.folder, root, name)
+        if os.path.lexists(os.path.join(root, name)):
+            return False
+        from longmemo.store import stashes
+
+        return stashes.holds(self.place, self.folder, root, name)
 
     def view(self, root: str, name: str, was_ours: Callable[[str], bool] = lambda _: False) -> str:
         """The path of a view: `name`, or `name` with .longmemo in it where that is taken.

@@ -8,7 +8,6 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from fnmatch import fnmatchcase
 from typing import Any
 
 from longmemo.store import files
@@ -96,6 +95,8 @@ def _leaves_out(lines: list[str], name: str, covering: set[str]) -> bool:
 def _may_match(pattern: str, name: str) -> bool:
     if not any(sign in pattern for sign in "*?[{("):  # Most need no regular expression, which is dear to compile.
         return f"/{pattern.lower().removeprefix('./').strip('/.')}/".replace("//", "/") in f"/{name.lower()}/"
+    from fnmatch import fnmatchcase
+
     pattern = re.sub(r"\{.*\}|[?*+@!]\(.*\)|\*\*/", "*", pattern.lower().removeprefix("./")).strip("/")
     return fnmatchcase(f"/{name.lower()}/", f"*/{pattern}/*")
 

@@ -10,10 +10,8 @@ from longmemo.store.place import Place
 from longmemo.store.swapping import signature
 
 
-def is_stashed(place: Place, folder: str, root: str, name: str) -> bool:
-    """Whether a file is away in a stash. It knows those at the root, and those in `folder`."""
-    if os.path.lexists(os.path.join(root, name)):
-        return False
+def holds(place: Place, folder: str, root: str, name: str) -> bool:
+    """Whether a stash holds a file. It knows those at the root, and those in `folder`."""
     version = signature(f"{place.common_dir}/logs/refs/stash") or signature(f"{place.common_dir}/reftable/tables.list")
     if version is None:
         return False

@@ -48,7 +48,7 @@ def stage(home: str, data: bytes, seen: View) -> str:
 
 
 def swap(staged: str, path: str) -> None:
-    os.makedirs(os.path.dirname(path), exist_ok=True)
+    os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)  # A topic's file name is somebody's words.
     for _ in range(2):
         if _exchange(staged, path):
             return
@@ -56,11 +56,20 @@ def swap(staged: str, path: str) -> None:
             os.link(staged, path)  # This fails unless there is no file to replace.
             files.remove(staged)
             return
-    # With no exchange, only a save that renames between the next two steps is missed.
     data, made = files.read_bytes(staged) or b"", os.stat(staged).st_mtime_ns
-    files.remove(staged)
-    _keep(path, staged)
-    files.replace(path, data)
+    fresh = os.path.join(os.path.dirname(staged), f".{made}{files.TEMPORARY}")
+    os.replace(staged, fresh)
+    try:
+        os.rename(path, staged)  # With no exchange, the old file goes first, and the new one replaces nothing.
+        os.link(fresh, path)
+    except FileExistsError:
+        return  # Someone saved between the two.
+    except OSError:  # Another disk, one without hard links, or a file that Windows holds open.
+        if not os.path.lexists(staged):
+            _keep(path, staged)
+        files.replace(path, data)
+    finally:
+        files.remove(fresh)
     if files.read_bytes(path) == data:
         os.utime(path, ns=(made, made))
 
