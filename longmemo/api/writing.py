@@ -5,7 +5,7 @@ from __future__ import annotations
 import builtins
 
 from longmemo.api.base import Verbs, verb
-from longmemo.capture import review, silence
+from longmemo.capture import review, silence, withdrawals
 from longmemo.capture.callers import writing
 from longmemo.capture.commit import commit
 from longmemo.capture.proposals import require_own
@@ -101,6 +101,9 @@ class WritingVerbs(Verbs):
     @verb
     def keep(self, id: str, *, scope: str | None = None) -> Memory:
         """Confirm a memory, so that it may be shared and wins any conflict. A hidden one is brought back instead."""
+        if given := withdrawals.give_back(self._store, id, scope):
+            rounds.after_write(self._store)
+            return given
         store, memory = locate(self._store, id, scope)
         if memory.tier == "hidden":
             commit(store, lambda _: [shelve(store, memory, "active")])

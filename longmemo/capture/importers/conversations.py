@@ -7,7 +7,7 @@ from longmemo.capture.importers.intake import take_in
 from longmemo.capture.importers.items import Imported, Item
 from longmemo.capture.importers.writing import Writer
 from longmemo.capture.language.revision import replaces
-from longmemo.capture.remember import supersede
+from longmemo.capture.remember import strictest, supersede
 from longmemo.capture.statements import near
 from longmemo.capture.transcripts.durable import draft_of, hear
 from longmemo.capture.transcripts.model import Transcript
@@ -82,6 +82,10 @@ class Conversations:
                         pairs.setdefault(other.id, (other, new))
                 elif other.at > new.at and replaces(other.text, new.text, False):
                     pairs.setdefault(new.id, (new, other))
+        # A successor is never the more public of the two.
+        pairs = {
+            id: (old, new) for id, (old, new) in pairs.items() if strictest(old.privacy, new.privacy) == new.privacy
+        }
 
         def plan(_: object) -> list[Event]:
             return [supersede(store, old, new, auto=True) for old, new in pairs.values()]
