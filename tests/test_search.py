@@ -402,9 +402,21 @@ def test_following_a_sure_match_in_a_session_is_not_enough(repo):
 
 def test_a_question_about_a_person_prefers_what_they_said(repo):
     for turn in ("Ana: Hello", "Ana: Guess what", "Ana: I keep bees on the roof of my flat", "Ben: Bees, Ana!"):
-        repo.add(turn, session="s")
+        repo.add(turn, session="s", scope="user:1")
 
-    assert repo.texts("Does Ana have bees?")[0].startswith("Ana:")
+    assert repo.texts("Does Ana have bees?", scope="user:1")[0].startswith("Ana:")
+
+
+@pytest.mark.parametrize("scope", ["repo", "project:shop", "user:1"])
+def test_the_boosts_for_talk_apply_in_chats_alone(repo, scope):
+    for line in ("Staging: wiped last week", "Staging: runs on Fly", "Staging: is it wiped on Mondays?"):
+        repo.add(line, session="s", scope=scope)
+
+    boosts = {
+        name for hit in repo.hits("Is Staging wiped?", scope=scope, min_score=0) for name in hit.explain["boosts"]
+    }
+
+    assert boosts == ({"speaker", "opening", "concrete", "question"} if scope == "user:1" else set())
 
 
 @pytest.mark.parametrize("fusion", ["weighted", "rrf"])

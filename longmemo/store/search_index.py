@@ -13,7 +13,7 @@ from longmemo.core.memory import Memory
 from longmemo.core.pieces import is_long
 from longmemo.core.terms import terms
 
-VERSION = 6
+VERSION = 7
 
 # Every term is stored behind its scope's number, so a scope has postings and statistics of its own. FTS5's bm25()
 # would mix the scopes again, so recall reads the postings and ranks them itself.
@@ -37,7 +37,7 @@ CREATE INDEX mentions_by_node ON mentions (scope, node);
 CREATE TABLE traits (
     memory INTEGER PRIMARY KEY,
     scope TEXT NOT NULL,
-    speaker TEXT,  -- of a turn in a conversation
+    speaker TEXT,  -- of a turn in a chat
     asks INTEGER NOT NULL,
     says_when INTEGER NOT NULL,
     names INTEGER NOT NULL,
@@ -76,7 +76,8 @@ def add(db: sqlite3.Connection, seq: int, memory: Memory) -> None:
     db.executemany(
         "INSERT INTO mentions (memory, node, scope) VALUES (?, ?, ?)", [(seq, node, memory.scope) for node in nodes]
     )
-    speaker = entities.speaker(memory.text) if memory.session else None
+    # Only a chat has speakers. Elsewhere "Staging: ..." names a subject, and what helps to rank talk must not apply.
+    speaker = entities.speaker(memory.text) if memory.session and memory.scope.startswith("user:") else None
     asks, says_when = "?" in memory.text[-200:] or "？" in memory.text[-200:], not _TIME_TERMS.isdisjoint(found)
     traits = (seq, memory.scope, speaker, asks, says_when, len(nodes) - bool(speaker), is_long(memory.text))
     db.execute("INSERT INTO traits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*traits, memory.package, memory.status))
