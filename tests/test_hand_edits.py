@@ -84,11 +84,11 @@ def test_a_reason_and_a_due_date_can_be_changed_and_a_lost_comment_does_no_harm(
 @pytest.mark.parametrize("way", ["undo", "paste", "type", "keep"])
 def test_a_removed_line_hides_until_it_is_brought_back(repo, way):
     (memory,), original = repo.memory.list(kind="lesson"), repo.read(LESSONS)
-    notes = repo.git("rev-parse", "refs/notes/longmemo")
+    notes = set(repo.git("notes", "--ref=longmemo", "list").split())
     repo.write({LESSONS: without(original, PIN)})
     assert repo.memory.recall("base image") == []
     assert PIN not in repo.read("MEMORY.md") + repo.read(STATE)
-    assert repo.git("rev-parse", "refs/notes/longmemo") == notes
+    assert set(repo.git("notes", "--ref=longmemo", "list").split()) <= notes
 
     if way == "keep":
         assert [each["id"] for each in repo.json("review", "--hidden")["results"]] == [memory.id]

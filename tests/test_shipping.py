@@ -12,8 +12,10 @@ from hatchling.builders.sdist import SdistBuilder
 from repos import Repo
 
 from longmemo import LongMemo
+from longmemo.store import waiting
 from longmemo.store.layout import Layout
 from longmemo.store.place import find_place
+from longmemo.store.store import Store
 from longmemo.store.vectors import VectorTable
 
 PACKAGE = {"name": "app", "version": "1.0.0"}
@@ -204,3 +206,13 @@ def test_while_a_stash_holds_a_view_it_stands_aside_and_can_be_edited(repo):
     assert "Round the refunds" in repo.read("SESSION-STATE.md")
     assert "Bins go out on Tuesday" in repo.read("MEMORY.md")
     assert list(repo.root.glob("*.longmemo.md")) == []
+
+
+def test_a_stash_pops_over_a_spool(repo):
+    (repo.store / "waiting").write_text("A file here leaves only the spool to write to\n")
+    place, event = find_place(str(repo.root)), Store.open(str(repo.root)).event("note", "repo", "personal")
+    waiting.put(place, [event])
+    repo.git("stash", "-q", "--all")
+    waiting.put(place, [event])
+    repo.git("stash", "pop", "-q")
+    assert len(waiting.spooled(place)) == 2

@@ -24,8 +24,11 @@ def put(place: Place, batch: list[Event]) -> None:
         if place.root is None or os.path.islink(spool := os.path.join(place.root, SPOOL)):
             raise
         _write(spool, name, batch)
-        with suppress(OSError):  # For npm, it has the last word.
-            files.replace(os.path.join(spool, ".gitignore"), b"*\n")
+        from longmemo.store import stashes
+
+        if not stashes.holds(place, SPOOL, place.root, f"{SPOOL}/.gitignore"):
+            with suppress(OSError):  # For npm, it has the last word.
+                files.replace(os.path.join(spool, ".gitignore"), b"*\n")
 
 
 def paths(place: Place) -> list[str]:
