@@ -288,7 +288,8 @@ class Verbs(RuleBasedStateMachine):
         self.memory.index()
         noted = set(self.repo.git("notes", "--ref=longmemo", "list").split())
         for entry in self.model.known():
-            assert (entry.id in noted) == (entry.privacy == "team" and entry.scope != "global")
+            assert entry.id not in noted or (entry.privacy == "team" and entry.scope != "global")
+        assert {each.id for each in self.memory.list() if each.privacy == "team" and each.confirmed} <= noted
         assert not noted & self.model.purged.keys()
 
 

@@ -70,10 +70,7 @@ def clear_objects(store: Store) -> list[str]:
     for ref in [*_refs_that_may_hold_notes(notes)]:
         held = doomed & notes.history(*_commits(notes, ref))
         if held and ref == NOTES_REF:
-            tip = notes.tip()
-            kept = (id for id in notes.ids(tip) - purged if id in notes.repo and index.has_event(store.db, id))
-            notes.move(notes.commit(notes.tree_with(None, kept), None, "Purge from memory"), tip)
-            refs.drop_log(store.place, ref)
+            notes.start_again(id for id in notes.ids(notes.tip()) - purged if index.has_event(store.db, id))
         elif held and _is_copy(ref):
             refs.delete(store.place, ref)
         elif held:
