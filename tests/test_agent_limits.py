@@ -140,6 +140,13 @@ def test_the_tools_refuse_an_unknown_argument_and_only_tighten_privacy(repo):
     assert [memory.privacy for memory in repo.memory.list()] == ["private"]
 
 
+def test_only_the_user_stores_purged_words_again(repo):
+    repo.memory.forget(repo.memory.remember(SAID).id, purge=True)
+
+    assert "purged" in Model(repo.root).call("store", text=SAID, fails=True)
+    assert repo.memory.remember(SAID).text == SAID
+
+
 def lose_local_db(repo):
     repo.memory.close()
     for path in repo.store.glob("local.db*"):

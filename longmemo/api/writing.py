@@ -8,7 +8,7 @@ from longmemo.api.base import Verbs, verb
 from longmemo.capture import review, silence, withdrawals
 from longmemo.capture.callers import writing
 from longmemo.capture.commit import commit
-from longmemo.capture.proposals import require_own
+from longmemo.capture.proposals import require_own, require_unpurged
 from longmemo.capture.remember import remember, shelve
 from longmemo.core.actor import actor, as_model
 from longmemo.core.arguments import Several, When, several, stamp_of
@@ -40,7 +40,8 @@ class WritingVerbs(Verbs):
         paths = tuple(store.place.relative(path) for path in several(files))
         draft = Draft(text, kind, importance, why, several(tags), paths, scope, privacy, stamp_of(at), session=session)
         with writing(self._store, scope):
-            draft = draft._replace(source="agent" if actor().is_model else None)
+            if actor().is_model:
+                require_unpurged(store, draft := draft._replace(source="agent"))
             saved = remember(store, draft, supersedes=several(supersedes))
         rounds.after_write(store, spooled=saved.spooled)
         return saved.memory

@@ -1,9 +1,16 @@
-"""What a model may not take out of memory on its own."""
+"""What a model may not do to memory on its own."""
 
 from longmemo.capture.remember import is_the_teams
-from longmemo.core.errors import LongMemoError
-from longmemo.core.memory import SHORT_ID, Memory
+from longmemo.core.errors import LongMemoError, UsageError
+from longmemo.core.memory import SHORT_ID, Draft, Memory
+from longmemo.store.erased import Erased
 from longmemo.store.store import Store
+
+
+def require_unpurged(store: Store, draft: Draft) -> None:
+    """A model may still have in its context what the user has purged."""
+    if Erased(store).bars({"scope": draft.scope or store.scope, "privacy": "personal", "text": draft.text}):
+        raise UsageError("Nothing was stored: the user purged these words, and only they can store them again.")
 
 
 def require_own(store: Store, memory: Memory) -> None:
