@@ -10,7 +10,8 @@ from typing import Any
 from longmemo.core.errors import LongMemoError
 from longmemo.core.events import Event
 from longmemo.core.traces import Traces, letters, text_of
-from longmemo.store import data_folder, files, journal, journal_copy, tombstones
+from longmemo.store import data_folder, files, journal, journal_copy
+from longmemo.store.erased import Erased
 from longmemo.store.journal import Journal
 from longmemo.store.store import Store
 from longmemo.upkeep.backup.contents import unknown
@@ -61,13 +62,13 @@ def on_offer(store: Store) -> list[dict[str, Any]]:
 def scrub_backups(store: Store, victims: list[Event]) -> list[str]:
     """Take what is purged out of the backups of all this project's clones. Returns what stood in the way."""
     journal_copy.keep_up(store)  # Or the victims could still be copied afterwards.
-    ids = tombstones.purged(store.db).difference(tombstones.still_in_journal(store.db)) | {each.id for each in victims}
+    erased = Erased(store)
     wordings = {_wording(victim) for victim in victims if letters(text_of(victim))}
 
     def sieve(events: list[Event]) -> list[Event]:
-        # In another clone the same words have another id. Those that this store keeps were meant to stay.
-        twins = unknown(store, [each for each in events if _wording(each) in wordings])
-        gone = ids | {each.id for each in twins}
+        # In another clone the team's words have another id. Those that this store keeps were meant to stay.
+        twins = unknown(store, [each for each in events if each.shared and _wording(each) in wordings])
+        gone = {each.id for each in (*victims, *twins, *filter(erased.covers, events))}
         kept = [
             each
             for each in events
@@ -117,10 +118,3 @@ def _scrub_export(path: str, sieve: Sieve, traces: Traces) -> None:
         document["memories"] = [row for row in document.get("memories", ()) if row["id"] in ids]
         document["events"] = [{"id": each.id, "line": each.line[:-1].decode()} for each in kept]
         files.replace(path, json.dumps(document, ensure_ascii=False).encode(), durable=True)
-
-
-def drop_backups(store: Store) -> bool:
-    from longmemo.upkeep.purge import events_by_id
-
-    scrub_backups(store, events_by_id(store, tombstones.still_in_journal(store.db)))
-    return False
