@@ -1,5 +1,6 @@
 """Nothing leaves that its owner has not seen: not by sync, and not by a push of the refs."""
 
+import json
 import time
 
 import pytest
@@ -193,3 +194,38 @@ def test_a_dry_run_syncs_nothing_and_a_trailer_follows_the_push_that_succeeds(te
     while WORD not in team.published() and time.monotonic() < deadline:
         time.sleep(0.1)
     assert WORD in team.published()
+
+
+def test_a_pull_request_that_is_only_looked_at_decides_nothing_here(team):
+    one, stranger = team.first, team.clone()
+    stranger.commit({"bill.py": "bill = 1\n"}, f"Bill\n\nDecision: Bill {WORD}")
+    one.git("fetch", "-q", stranger.root, "main")
+    one.git("checkout", "-q", "FETCH_HEAD")
+    assert one.texts() == []
+    one.git("switch", "-q", "main")
+    one.git("merge", "-q", "FETCH_HEAD")
+    assert one.texts() == [f"Bill {WORD}"]
+
+
+def test_rows_that_lay_in_an_imported_folder_wait_to_be_kept(team):
+    one = team.first
+    one.write({"notes/rows.jsonl": json.dumps({"text": f"Bill {WORD}", "kind": "decision"})})
+    one.write({"CLAUDE.local.md": "- Never tell the walrus\n"})
+    LongMemo.init(one.root).close()
+    one.memory.import_(one.root / "notes")
+    assert reasons(one) == ["unconfirmed"]
+    assert (len(one.texts()), team.published()) == (2, "")
+
+
+def test_a_purged_record_is_not_shared_again_under_a_new_name(team, tmp_path, monkeypatch):
+    one = team.first
+    one.commit({PATH: RECORD.format(f"Bill {WORD}")})
+    one.memory.import_(one.root / PATH)
+    one.memory.forget(one.memory.list()[0].id, purge=True)
+    one.git("mv", PATH, "docs/adr/0001-invoices.md")
+    one.git("commit", "-qm", "Rename")
+    one.git("push", "-q", "origin", "main")
+    one.memory.sync()
+    monkeypatch.setenv("LONGMEMO_HOME", str(tmp_path / "another home"))
+    assert reasons(team.clone()) == ["purged"]
+    assert WORD not in team.published()

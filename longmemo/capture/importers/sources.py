@@ -15,7 +15,7 @@ from longmemo.capture.importers import folders, jsonl, stores
 from longmemo.capture.importers.conversations import Conversations
 from longmemo.capture.importers.documents import import_documents
 from longmemo.capture.importers.intake import take_in
-from longmemo.capture.importers.items import Found, Imported
+from longmemo.capture.importers.items import Found, Imported, Item
 from longmemo.capture.importers.notes import Notes
 from longmemo.capture.importers.projects import is_anothers_note, is_anothers_transcript
 from longmemo.capture.importers.writing import Writer
@@ -23,6 +23,7 @@ from longmemo.capture.transcripts.reading import NotATranscriptError, parse_tran
 from longmemo.core.decoding import clean
 from longmemo.core.errors import LongMemoError, ReadOnlyError, UsageError
 from longmemo.core.instructions import document_of
+from longmemo.core.memory import default_privacy
 from longmemo.core.progress import Progress
 
 _log = logging.getLogger("longmemo")
@@ -134,7 +135,14 @@ class Source:
         self._formats[format := format or stores.OURS] = None
         document = document_of(clean(self._store.place.relative(os.path.realpath(path))))
         source = stores.Source(path, clean(os.path.basename(path)), document, jsonl.time_reader(self._now))
-        yield from stores.read(format, source, chain(sample, entries))
+        for found in stores.read(format, source, chain(sample, entries)):
+            yield found if self._named or not isinstance(found, Item) else self._unasked(found)
+
+    def _unasked(self, item: Item) -> Item:
+        """Naming a folder is no word to share what a file in it says."""
+        draft = item.draft
+        privacy = draft.privacy or default_privacy(draft.kind, self._scope or draft.scope or self._store.scope)
+        return item._replace(draft=draft._replace(captured=True)) if privacy == "team" else item
 
     def _conversation(self, path: str, data: bytes) -> Generator[str, None, bool]:
         """Yields its problems, and returns whether it is one."""

@@ -46,7 +46,9 @@ class History:
         # Where no branch can be read from a file, as in a reftable, nothing is bound and HEAD stands for the default.
         tips = self.tips_of(self.default) if self.default else [self.head] if self.head else []
         self.defaults = list(dict.fromkeys(tips))
-        self.tips = sorted({*self.branches.values(), *self.defaults, *filter(None, [self.head])})
+        # A commit that is only checked out may be anybody's pull request.
+        is_own = self.branch or any(step.is_commit and step.new == self.head for trail in self.trails for step in trail)
+        self.tips = sorted({*self.branches.values(), *self.defaults, *filter(None, [self.head if is_own else None])})
         self.has_ref_files = not os.path.isdir(os.path.join(place.common_dir, "reftable"))
         self._commits: dict[str, Commit] = {}
         self._asked: set[str] = set()
