@@ -85,7 +85,7 @@ def servers(user: User) -> None:
             started = json.loads(server.stdout.readline())
             direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
             direct.addheaders = [("Authorization", f"Bearer {started['token']}")]
-            pages = {"": b"<html", "static/main.js": b"import", "static/d3.js": b"forceSimulation"}
+            pages = {"": b"<html", "static/main.js": b"import", "static/views/graph_layout.js": b"layOut"}
             pages |= {"openapi.json": b"/v1/recall", "v1/recall?query=Stripe": b"Charge through"}
             for page, holds in pages.items():
                 expect(holds in direct.open(f"{started['url']}/{page}", timeout=60).read(), f"/{page} lacks {holds}")

@@ -14,17 +14,13 @@ class Server(ThreadingHTTPServer):
         self.files = {}
         self.gets = []  # (path as asked for, first byte)
         self.missing_status = 404
-        self.cut_after = None  # bytes of each answer
-        self.honours_ranges = True
         self.corrupts = False
-        self.stalls = False
-        self.closing = threading.Event()
+        self.headers = []
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_HEAD(self):
-        if self.server.stalls:
-            return self.server.closing.wait()
+        self.server.headers.append(self.headers)
         path = urlsplit(self.path).path
         content = self.server.files.get(path.removeprefix("/cdn"))
         if content is None:
@@ -32,15 +28,14 @@ class Handler(BaseHTTPRequestHandler):
         if path.endswith(".safetensors") and not path.startswith("/cdn"):
             linked = {"X-Linked-ETag": f'"{hashlib.sha256(content).hexdigest()}"', "X-Linked-Size": len(content)}
             return self.answer(302, linked | {"Location": "/cdn" + path})
-        asked = int(self.headers.get("Range", "bytes=0-")[6:-1])
-        first = asked if self.server.honours_ranges else 0
+        first = int(self.headers.get("Range", "bytes=0-")[6:-1])
         if first >= len(content):
             return self.answer(416)
         blob = hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest()
         self.answer(206 if first else 200, {"ETag": f'W/"{blob}"', "Content-Length": len(content) - first})
         if self.command == "GET":
-            self.server.gets.append((self.path, asked))
-            body = content[first:][: self.server.cut_after]
+            self.server.gets.append((self.path, first))
+            body = content[first:]
             with suppress(OSError):
                 self.wfile.write(body[::-1] if self.server.corrupts else body)
         return None
@@ -49,6 +44,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def answer(self, status, headers=None):
         self.send_response(status)
+        self.send_header("X-Repo-Commit", "a" * 40)
         for name, value in (headers or {}).items():
             self.send_header(name, str(value))
         self.end_headers()
@@ -65,5 +61,4 @@ def serving(monkeypatch):
     with Server() as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
-        server.closing.set()
         server.shutdown()

@@ -1,4 +1,6 @@
 import gzip
+import subprocess
+import sys
 import unicodedata
 
 import pytest
@@ -9,7 +11,9 @@ from longmemo.core.decoding import clean, decode
 from longmemo.core.errors import LongMemoError
 
 CHINESE = ["# 决策\n数据库用 PostgreSQL，不用 MySQL。\n", "用 Redis\n", "狀態：已接受，資料庫採用關聯式設計\n"]
-WESTERN = ["Café crème\n", "naïve résumés\n", "Größe ändern\n", "don’t use “smart” quotes – ever\n", "informações\n"]
+WESTERN = ["don’t use “smart” quotes – ever\n", "The server — plain and simple\n"]
+SHORT = ["Café crème\n", "naïve résumés\n", "Größe ändern\n", "informações\n"]
+ENGLISH = "# Notes\n\n- We chose PostgreSQL for production, because the team knows it.\n" * 20
 UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
 
 
@@ -17,8 +21,11 @@ UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "
 @pytest.mark.parametrize(
     ("texts", "encoding"),
     [
-        *((CHINESE + WESTERN, name) for name in UNICODE),
-        (CHINESE, "gbk"),
+        *((CHINESE + WESTERN + SHORT, name) for name in UNICODE),
+        ([*CHINESE, ENGLISH + "- 上线前先备份\n"], "gbk"),
+        (["狀態：已接受，我們決定使用關聯式資料庫。\n"], "big5"),
+        (["배포는 금요일\n", ENGLISH + "- 데이터베이스는 매일 백업한다\n"], "euc-kr"),
+        (["デプロイは金曜日に行う。\n", "サーバーをデプロイ\n"], "cp932"),
         (["上线 🚀\n"], "gb18030"),
         (WESTERN, "cp1252"),
     ],
@@ -36,14 +43,14 @@ def test_binary_data_is_refused_by_name(data):
         decode(data, "a.md")
 
 
-@pytest.mark.parametrize("data", [b"one stray\0 byte.", b"one stray byte.\0", b"one stray byte." + bytes(500)])
-def test_stray_nuls_do_not_cost_a_file(data):
+@pytest.mark.parametrize("data", [b"one stray byte.\0", b"one stray byte." + bytes(500)])
+def test_trailing_nuls_do_not_cost_a_file(data):
     assert decode(data, "a.md") == "one stray byte."
 
 
-def test_an_unknown_encoding_is_refused_rather_than_garbled():
-    with pytest.raises(LongMemoError, match=r"a\.md is not text in.*Save it as UTF-8"):
-        decode("狀態：已接受，我們決定使用關聯式資料庫。".encode("big5"), "a.md")
+def test_a_text_that_two_encodings_fit_is_refused_rather_than_garbled():
+    with pytest.raises(LongMemoError, match=r"a\.md .*cannot be told.*Save it as UTF-8"):
+        decode("naïve résumés\n".encode("cp1252"), "a.md")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
@@ -85,18 +92,19 @@ def test_any_bytes_give_text_or_an_error_that_names_the_file(mark, data):
     assert outcome in ("text", "a.md")
 
 
-@pytest.mark.parametrize("start", ["# Log\n\n- plain\n", "- 09:30 Fact · one\n", "# 项目记忆\n\n- 用 Redis\n"])
+@pytest.mark.parametrize("start", ["# Log\n\n- 09:30 Fact · one\n", "# 项目记忆\n\n- 用 Redis\n", ENGLISH + "- café\n"])
 @pytest.mark.parametrize("added", ["- 上线前先备份\r\n", "上上周的记录\r\n- 第二行 ok\r\n"])
 @pytest.mark.parametrize("encoding", ["utf-16-le", "gbk"])
-def test_lines_that_a_windows_shell_appended_are_read(start, added, encoding):
-    assert decode(start.encode() + added.encode(encoding), "a.md") == start + added.replace("\r", "")
+def test_a_file_that_a_windows_shell_added_to_is_refused_rather_than_garbled(start, added, encoding):
+    with pytest.raises(LongMemoError, match=r"a\.md .*UTF-8"):
+        decode(start.encode() + added.encode(encoding), "a.md")
 
 
 def test_a_line_of_gbk_that_is_valid_utf8_by_chance_stays_chinese():
-    text = "# 目录\n\n缓存要预热\n"
+    text = "# 目录\n\n缓存要预热\n上线前先备份\n日志保留三十天\n"
     assert decode(text.encode("gbk"), "a.md") == text
 
 
-@pytest.mark.parametrize("text", ["デプロイは金曜日に行う。", "サーバーをデプロイ"])
-def test_shift_jis_is_not_taken_for_chinese_or_western(text):
-    assert decode(text.encode("cp932"), "a.md") == text
+def test_utf8_loads_no_detector():
+    script = "import sys, longmemo.core.decoding as d; d.decode(b'\\xc3\\xa9', 'a'); sys.exit('chardet' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -1,111 +1,70 @@
-"""Downloads resume, are verified and give up in good time."""
+"""A model's download is verified, reports its progress, and tells the hub nothing of the user."""
 
-import hashlib
+import json
 import random
+import socket
 
 import pytest
 from loopback import serving
 
 from longmemo.core.errors import UnavailableError
-from longmemo.providers import download
 from longmemo.providers.cache import cache_dir
+from longmemo.providers.local_model.hub import download_model
 
-CONTENT = random.Random(0).randbytes(500_000)
-DIGEST = hashlib.sha256(CONTENT).hexdigest()
+WEIGHTS = random.Random(0).randbytes(500_000)
+FILES = {"config.json": json.dumps({"model_type": "bert"}).encode(), "model.safetensors": WEIGHTS}
 
 
 @pytest.fixture
-def server(monkeypatch):
+def hub(monkeypatch):
     with serving(monkeypatch) as server:
-        server.files["/file"] = CONTENT
+        server.files = {f"/some/tiny/resolve/main/{name}": content for name, content in FILES.items()}
+        monkeypatch.setenv("HF_ENDPOINT", server.url)
         yield server
 
 
-def get(server, folder, progress=lambda *_: None, url=None):
-    download.download(download.Remote(url or f"{server.url}/file", DIGEST, len(CONTENT)), folder / "f", "f", progress)
-    return (folder / "f").read_bytes()
+def get(folder, progress=lambda *_: None):
+    download_model("some/tiny", folder, progress)
+    return (folder / "model.safetensors").read_bytes()
 
 
-def interrupt(server, folder, at=200_000):
-    def control_c(label, done, total):
-        if done >= at:
-            raise KeyboardInterrupt
-
-    with pytest.raises(KeyboardInterrupt):
-        get(server, folder, control_c)
-    assert not (folder / "f").exists()
-
-
-def test_a_file_is_downloaded_once_with_progress(server, tmp_path):
+def test_a_file_is_downloaded_once_with_progress(hub, tmp_path, capfd):
     reports = []
-    assert get(server, tmp_path, lambda *report: reports.append(report)) == get(server, tmp_path) == CONTENT
-    assert reports[-1] == ("Downloading f", len(CONTENT), len(CONTENT))
-    assert len(server.gets) == 1
-    assert [path.name for path in tmp_path.iterdir()] == ["f"]
+    assert get(tmp_path, lambda *report: reports.append(report)) == get(tmp_path) == WEIGHTS
+    assert reports[-1] == ("Downloading model.safetensors", len(WEIGHTS), len(WEIGHTS))
+    assert len(hub.gets) == len(FILES)
+    assert capfd.readouterr() == ("", "")
 
 
-def test_an_interrupted_download_resumes(server, tmp_path):
-    interrupt(server, tmp_path)
-    assert get(server, tmp_path) == CONTENT
-    assert server.gets[-1][1] >= 200_000
+def test_the_hub_learns_no_token_and_no_agent(hub, tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "hf_made_up")
+    monkeypatch.setenv("AI_AGENT", "some-agent")
+    get(tmp_path)
+    assert {(sent["Authorization"], "agent/" in sent["User-Agent"]) for sent in hub.headers} == {(None, False)}
 
 
-def test_a_download_interrupted_at_its_last_byte_is_kept(server, tmp_path):
-    interrupt(server, tmp_path, at=len(CONTENT))
-    assert get(server, tmp_path) == CONTENT
-    assert len(server.gets) == 1
-
-
-def test_a_connection_that_keeps_breaking_still_gets_there(server, tmp_path):
-    server.cut_after = 100_000
-    assert get(server, tmp_path) == CONTENT
-
-
-def test_a_server_without_ranges_starts_again(server, tmp_path):
-    interrupt(server, tmp_path)
-    server.honours_ranges = False
-    assert get(server, tmp_path) == CONTENT
-
-
-def test_a_download_that_gets_no_further_gives_up(server, tmp_path):
-    server.cut_after, server.honours_ranges = 100_000, False
-    with pytest.raises(UnavailableError, match="keeps breaking"):
-        get(server, tmp_path)
-
-
-def test_a_damaged_part_is_fetched_afresh(server, tmp_path):
-    server.corrupts = True
-    interrupt(server, tmp_path)
-    server.corrupts = False
-    assert get(server, tmp_path) == CONTENT
-
-
-def test_the_wrong_content_is_never_kept(server, tmp_path):
-    server.corrupts = True
+def test_a_damaged_file_is_not_kept(hub, tmp_path):
+    hub.corrupts = True
     with pytest.raises(UnavailableError, match="checksum"):
-        get(server, tmp_path)
-    assert not list(tmp_path.iterdir())
+        get(tmp_path)
+    hub.corrupts = False
+    assert get(tmp_path) == WEIGHTS
 
 
-def test_a_silent_server_times_out(server, tmp_path, monkeypatch):
-    server.stalls = True
-    monkeypatch.setattr(download, "READ_SECONDS", 0.05)
-    with pytest.raises(UnavailableError, match="in time"):
-        get(server, tmp_path)
-
-
-def test_an_error_names_the_status_but_no_password(server, tmp_path):
-    with pytest.raises(UnavailableError, match="HTTP 404") as error:
-        get(server, tmp_path, url=server.url.replace("//", "//me:hunter2@") + "/absent")
+def test_an_error_names_the_status_but_no_password(hub, tmp_path, monkeypatch):
+    hub.missing_status = 500
+    monkeypatch.setenv("HF_ENDPOINT", hub.url.replace("//", "//me:hunter2@"))
+    with pytest.raises(UnavailableError, match="HTTP 500") as error:
+        get(tmp_path)
     assert "hunter2" not in str(error.value)
 
 
-def test_a_proxy_is_used(server, tmp_path, monkeypatch):
-    with serving(monkeypatch) as proxy:
-        proxy.files["/file"] = CONTENT
-        monkeypatch.setenv("http_proxy", proxy.url)
-        assert get(server, tmp_path) == CONTENT
-    assert (proxy.gets, server.gets) == ([(f"{server.url}/file", 0)], [])
+def test_a_hub_that_is_down_is_named(hub, tmp_path, monkeypatch):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{deaf.getsockname()[1]}")
+        with pytest.raises(UnavailableError, match=r"Cannot get config\.json from 127\.0\.0\.1"):
+            get(tmp_path)
 
 
 def test_the_cache_follows_the_environment(tmp_path, monkeypatch):

@@ -70,6 +70,14 @@ def test_a_failed_download_says_what_to_do(bare, monkeypatch):
         tokens.fetch()
 
 
+def test_a_damaged_download_is_not_kept(bare, monkeypatch, tmp_path):
+    bare.corrupts = True
+    monkeypatch.setattr(tokens, "URL", f"{bare.url}/vocabulary")
+    with pytest.raises(UnavailableError, match="checksum"):
+        tokens.fetch()
+    assert not list(tmp_path.glob("cache/*"))
+
+
 def test_tiktokens_own_cache_is_used(bare, tmp_path):
     (tmp_path / TIKTOKENS_NAME).write_bytes(VOCABULARY)
     assert tokens.counter()("hello world") == 2

@@ -3,12 +3,19 @@
 import os
 import sys
 
+from longmemo.core.errors import UnavailableError
+
 
 def cache_dir() -> str:
     """The folder may not exist yet."""
     if chosen := os.environ.get("LONGMEMO_CACHE"):
         return os.path.abspath(os.path.expanduser(chosen))
     return os.path.join(_platform_cache(), "longmemo")
+
+
+def require_online() -> None:
+    if os.environ.get("HF_HUB_OFFLINE", "").lower() in ("1", "true", "yes", "on"):
+        raise UnavailableError("HF_HUB_OFFLINE is set.")
 
 
 def _platform_cache() -> str:

@@ -12,7 +12,7 @@ from pathlib import Path
 from longmemo.core.errors import UnavailableError
 from longmemo.core.estimate import estimate
 from longmemo.core.progress import Progress, silent
-from longmemo.providers.cache import cache_dir
+from longmemo.providers.cache import cache_dir, require_online
 
 URL = "https://openaipublic.blob.core.windows.net/encodings/cl100k_base.tiktoken"
 _SHA256 = "223921b76ee99bde995b7ff738513eef100fb51d18c93597a113bcffe865b2a7"
@@ -45,16 +45,23 @@ def fetch(progress: Progress = silent) -> None:
     """Download the vocabulary, unless it is here."""
     if _vocabulary():
         return
-    from longmemo.providers import download
+    import requests
 
     try:
-        if download.is_offline():
-            raise UnavailableError("HF_HUB_OFFLINE is set.")
-        with download.exclusive(_cached().with_suffix(".lock"), progress):
-            download.download(download.Remote(URL, _SHA256, _SIZE), _cached(), _cached().name, progress)
+        require_online()
+        progress(f"Downloading {_cached().name}", 0, 0)
+        response = requests.get(URL, timeout=(5, 60))
+        if not response.ok:
+            raise UnavailableError(f"The server answered HTTP {response.status_code}.")
+        if hashlib.sha256(response.content).hexdigest() != _SHA256:
+            raise UnavailableError("What came does not match its checksum.")
+        _cached().parent.mkdir(parents=True, exist_ok=True)
+        _cached().write_bytes(response.content)  # A reader checks the hash, so it passes over half a file.
     except (UnavailableError, OSError) as error:
+        is_network = isinstance(error, requests.RequestException)  # Its text may hold a proxy's password.
+        cause = f"The server cannot be reached ({type(error).__name__})" if is_network else str(error)
         raise UnavailableError(
-            f"tiktoken's vocabulary could not be downloaded, so token counts are estimates. {str(error).rstrip('.')}. "
+            f"tiktoken's vocabulary could not be downloaded, so token counts are estimates. {cause.rstrip('.')}. "
             f"Run `longmemo index` to try again, or {_BY_HAND}."
         ) from error
 

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from longmemo.core.front_matter import front_matter, pairs
+
 _STATUS_NAMES = ("status", "state", "decision status", "adr status", "状态", "狀態", "决策状态", "決策狀態", "当前状态")
 _DATE_NAMES = (
     *(
@@ -66,9 +68,9 @@ class Header(NamedTuple):
 
 
 def read_header(document: str) -> Header:
-    front, text = _without_front_matter(document.replace("\N{NO-BREAK SPACE}", " "))
+    front, text = front_matter(document.replace("\N{NO-BREAK SPACE}", " "))
     sections = _sections(text)
-    fields = _fields(front)
+    fields = _fields([f"{key}: {value}" for key, value in pairs(front)])
     title = next((value.strip("\"'") for name, value in fields if name == "title"), None)
     if len(sections) > 1 and not _is_known_heading(sections[1][0]) and _name(sections[1][0]) not in ("context", "背景"):
         heading, lines = sections.pop(1)
@@ -98,21 +100,6 @@ def read_header(document: str) -> Header:
         prose=tuple(prose),
         has_decision=any(re.fullmatch(_DECISION_HEADING, _name(heading)) for heading, _ in sections),
     )
-
-
-def _without_front_matter(document: str) -> tuple[list[str], str]:
-    """Front matter is read line by line: written by hand, it is often not valid YAML."""
-    match = re.match(r"\s*+(---|\+\+\+)[ \t]*\n(.*?\n)??(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", document, re.DOTALL)
-    if not match or not re.search(r"(?m)^[\w -]{1,40}[:=：]", match[2] or "empty:"):
-        return [], document
-    lines, key = [], ""
-    for line in (match[2] or "").split("\n"):
-        if item := re.match(r"\s*- (.*)", line):
-            lines.append(f"{key}: {item[1]}")
-        elif pair := re.match(r"([\w -]{1,40}?) ?[:=：](.*)", line):
-            key = pair[1]
-            lines.append(f"{key}: {pair[2]}")
-    return lines, document[match.end() :]
 
 
 def _sections(text: str) -> list[tuple[str, list[str]]]:

@@ -1,13 +1,10 @@
-"""Cut a Markdown file into its front matter and the blocks that can each stand as a memory."""
+"""Cut a Markdown file into the blocks that can each stand as a memory."""
 
 import re
-from typing import Any, NamedTuple
-
-import yaml
+from typing import NamedTuple
 
 from longmemo.core.outline import Entry, entries
 
-_FRONT = re.compile(r"\s*+---[ \t]*\n(.{0,20000}?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _OUR_BLOCK = "<!-- longmemo: begin -->", "<!-- longmemo: end -->"
 _LONGEST = 8000
 _LONGEST_HEADING = 120
@@ -21,36 +18,6 @@ class Block(NamedTuple):
 class Outline(NamedTuple):
     title: str | None
     blocks: list[Block]
-
-
-def front_matter(document: str) -> tuple[dict[str, Any], str]:
-    """The fields, as strings and lists, and the rest of the text."""
-    match = _FRONT.match(document)
-    if not match or not re.search(r"(?m)^[\w -]{1,40}:", match[1] or "empty:"):
-        return {}, document
-    written = match[1] or ""
-    try:
-        is_shallow = written.count("[") + written.count("{") < 100
-        fields = yaml.load(written, yaml.BaseLoader) if is_shallow else None
-    except (yaml.YAMLError, RecursionError):
-        fields = None
-    fields = fields if isinstance(fields, dict) else _loosely(written)
-    return {str(key).lower(): value for key, value in fields.items()}, document[match.end() :]
-
-
-def _loosely(written: str) -> dict[str, Any]:
-    """Cursor writes `globs: *.ts`, which is not YAML, and neither is much that people type."""
-    fields: dict[str, Any] = {}
-    key = ""
-    for line in written.split("\n"):
-        if item := re.match(r"\s*- (.*)", line):
-            if not isinstance(fields.get(key), list):
-                fields[key] = []
-            fields[key].append(item[1].strip(" \"'"))
-        elif pair := re.match(r"\s*([\w-]+):(.*)", line):
-            key = pair[1]
-            fields[key] = pair[2].strip(" \"'")
-    return fields
 
 
 def outline(text: str) -> Outline:

@@ -10,11 +10,11 @@ from longmemo.capture import decision_records
 from longmemo.capture.drafts import safe_text
 from longmemo.capture.import_files import read_bytes
 from longmemo.capture.importers import markdown
-from longmemo.capture.importers.blocks import front_matter
 from longmemo.capture.importers.folders import MARKDOWN, indexed_in_place, is_file_within
 from longmemo.capture.importers.items import Found, Whole
 from longmemo.core.decoding import clean, decode
 from longmemo.core.errors import LongMemoError
+from longmemo.core.front_matter import front_matter
 from longmemo.core.instructions import PARTS, document_of, includes
 from longmemo.store.layout import MARK
 from longmemo.store.store import Store

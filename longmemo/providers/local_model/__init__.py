@@ -133,12 +133,15 @@ def _fetch_first_served(candidates: tuple[str, ...], progress: Progress) -> None
 
 
 def _fetch_one(model: str, progress: Progress) -> None:
-    from longmemo.providers import download
+    from filelock import FileLock
+
     from longmemo.providers.local_model import hub
 
     target = _prepared_folder(model)
     work = Path(f"{target}.partial")
-    with download.exclusive(Path(f"{target}.lock"), progress):
+    target.parent.mkdir(parents=True, exist_ok=True)
+    progress("Waiting for the model", 0, 0)
+    with FileLock(f"{target}.lock"):  # Another process may be fetching it; its own timeouts bound the wait.
         if read_manifest(target):
             return
         source = Path(model) if os.path.isabs(model) else work / "download"

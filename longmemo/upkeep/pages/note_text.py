@@ -5,11 +5,11 @@ from datetime import datetime, time
 from itertools import groupby
 
 from longmemo.core import times
+from longmemo.core.front_matter import front_matter, pairs
 from longmemo.core.headings import day_in, is_subject, section_named, section_of
 from longmemo.core.memory import KINDS, Draft
 from longmemo.core.outline import Entry, entries, unwrapped, with_steps
 
-_FRONT_MATTER = r"\A\s*---\s*\n((?:[\w-]+:.*\n)(?:.*\n)*?)---\s*\n"
 _TYPES = {"user": "profile", "feedback": "preference"}  # As agents' own memory files name them.
 _LONGEST_TAG = 80
 
@@ -20,9 +20,10 @@ def drafts_in(name: str, text: str) -> list[Draft]:
     The tags are its subjects, which `with_subjects` has yet to put in the text.
     """
     text = text.replace("\xa0", " ")
-    front = re.match(_FRONT_MATTER, text + "\n")
-    stated = dict(re.findall(r"(?m)^\s*([\w-]+):[ \t]*[\"']?(.*?)[\"']?[ \t]*$", front[1])) if front else {}
-    closed, end, rest = (text[front.end() :] if front else text).rpartition("-->")  # Unclosed ones are slow to pass.
+    # A note may open with a rule, and what follows that is text unless it starts with a field.
+    fields, rest = front_matter(text) if re.match(r"\s*+---\s++[\w-]+:", text) else ({}, text)
+    stated = {key: " ".join(line for _, line in lines) for key, lines in groupby(pairs(fields), lambda pair: pair[0])}
+    closed, end, rest = rest.rpartition("-->")  # Unclosed ones are slow to pass.
     body = re.sub(r"(?s)(?<!\\)<!--(?!\s*[0-9a-f]{8}\s*-->).*?-->", "", closed + end) + rest
     *folders, stem = name.rpartition(".")[0].split("/")
     type = stated.get("kind") or stated.get("type") or ""

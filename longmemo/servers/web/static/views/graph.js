@@ -11,7 +11,6 @@ import { t } from "../words.js";
 import { draw } from "./graph_canvas.js";
 
 export default async function graph(root, { focus, page }) {
-  const { default: d3 } = await import("../d3.js");
   const [trail, stage] = [h("div.trail"), h("div.stage")];
   const refresh = latest(() => get("/viewer/graph", { focus, page }), show, showFailure);
   const start = (label, value) =>
@@ -25,7 +24,7 @@ export default async function graph(root, { focus, page }) {
     fill(trail, crumbs(drawing, focus));
     const advice = t("Memories appear here with the names, files and commits that tie them together.");
     if (!drawing.nodes.length) fill(stage, empty("graph", t("Nothing to draw yet"), advice));
-    else if (stage.isConnected) draw(d3, stage, drawing);
+    else if (stage.isConnected) draw(stage, drawing);
   }
 
   function showFailure(failure) {

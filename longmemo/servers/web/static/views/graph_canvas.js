@@ -6,6 +6,7 @@ import { day, memories, number } from "../format.js";
 import { kindBadge, said, showDetails } from "../memory.js";
 import { href } from "../route.js";
 import { t } from "../words.js";
+import { camera } from "./graph_camera.js";
 import { layOut, rim, spread } from "./graph_layout.js";
 
 const STATED = {
@@ -16,9 +17,9 @@ const STATED = {
 };
 const MARGIN = { x: 24, top: 20, bottom: 60 };
 
-export function draw(d3, stage, { shape, focus, nodes, edges }) {
-  const sizes = nodes.map((node) => node.count ?? 0);
-  const radius = d3.scaleSqrt([0, Math.max(12, ...sizes)], [2, 30]);
+export function draw(stage, { shape, focus, nodes, edges }) {
+  const most = Math.max(12, ...nodes.map((node) => node.count ?? 0));
+  const radius = (count) => 2 + 28 * Math.sqrt(count / most);
   for (const node of nodes) {
     if (node.type === "memory") node.element = card(node);
     else node.element = shape === "topics" ? bubble(node, radius(node.count)) : pill(node);
@@ -33,24 +34,17 @@ export function draw(d3, stage, { shape, focus, nodes, edges }) {
   );
   const canvas = h("div.canvas", world);
   let isPlacedByHand = false;
-  const zoom = d3
-    .zoom()
-    .scaleExtent([0.25, 2.5])
-    .on("zoom", ({ transform: { x, y, k }, sourceEvent }) => {
-      isPlacedByHand ||= Boolean(sourceEvent);
-      world.style.transform = `translate(${x}px, ${y}px) scale(${k})`;
-    });
-  const view = d3.select(canvas).call(zoom).on("dblclick.zoom", null);
+  const view = camera(canvas, world, () => (isPlacedByHand = true), drag);
   const controls = h(
     "div.zoom",
-    iconButton("plus", t("Zoom in"), () => view.call(zoom.scaleBy, 1.3)),
-    iconButton("minus", t("Zoom out"), () => view.call(zoom.scaleBy, 1 / 1.3)),
+    iconButton("plus", t("Zoom in"), () => view.zoom(1.3)),
+    iconButton("minus", t("Zoom out"), () => view.zoom(1 / 1.3)),
     iconButton("fit", t("Fit to the window"), fit),
   );
   fill(stage, canvas, legend(shape), controls);
 
   for (const node of nodes) Object.assign(node, { width: node.element.offsetWidth, height: node.element.offsetHeight });
-  layOut(d3, nodes, edges, room());
+  layOut(nodes, edges, room());
   for (const edge of edges) {
     const marker = edge.type in STATED && edge.type !== "related" && `url(#to-${edge.type})`;
     edge.line = svg("path", { "marker-end": marker });
@@ -85,39 +79,30 @@ export function draw(d3, stage, { shape, focus, nodes, edges }) {
     isPlacedByHand = false;
     if (!canvas.isConnected) return;
     const { width, height } = room();
-    const { scale, centre } = spread(d3, nodes, { width, height });
+    const { scale, centre } = spread(nodes, { width, height });
     place();
-    const centred = d3.zoomIdentity.translate(canvas.clientWidth / 2, MARGIN.top + height / 2).scale(scale);
-    view.call(zoom.transform, centred.translate(-centre.x, -centre.y));
+    view.show(centre, { x: canvas.clientWidth / 2, y: MARGIN.top + height / 2 }, scale);
+  }
+
+  function drag(element, dx, dy) {
+    const node = nodes.find((each) => each.element === element);
+    node.x += dx;
+    node.y += dy;
+    place();
   }
 
   function makeInteractive(node) {
-    const scale = () => d3.zoomTransform(canvas).k;
-    const drag = d3
-      .drag()
-      .clickDistance(4)
-      .container(canvas)
-      .on("drag", ({ dx, dy }) => {
-        node.x += dx / scale();
-        node.y += dy / scale();
-        isPlacedByHand = true;
-        place();
-      });
-    d3.select(node.element)
-      .call(drag)
-      .on("pointerenter", () => highlight(node))
-      .on("pointerleave blur", () => highlight(null))
-      .on("focus", () => {
-        if (!node.element.matches(":focus-visible")) return;
-        highlight(node);
-        const [inner, outer] = [node.element, canvas].map((element) => element.getBoundingClientRect());
-        const isInView =
-          inner.left >= outer.left &&
-          inner.right <= outer.right &&
-          inner.top >= outer.top &&
-          inner.bottom <= outer.bottom;
-        if (!isInView) view.call(zoom.translateTo, node.x, node.y);
-      });
+    const { element } = node;
+    element.onpointerenter = () => highlight(node);
+    element.onpointerleave = element.onblur = () => highlight(null);
+    element.onfocus = () => {
+      if (!element.matches(":focus-visible")) return;
+      highlight(node);
+      const [inner, outer] = [element, canvas].map((each) => each.getBoundingClientRect());
+      const isInView =
+        inner.left >= outer.left && inner.right <= outer.right && inner.top >= outer.top && inner.bottom <= outer.bottom;
+      if (!isInView) view.show(node);
+    };
   }
 
   /** Dim all but a node and its neighbours. */

@@ -1,40 +1,48 @@
 // Where nodes go. The same graph in the same window always looks the same, and no two nodes overlap.
 
+import { sum } from "../format.js";
+
 const TRIES = 4;
 const STEPS = 300;
 const ROUNDS = 300;
 const GAP = 16;
 const MOST_STRETCH = 1.5;
 const ROOM_FOR_LABEL = { x: 112, y: 56 };
+const AXES = ["x", "y"];
 
 /** Sets each node's `x`, `y` and `home`, and turns the ends of each edge from ids into nodes. */
-export function layOut(d3, nodes, edges, room) {
+export function layOut(nodes, edges, room) {
+  const named = new Map(nodes.map((node) => [node.id, node]));
+  for (const edge of edges) Object.assign(edge, { source: named.get(edge.source), target: named.get(edge.target) });
+  for (const node of nodes) {
+    node.edges = edges.filter(({ source, target }) => source === node || target === node);
+    node.labelled = new Set(node.edges.filter(isStated).flatMap(({ source, target }) => [source, target]));
+  }
   const isMap = !nodes.some((node) => node.type === "memory");
   // Cards leave room for the panel of details, which opens beside them.
   const width = isMap ? room.width : Math.min(room.width, 1.4 * room.height);
   // In a small window the graph is shrunk, rather than crushed.
-  const grown = Math.max(
-    1,
-    Math.sqrt((3.5 * d3.sum(nodes, (node) => node.width * node.height)) / (width * room.height)),
-  );
+  const area = sum(nodes.map((node) => node.width * node.height));
+  const grown = Math.max(1, Math.sqrt((3.5 * area) / (width * room.height)));
   const graph = { nodes, edges, isMap, width: width * grown, height: room.height * grown };
-  const tries = d3.range(isMap ? 1 : TRIES).map((seed) => {
-    const random = d3.randomLcg(seed);
-    simulate(d3, graph, random);
+  const tries = Array.from({ length: isMap ? 1 : TRIES }, (_, seed) => {
+    const random = seeded(seed);
+    simulate(graph, random);
     if (!isMap) untangle(graph, random);
     for (let step = 0; step < STEPS && separate(nodes); step++);
-    return { cost: d3.sum(nodes, (node) => cost(graph, node)), places: nodes.map(({ x, y }) => ({ x, y })) };
+    return { cost: sum(nodes.map((node) => cost(graph, node))), places: nodes.map(({ x, y }) => ({ x, y })) };
   });
-  d3.least(tries, (each) => each.cost).places.forEach((place, index) =>
-    Object.assign(nodes[index], place, { home: place }),
-  );
+  const [{ places }] = tries.sort((one, other) => one.cost - other.cost);
+  places.forEach((place, index) => Object.assign(nodes[index], place, { home: place }));
 }
 
 /** Stretch a layout into the room that it leaves spare. Gives the scale at which it then fits, and its centre. */
-export function spread(d3, nodes, room) {
+export function spread(nodes, room) {
   const axes = Object.entries({ x: "width", y: "height" });
-  const ends = (axis, size) =>
-    d3.extent(nodes.flatMap((node) => [node[axis] - node[size] / 2, node[axis] + node[size] / 2]));
+  const ends = (axis, size) => [
+    Math.min(...nodes.map((node) => node[axis] - node[size] / 2)),
+    Math.max(...nodes.map((node) => node[axis] + node[size] / 2)),
+  ];
   const spare = (axis, size) => room[size] / ends(axis, size).reduce((low, high) => high - low);
   for (const node of nodes) Object.assign(node, node.home);
   const scale = Math.max(0.25, Math.min(1.1, ...axes.map((pair) => spare(...pair))));
@@ -42,7 +50,7 @@ export function spread(d3, nodes, room) {
   for (const [axis, size] of axes) {
     const factor = Math.max(1, Math.min(MOST_STRETCH, spare(axis, size) / scale));
     for (const node of nodes) node[axis] *= factor;
-    centre[axis] = d3.mean(ends(axis, size));
+    centre[axis] = sum(ends(axis, size)) / 2;
   }
   return { scale, centre };
 }
@@ -56,31 +64,41 @@ export function rim(node, towards) {
 
 const isStated = ({ source, target }) => source.type === "memory" && target.type === "memory";
 
-function simulate(d3, graph, random) {
+/** Numbers from 0 to 1, always the same ones for a seed. */
+function seeded(state) {
+  return () => (state = (Math.imul(state, 1664525) + 1013904223) >>> 0) / 2 ** 32;
+}
+
+/** Edges are springs, nodes repel one another and drift to the middle, and the whole cools down. */
+function simulate(graph, random) {
   const { nodes, edges, isMap, width, height } = graph;
+  const [length, repulsion] = isMap ? [90, 440] : [160, 1100];
+  const drift = { x: (0.1 * height) / width, y: (0.06 * width) / height };
   for (const node of nodes)
-    Object.assign(node, { x: (random() - 0.5) * width, y: (random() - 0.5) * height, vx: 0, vy: 0 });
-  const simulation = d3
-    .forceSimulation(nodes)
-    .force(
-      "links",
-      d3
-        .forceLink(edges)
-        .id((node) => node.id)
-        .distance(isMap ? 90 : 160),
-    )
-    .force("apart", d3.forceManyBody().strength(isMap ? -440 : -1100))
-    .force("x", d3.forceX().strength((0.1 * height) / width))
-    .force("y", d3.forceY().strength((0.06 * width) / height))
-    .stop();
-  for (const node of nodes) {
-    node.edges = edges.filter(({ source, target }) => source === node || target === node);
-    node.labelled = new Set(node.edges.filter(isStated).flatMap(({ source, target }) => [source, target]));
-  }
-  // Nodes may pass through one another at first, which lets clusters find their places.
-  simulation.tick(STEPS / 3);
-  for (let step = STEPS / 3; step < STEPS; step++) {
-    simulation.tick();
+    Object.assign(node, { x: (random() - 0.5) * width, y: (random() - 0.5) * height, speed: { x: 0, y: 0 } });
+  const distance = (one, other) => Math.max(1, Math.hypot(other.x - one.x, other.y - one.y));
+  const pull = (node, towards, share) => {
+    for (const axis of AXES) node.speed[axis] += (towards[axis] - node[axis]) * share;
+  };
+  for (let step = 1; step <= STEPS; step++) {
+    const heat = 0.001 ** (step / STEPS);
+    for (const { source, target } of edges) {
+      // The end with more edges gives way less, which keeps a hub still among its neighbours.
+      const [ours, theirs] = [source.edges.length, target.edges.length];
+      const tension = (heat * (1 - length / distance(source, target))) / Math.min(ours, theirs) / (ours + theirs);
+      pull(source, target, tension * theirs);
+      pull(target, source, tension * ours);
+    }
+    for (const node of nodes)
+      for (const other of nodes) pull(node, other, (-heat * repulsion) / distance(node, other) ** 2);
+    for (const node of nodes) {
+      for (const axis of AXES) {
+        node.speed[axis] = 0.6 * (node.speed[axis] - heat * drift[axis] * node[axis]);
+        node[axis] += node.speed[axis];
+      }
+    }
+    // Nodes may pass through one another at first, which lets clusters find their places.
+    if (step <= STEPS / 3) continue;
     for (const node of nodes) confine(graph, node);
     separate(nodes);
   }
@@ -145,7 +163,7 @@ function overlap(one, other) {
   return x > 1 && y > 1 && { x, y };
 }
 
-/** D3's own collision force knows only circles, which waste the space around wide cards. True if anything moved. */
+/** Pushes nodes apart as rectangles, since circles waste the space around wide cards. True if anything moved. */
 function separate(nodes) {
   let moved = false;
   nodes.forEach((one, index) => {

@@ -8,11 +8,11 @@ import { empty, failed, filters, heading, searchBox } from "../parts.js";
 import { note } from "../route.js";
 import { t } from "../words.js";
 
-const DAY = 86_400_000;
+const [MINUTE, HOUR, DAY] = [60_000, 3_600_000, 86_400_000];
 const MOST_BARS = 90;
 
 export default async function timeline(root, { at, kind, q }) {
-  const [{ default: d3 }, { beginnings }] = await Promise.all([import("../d3.js"), get("/viewer/timeline")]);
+  const { beginnings } = await get("/viewer/timeline");
   const title = heading(t("Timeline"), t("Move the slider to see what your agent believed at the time."));
   if (!beginnings.length) {
     fill(
@@ -22,9 +22,12 @@ export default async function timeline(root, { at, kind, q }) {
     );
     return null;
   }
-  const { steps, label } = stepsFrom(d3, new Date(beginnings[0][0]));
+  const { steps, label } = stepsFrom(new Date(beginnings[0][0]));
   const last = steps.length - 1;
-  const stepAt = (time) => Math.min(last, Math.max(0, d3.bisectRight(steps, new Date(time)) - 1));
+  const stepAt = (time) => {
+    const date = new Date(time);
+    return Math.max(0, steps.findLastIndex((step) => step <= date));
+  };
   // A step stands for its last moment, and the last step for now.
   const asOf = () => (slider.valueAsNumber < last ? new Date(steps[slider.valueAsNumber + 1] - 1).toISOString() : null);
 
@@ -92,13 +95,18 @@ export default async function timeline(root, { at, kind, q }) {
 }
 
 /** The slider moves by days, or by less in a young store. It starts one step before the first memory. */
-function stepsFrom(d3, first) {
+function stepsFrom(first) {
   const now = new Date();
   const span = now - first;
-  const unit = span > 5 * DAY ? d3.timeDay : span > DAY / 6 ? d3.timeHour : d3.timeMinute;
-  const start = unit.offset(unit.floor(new Date(Math.min(first, now))), -1);
-  const label = unit === d3.timeDay ? day : (step) => moment(unit.offset(step, 1));
-  return { steps: unit.range(start, new Date(+now + 1)), label };
+  const unit = span > 5 * DAY ? DAY : span > DAY / 6 ? HOUR : MINUTE;
+  const start = new Date(Math.min(first, now));
+  start.setHours(unit < DAY ? start.getHours() : 0, unit < HOUR ? start.getMinutes() : 0, 0, 0);
+  // Days are counted on the calendar, since one on which the clocks change is not 24 hours long.
+  const after = (date, count) =>
+    new Date(unit === DAY ? new Date(date).setDate(date.getDate() + count) : +date + count * unit);
+  const steps = [];
+  for (let index = -1; after(start, index) <= now; index++) steps.push(after(start, index));
+  return { steps, label: unit === DAY ? day : (step) => moment(after(step, 1)) };
 }
 
 /** How many memories began in each stretch of steps. */
