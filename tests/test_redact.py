@@ -1,3 +1,6 @@
+import runpy
+from pathlib import Path
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -5,6 +8,7 @@ from hypothesis import strategies as st
 from longmemo.core.errors import UsageError
 from longmemo.core.redact import redact
 
+BENCHMARK = runpy.run_path(str(Path(__file__).parent.parent / "benchmarks/redaction.py"))
 MIXED = "a1B2c3D4e5" * 10
 HEX = "0f1e2d3c" * 4
 BEGIN, END = "-----BEGIN RSA " + "PRIVATE KEY-----", "-----END RSA " + "PRIVATE KEY-----"
@@ -184,6 +188,11 @@ PIECES = [
         "</private>",
         "[redacted]",
         "密码是",
+        " is the root password",
+        "log in with admin / ",
+        "Tr0ub4dor!",
+        "PIN is 4829",
+        MIXED[:40],
     ],
 ]
 
@@ -199,3 +208,40 @@ def test_a_password_piped_to_a_login_is_taken_out_but_a_variable_is_not():
     login = " | docker login -u me --password-stdin"
     assert redact(f"echo Hunter22{login}") == f"echo [redacted]{login}"
     assert redact(f'echo "$TOKEN"{login}') == f'echo "$TOKEN"{login}'
+
+
+@pytest.mark.parametrize(
+    ("form", "secret"),
+    [
+        ("log in with admin / {}", "Tr0ub4dor!"),
+        ("pass: {}", "Tr0ub4dor!"),
+        ("credentials are admin:{}", "Tr0ub4dor!"),
+        ("the password's {}", "Tr0ub4dor!"),
+        ("{} is the root password", "Tr0ub4dor!"),
+        ("the db password is {} and the user is bob", "sunshine"),
+        ("the password is {}.", "correct horse battery staple"),
+        ("PIN is {}", "482913"),
+        ("账号 admin，密码是{}，别外传", "sunshine"),
+        ("Deploy with {} from now on", MIXED[:40]),
+    ],
+)
+def test_a_secret_is_known_by_the_words_on_either_side(form, secret):
+    assert redact(form.format(secret)) == form.format("[redacted]")
+
+
+def test_a_random_word_that_is_alone_or_named_as_an_id_stays():
+    for text in (MIXED[:40], f"The sheet id is {MIXED[:44]}", f"See https://example.com/d/{MIXED[:44]}/edit"):
+        assert redact(text) == text
+
+
+@pytest.mark.parametrize("name", ["redaction.txt", "redaction_second.txt", "redaction_third.txt"])
+def test_the_benchmarks_rules_stay_whole_and_its_passwords_go(name):
+    cases = list(BENCHMARK["sentences"](name, times=3))
+    wrong = [case for case in cases if BENCHMARK["is_wrong"](*case)]
+    assert [text for text, secret in wrong if not secret] == []
+    assert len(wrong) <= 0.05 * sum(bool(secret) for _, secret in cases)
+
+
+def test_generated_tokens_of_every_kind_go():
+    cases = list(BENCHMARK["tokens"](BENCHMARK["SHAPED"] + BENCHMARK["NAMED"], BENCHMARK["LABELLED"], times=1))
+    assert sum(BENCHMARK["is_wrong"](*case) for case in cases) <= 0.01 * len(cases)

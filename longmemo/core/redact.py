@@ -8,10 +8,17 @@ import re
 from collections.abc import Iterator
 
 from longmemo.core.errors import UsageError
-from longmemo.core.named_secrets import Span, is_placeholder, named_secrets
+from longmemo.core.secret_labels import Span, labels
 
 REDACTED = "[redacted]"
 
+_MORE_PREFIXES = (
+    *("glffct-", "glft-", "glimt-", "glagent-", "glsoat-", "GR1348941", "glc_", "dor_v1_", "shppa_", "sk_prod_"),
+    *("rk_prod_", "p8e-", "CLOJARS_", "dp.pt.", "duffel_live_", "duffel_test_", "dt0c01.", "EZAK", "EZTK", "fo1_"),
+    *("FLWSECK", "fio-u-", "HRKU-", "api_org_", "ico-", "s-s4t2", "NRAK-", "NRII-", "sha256~", "pscale_", "pnu_"),
+    *("pul-", "rdme_", "rubygems_", "tk-us-", "xkeysib-", "sm_aat_", "sm_pat_", "sm_sat_", "shippo_", "squ_", "sqp_"),
+    *("sqa_", "sgp_", "EAAA", "EAAC", "EAAM", "tfp_", "hvb.", "AQVN", "dnkey-", "ops_eyJ", "AKCp", "ABSK", "v1.0-"),
+)
 # Prefixes, and what follows them. Matched in the text as it was written.
 _TOKENS = (
     (("sk-",), r"(?=[a-z_-]{0,60}+[A-Z0-9])[\w-]{20,}+"),  # OpenAI, Anthropic, DeepSeek, DashScope and others
@@ -29,6 +36,12 @@ _TOKENS = (
     (("LTAI", "AKID", "AKLT"), r"[A-Za-z0-9]{12,}+"),  # Aliyun, Tencent, Volcengine
     (("SG.",), r"[\w-]{16,64}+\.[\w-]{16,}+"),  # SendGrid
     (("SK", "AC", "key-"), r"[0-9a-f]{32}(?![A-Za-z0-9])"),  # Twilio, Mailgun
+    (
+        _MORE_PREFIXES,
+        r"(?=[\w+/=.-]{0,60}?(?:\d[A-Za-z]++\d|[a-z][A-Z]{2}|[A-Z][a-z][A-Z]|[A-Za-z\d]{16}))[\w+/=-]{15,}+(?:\.[\w+/=-]{4,}+)*+",
+    ),
+    (("A3-",), r"[A-Z0-9]{6}(?:-[A-Z0-9]{5,11}+){4,5}+"),  # 1Password
+    (("API-",), r"[A-Z0-9]{26}(?![\w-])"),  # Octopus
     (("eyJ",), r"(?<![_-]eyJ)[\w-]{8,2000}+\.[\w=-]++(?:\.[\w=-]++){0,3}+"),  # JWT
 )
 _ARGUMENT = r"""(?P<secret>"[^"\n]{1,200}+"|'[^'\n]{1,200}+'|[!#-&(-_a-~]++)"""
@@ -71,6 +84,7 @@ _COMMANDS = (
     (("mysql", "mariadb"), r"\s-p" + _ARGUMENT),
     (("sshpass", "docker login", "podman login", "az login", "mongosh", "mongodump"), r"\s-p ?" + _ARGUMENT),
     (("redis-cli",), r"\s-a " + _ARGUMENT),
+    (("htpasswd ",), r"-[a-zA-Z]{0,4}b[a-zA-Z]{0,4}(?: [^\s|;&]{1,200}+){1,2} " + _ARGUMENT),
     (("sqlcmd",), r"\s-P ?" + _ARGUMENT),
 )
 _KEY_BLOCK = (
@@ -92,7 +106,7 @@ def redact(text: str, patterns: tuple[str, ...] = ()) -> str:
         if "<private" in lowered:
             text = _without_private(text, lowered)
             lowered = _lowered(text)
-        text = _replaced(text, [*_known_secrets(text, lowered), *named_secrets(text, lowered), *_own(text, patterns)])
+        text = _replaced(text, [*_known_secrets(text, lowered), *_judged(text, lowered), *_own(text, patterns)])
         if text == before:
             break
     return text
@@ -139,6 +153,18 @@ def _known_secrets(text: str, lowered: str) -> Iterator[Span]:
                 yield from _secret_groups(command.strip() + _SAME_COMMAND + option, text, text)
 
 
+def _judged(text: str, lowered: str) -> Iterator[Span]:
+    """Most prompts have no label and no long run of letters and digits, and load nothing more."""
+    found = list(labels(lowered))
+    alphanumeric = b" " * 48 + b"x" * 10 + b" " * 7 + b"x" * 26 + b" " * 6 + b"x" * 26 + b" " * 133
+    may_be_random = b"x" * 18 in text.encode("ascii", "replace").translate(alphanumeric)
+    if found or may_be_random:
+        from longmemo.core.named_secrets import named_secrets, unnamed_secrets
+
+        yield from named_secrets(text, lowered, found)
+        yield from unnamed_secrets(text) if may_be_random else ()
+
+
 def _has_long_word(text: str) -> bool:
     """Every token is at least 16 visible ASCII characters, which most prompts never string together."""
     visible = b" " * 33 + b"x" * 30 + b" " + b"x" * 63 + b" " * 129  # "?" is what other characters are encoded as
@@ -156,6 +182,8 @@ def _tokens(text: str, prefix: str, body: str) -> Iterator[Span]:
 
 def _secret_groups(pattern: str, searched: str, text: str) -> Iterator[Span]:
     for match in re.finditer(pattern, searched, re.ASCII):
+        from longmemo.core.secret_looks import is_placeholder
+
         start, end = match.span("secret")
         if text[start] in "\"'":
             start, end = start + 1, end - 1

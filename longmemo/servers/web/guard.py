@@ -6,6 +6,7 @@ from starlette.datastructures import Headers
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from longmemo.core import redactions
 from longmemo.core.decoding import decode
 from longmemo.core.errors import LongMemoError
 from longmemo.servers.web.access import Tokens
@@ -70,7 +71,14 @@ class Guard:
         others = [header for header in scope["headers"] if header[0] != b"content-type"]
         scope["headers"] = [*others, (b"content-type", b"application/json")]
         scope["query_string"] = in_utf8(scope["query_string"])
-        return await self._app(scope, replay, send_safely)
+        with redactions.watched() as redacted:
+
+            async def send_with_notice(message: Message) -> None:
+                if message["type"] == "http.response.start" and (notice := redacted()):
+                    message["headers"] = [*message["headers"], (b"longmemo-notice", notice.encode())]
+                await send_safely(message)
+
+            return await self._app(scope, replay, send_with_notice)
 
     def _authorise(self, scope: Scope, headers: Headers) -> Response | None:
         scheme, _, offered = headers.get("authorization", "").partition(" ")

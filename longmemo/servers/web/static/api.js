@@ -1,5 +1,6 @@
 // Calls to the server, with this tab's token.
 
+import { toast } from "./parts.js";
 import { current, queryOf } from "./route.js";
 import { t } from "./words.js";
 
@@ -60,5 +61,7 @@ async function call(method, path, params, body) {
     .json()
     .catch(() => ({ message: t("The server answered {0}. Try again.", response.status) }));
   if (!response.ok) throw new Failure(reply.message, response.status);
+  const notice = response.headers.get("LongMemo-Notice");
+  if (notice) setTimeout(() => toast(notice, { isFailure: true })); // After the caller's own word of success.
   return reply;
 }
