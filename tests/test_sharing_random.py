@@ -8,8 +8,17 @@ import pytest
 from teams import Team, assert_sound, everything_in
 
 WEIGHTS = {
-    "remember": 4, "personal": 2, "capture": 2, "agent": 2, "keep": 3, "edit": 4, "forget": 2, "purge": 2,
-    "pull_config": 1, "sync": 7, "mirror": 2,
+    "remember": 4,
+    "personal": 2,
+    "capture": 2,
+    "agent": 2,
+    "keep": 3,
+    "edit": 4,
+    "forget": 2,
+    "purge": 2,
+    "pull_config": 1,
+    "sync": 7,
+    "mirror": 2,
 }
 LOOSER = [{"autoShare": True}, {"autoShare": True, "retention": {"promptDays": 0}}, {"redaction": {"patterns": [".+"]}}]
 

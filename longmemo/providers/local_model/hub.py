@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any
 
 import huggingface_hub as hub
+from huggingface_hub import constants
 from huggingface_hub.errors import HfHubHTTPError
-from huggingface_hub.utils import httpx
+from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
 from tqdm import tqdm
 
 from longmemo.core.errors import UnavailableError
@@ -30,13 +31,12 @@ class RefusedError(UnavailableError):
 @contextmanager
 def _plain_http() -> Iterator[None]:
     """No telemetry, and no Xet, which has hosts and a cache of its own. A program that embeds us keeps its choice."""
-    settings = hub.constants
-    before = settings.HF_HUB_DISABLE_TELEMETRY, settings.HF_HUB_DISABLE_XET
-    settings.HF_HUB_DISABLE_TELEMETRY = settings.HF_HUB_DISABLE_XET = True
+    before = constants.HF_HUB_DISABLE_TELEMETRY, constants.HF_HUB_DISABLE_XET
+    constants.HF_HUB_DISABLE_TELEMETRY = constants.HF_HUB_DISABLE_XET = True
     try:
         yield
     finally:
-        settings.HF_HUB_DISABLE_TELEMETRY, settings.HF_HUB_DISABLE_XET = before
+        constants.HF_HUB_DISABLE_TELEMETRY, constants.HF_HUB_DISABLE_XET = before
 
 
 @_plain_http()
