@@ -15,9 +15,9 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from longmemo.capture.language import examples
-from longmemo.capture.language.classifier import Classifier
-from longmemo.capture.language.prompt import own_words, read_prompt
+from longmemo.capture import examples
+from longmemo.capture.classifier import Classifier
+from longmemo.capture.prompt import own_words, read_prompt
 from longmemo.providers import local_model
 from longmemo.providers.embedder import Embedder
 

@@ -18,8 +18,8 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from longmemo import LongMemo
-from longmemo.agents.git_hooks import install_git
-from longmemo.store.place import find_place
+from longmemo.core.place import find_place
+from longmemo.install.git_hooks import install_git
 
 ROUNDS, MEMORIES, REBASED = 15, 1000, 100
 SCRIPT = shutil.which("longmemo", path=sysconfig.get_path("scripts")) or "longmemo"

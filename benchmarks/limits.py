@@ -22,12 +22,12 @@ from pathlib import Path
 from corpus import Corpus, make_store, write_rows
 
 from longmemo import LongMemo
-from longmemo.agents.handling import handle
-from longmemo.agents.moment import Moment
-from longmemo.capture.remember import remember
 from longmemo.core.memory import Draft
-from longmemo.store.layout import Layout
-from longmemo.upkeep.mirror import mirror_notes
+from longmemo.hook.moment import Moment
+from longmemo.hook.steps import handle
+from longmemo.sync.mirror import mirror_notes
+from longmemo.views.layout import Layout
+from longmemo.write.remember import remember
 
 Job = Callable[[], object]
 

@@ -250,7 +250,7 @@ class Mem0(System):
 
     def load_records(self, items: list[Item]) -> None:
         """It does not split a document, and its model reads only the start of one. It is given LongMemo's pieces."""
-        from longmemo.core.pieces import pieces
+        from longmemo.text.sizes import pieces
 
         titles = {item: item.text.lstrip("# \n").partition("\n")[0] for item in items}
         self.load([item._replace(text=piece) for item in items for piece in pieces(item.text, titles[item], None)])

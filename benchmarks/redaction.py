@@ -12,7 +12,7 @@ import string
 from collections.abc import Iterator
 from pathlib import Path
 
-from longmemo.core.redact import REDACTED, redact
+from longmemo.text.redact import REDACTED, redact
 
 ROOT = Path(__file__).parents[1]
 SENTENCES = ROOT / "tests" / "data"

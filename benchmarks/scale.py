@@ -20,10 +20,11 @@ import numpy as np
 from corpus import Corpus, write_rows
 
 from longmemo import LongMemo
-from longmemo.store import daemon_link, vectors
-from longmemo.store.layout import Layout
+from longmemo.store import daemon_link
 from longmemo.store.store import Store
-from longmemo.upkeep.embedding import Meaning, backlog
+from longmemo.vectors import table as vectors
+from longmemo.vectors.models import Meaning, backlog
+from longmemo.views.layout import Layout
 
 Row = dict[str, str]
 

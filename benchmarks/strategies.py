@@ -19,13 +19,13 @@ import time_machine
 from corpus import make_store
 
 from longmemo import LongMemo
-from longmemo.agents.handling import handle
-from longmemo.agents.moment import Moment
-from longmemo.capture.extraction import extract
-from longmemo.capture.extraction.filter import typed_words
-from longmemo.capture.language.prose import sentences
+from longmemo.capture.prose import sentences
+from longmemo.extraction import extract
+from longmemo.extraction.filter import typed_words
+from longmemo.graph.view import GraphView
+from longmemo.hook.moment import Moment
+from longmemo.hook.steps import handle
 from longmemo.recall.service import answer, configured_query
-from longmemo.store.graph import GraphView
 
 sys.path.append(str(month.ROOT / "tests"))
 from chat_service import ChatService, echo, messages_in

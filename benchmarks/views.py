@@ -13,13 +13,13 @@ from pathlib import Path
 import time_machine
 
 from longmemo import LongMemo
-from longmemo.capture.commit import commit
-from longmemo.capture.drafts import whereabouts
 from longmemo.core.memory import Draft
+from longmemo.edits.revisions import created
+from longmemo.edits.watch import take_in_edits
 from longmemo.store.store import Store
-from longmemo.upkeep.curated import write_curated
-from longmemo.upkeep.pages.revising import created
-from longmemo.upkeep.pages.watching import take_in_edits
+from longmemo.views.pages import write_curated
+from longmemo.write.commit import commit
+from longmemo.write.drafts import whereabouts
 
 KINDS = ("fact", "fact", "episode", "episode", "decision", "lesson")
 AREAS, NAMES_AN_AREA, RUNS = 40, 8, 15

@@ -26,12 +26,11 @@ from limits import log, written
 
 import longmemo
 from longmemo import LongMemo
-from longmemo.agents.handling import handle
-from longmemo.agents.moment import Moment, Tool
-from longmemo.upkeep.pages.comparing import read_view
-from longmemo.upkeep.pages.note_text import drafts_in
+from longmemo.edits.differences import read_view
+from longmemo.edits.note_text import drafts_in
+from longmemo.hook.moment import Moment, Tool
+from longmemo.hook.steps import handle
 
-_FOLDERS = ("core", "capture", "recall", "agents", "store", "upkeep")
 _LETTERS = "a1 A-_./:=\"'\n密"
 _LAST = {"role": "user", "content": "Go on"}
 _PROBE, _SLOWEST = 1000, 30
@@ -55,7 +54,7 @@ _CUES = (
 def patterns() -> Iterator[str]:
     """Most are compiled only when they are needed, so any string in the source that has a repeat in it counts."""
     root = Path(longmemo.__file__).parent
-    for path in (path for folder in _FOLDERS for path in sorted((root / folder).rglob("*.py"))):
+    for path in sorted(root.rglob("*.py")):
         tree = ast.parse(source := path.read_text(encoding="utf-8"))
         if "import re\n" in source:
             module = importlib.import_module(".".join(path.relative_to(root.parent).with_suffix("").parts))

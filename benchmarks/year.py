@@ -31,18 +31,18 @@ import time_machine
 from corpus import Corpus
 
 from longmemo import LongMemo
-from longmemo.agents.handling import handle
-from longmemo.agents.moment import Moment, Name
-from longmemo.capture.commit import commit
-from longmemo.capture.drafts import whereabouts
-from longmemo.capture.remember import remember
 from longmemo.core.memory import Draft
+from longmemo.edits.revisions import created
+from longmemo.hook.moment import Moment, Name
+from longmemo.hook.steps import handle
 from longmemo.providers import tokens
 from longmemo.store import troubles
 from longmemo.store.sessions import Session
 from longmemo.store.sqlite import transaction
 from longmemo.store.store import Store
-from longmemo.upkeep.pages.revising import created
+from longmemo.write.commit import commit
+from longmemo.write.drafts import whereabouts
+from longmemo.write.remember import remember
 
 MOST_TOKENS, MOST_SLOWDOWN = 1500, 1.5
 _PROMPTS_A_SESSION = 20

@@ -14,15 +14,15 @@ def main() -> None:
     if sys.argv[1:2] == ["hook"] or sys.argv[1:3] == ["session", "queue"]:
         _hurry()
     if sys.argv[1:3] == ["session", "queue"]:
-        from longmemo.agents.queue import run as run_queue
+        from longmemo.hook.queue import run as run_queue
 
         run_queue(sys.argv[3:])
     if sys.argv[1:3] == ["hook", "git"]:
-        from longmemo.agents.git_hook import run as run_git_hook
+        from longmemo.hook.git import run as run_git_hook
 
         run_git_hook(sys.argv[3:])
     elif sys.argv[1:2] == ["hook"] and sys.argv[2:] not in (["--help"], ["-h"]):
-        from longmemo.agents.hook import run
+        from longmemo.hook.entry import run
 
         run(sys.argv[2:])
     else:

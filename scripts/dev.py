@@ -12,16 +12,16 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
-PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+TOOLS = VENV / ("Scripts" if os.name == "nt" else "bin")
 TASKS = {
     "demo": [["longmemo", "demo"]],
     "test": [["pytest", "--numprocesses", "auto", "--dist", "worksteal", "--quiet"]],
-    "lint": [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"]],
+    "lint": [["ruff", "check"], ["ruff", "format", "--check"], ["lint-imports", "--no-cache", "--no-logo"], ["mypy"]],
 }
 
 
-def python(*arguments: str) -> None:
-    if code := subprocess.call([PYTHON, "-m", *arguments], cwd=ROOT):
+def run(tool: str, *arguments: str) -> None:
+    if code := subprocess.call([TOOLS / tool, *arguments], cwd=ROOT):
         sys.exit(code)
 
 
@@ -36,8 +36,8 @@ def install() -> None:
         venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
     except (subprocess.CalledProcessError, SystemExit):
         sys.exit("Python could not make a virtual environment. On Debian or Ubuntu, install python3-venv.")
-    python("pip", "install", "--quiet", "--requirement", "requirements.lock")
-    python("pip", "install", "--quiet", "--no-deps", "--editable", ".")
+    run("python", "-m", "pip", "install", "--quiet", "--requirement", "requirements.lock")
+    run("python", "-m", "pip", "install", "--quiet", "--no-deps", "--editable", ".")
     stamp.write_text(wanted.hexdigest())
 
 
@@ -49,7 +49,7 @@ def main() -> None:
         sys.exit("LongMemo needs Python 3.11 or later.")
     install()
     for command in TASKS[task]:
-        python(*command, *arguments)
+        run(*command, *arguments)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from pathlib import Path
 import sample_project
 from playwright.sync_api import sync_playwright
 
-from longmemo.servers.web.running import Server
+from longmemo.servers.web.listener import Server
 
 PICTURE = Path(__file__).parent.parent / "docs" / "viewer.png"
 _OFFLINE = "--disable-background-networking --disable-component-update --disable-sync --disable-quic --no-first-run"

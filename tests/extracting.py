@@ -2,9 +2,9 @@
 
 import uuid
 
-from longmemo.agents.handling import handle
-from longmemo.agents.moment import Moment
-from longmemo.capture.extraction import extract
+from longmemo.extraction import extract
+from longmemo.hook.moment import Moment
+from longmemo.hook.steps import handle
 from longmemo.store import settings
 
 # The rules take none of these, so whatever is stored came from the model.

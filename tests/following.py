@@ -4,10 +4,9 @@ import subprocess
 
 from repos import Repo
 
-from longmemo import LongMemo
+from longmemo import LongMemo, branches
 from longmemo.store import memories
 from longmemo.store.store import Store
-from longmemo.upkeep import following
 
 STRIPE = "Charge cards through Stripe"
 
@@ -19,7 +18,7 @@ def code(word, lines=12):
 def catch_up(repo):
     store = Store.open(str(repo.root))
     store.refresh()
-    following.catch_up(store)
+    branches.catch_up(store)
     return store
 
 

@@ -12,8 +12,8 @@ from pathlib import Path
 from commands import in_new_process, in_this_process
 
 from longmemo import LongMemo
+from longmemo.core.place import find_place
 from longmemo.store import daemon_link
-from longmemo.store.place import find_place
 
 SCRIPT = shutil.which("longmemo", path=sysconfig.get_path("scripts"))
 PAYLOADS = Path(__file__).parent / "payloads"

@@ -3,17 +3,17 @@
 import subprocess
 import zlib
 
-from longmemo.capture.remember import link, remember
 from longmemo.core.memory import Draft
-from longmemo.core.pieces import pieces
-from longmemo.core.terms import terms
+from longmemo.core.place import find_place
 from longmemo.recall.query import Query
 from longmemo.recall.search import search
-from longmemo.recall.vector import VectorSearch
 from longmemo.store import index, memories
 from longmemo.store.memories import Selection
-from longmemo.store.place import find_place
 from longmemo.store.store import Store
+from longmemo.text.sizes import pieces
+from longmemo.text.terms import terms
+from longmemo.vectors.nearest import VectorSearch
+from longmemo.write.remember import link, remember
 
 
 class Searchable:
@@ -30,7 +30,7 @@ class Searchable:
         self.store.append([link(self.store, memory, rel, other)])
 
     def embed(self, embedder):
-        from longmemo.store.vectors import VectorTable
+        from longmemo.vectors.table import VectorTable
 
         table = VectorTable(str(self.folder / "vectors"), embedder.name, embedder.dimensions)
         table.reset()

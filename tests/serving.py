@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import requests
 
-from longmemo.servers.web.running import Server
+from longmemo.servers.web.listener import Server
 
 TOKEN = "main-token"
 

@@ -5,9 +5,9 @@ import subprocess
 from repos import Repo
 
 from longmemo import LongMemo
-from longmemo.capture.remember import remember
 from longmemo.core.memory import Draft
 from longmemo.store.store import Store
+from longmemo.write.remember import remember
 
 REF = "refs/notes/longmemo"
 

@@ -6,8 +6,8 @@ import re
 import pytest
 from repos import PAYLOADS
 
-from longmemo.agents.adapters import claude_code, codex, cursor, gemini_cli
-from longmemo.agents.shipped import shipped
+from longmemo.hook import claude_code, codex, cursor, gemini_cli
+from longmemo.install.programs import shipped
 
 
 def payload(name):

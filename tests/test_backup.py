@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from repos import Repo
 
 from longmemo import LongMemoError, ReadOnlyError, UsageError
+from longmemo.backup.routine import keep_backup
+from longmemo.core.files import locked
 from longmemo.store import journal
-from longmemo.store.locks import locked
-from longmemo.upkeep.backup.routine import keep_backup
 
 PASSPHRASE = "correct horse 电池"
 MADE_BY_AGE = Path(__file__).parent / "data/made-by-age.age"  # with --armor --passphrase

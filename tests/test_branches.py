@@ -3,8 +3,8 @@
 import pytest
 from following import STRIPE, applying, catch_up, clone, code, flags, share, switch_and_decide
 
+from longmemo import branches
 from longmemo.store.store import Store
-from longmemo.upkeep import following
 
 
 def merge(repo):
@@ -269,7 +269,7 @@ def test_at_the_monthly_limit_a_landing_waits(repo):
     assert not (repo.store / "waiting").exists()
     repo.configure({"costBudget": {"monthlyLimitUsd": 100}})
     assert applying(repo) == [STRIPE]
-    assert not following.is_behind(Store.open(str(repo.root)))
+    assert not branches.is_behind(Store.open(str(repo.root)))
 
 
 @pytest.mark.parametrize("moment", ["prompt", "session start"])

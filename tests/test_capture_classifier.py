@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from longmemo.capture.language import examples
-from longmemo.capture.language.classifier import Classifier
-from longmemo.capture.language.prompt import read_prompt
+from longmemo.capture import examples
+from longmemo.capture.classifier import Classifier
+from longmemo.capture.prompt import read_prompt
 from longmemo.core.memory import KINDS
 from longmemo.providers import local_model
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from longmemo.capture.language.prompt import own_words, read_prompt
+from longmemo.capture.prompt import own_words, read_prompt
 
 TODAY = date(2026, 3, 4)  # a Wednesday
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from longmemo.capture.language.revision import replaces
+from longmemo.capture.revision import replaces
 
 LINES = (Path(__file__).parent / "data" / "capture_revisions.txt").read_text(encoding="utf-8").splitlines()
 PAIRS = [line.split(" | ") for line in LINES if not line.startswith("#")]

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from longmemo import UsageError
+from longmemo.compression import tally
+from longmemo.compression.summary import parsed
 from longmemo.providers import tokens
-from longmemo.upkeep.compression import tally
-from longmemo.upkeep.compression.summary import parsed
 
 SECRET = "sk-ant-api03-" + "a1B2c3D4e5" * 4
 NOISE = "\n".join(f"tests/test_{n}.py::test_case PASSED" for n in range(150))

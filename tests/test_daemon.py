@@ -10,8 +10,8 @@ import pytest
 from test_hooks import DATABASE
 
 from longmemo.core.errors import StoreBusyError
+from longmemo.core.files import locked
 from longmemo.store import daemon_link
-from longmemo.store.locks import locked
 
 
 @pytest.fixture(autouse=True)

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from longmemo.core.dates import find_due, find_period, parse_time
 from longmemo.core.errors import UsageError
+from longmemo.text.dates import find_due, find_period, parse_time
 
 
 def local(iso):

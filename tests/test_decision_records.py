@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from longmemo.capture.decision_records import read_file, read_folder
 from longmemo.core.errors import LongMemoError
 from longmemo.core.times import stamp
+from longmemo.importers.decision_records import read_file, read_folder
 
 NOW = datetime(2024, 6, 12).astimezone()
 OLD, NEW = "0001-mysql.md", "0002-postgres.md"

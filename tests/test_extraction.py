@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from stand_in import KEY
 
-from longmemo.capture.extraction.filter import may_hold_a_fact
-from longmemo.capture.extraction.grounding import support
-from longmemo.capture.extraction.reading import trouble
-from longmemo.capture.extraction.wording import reword
+from longmemo.extraction.evidence import support
+from longmemo.extraction.filter import may_hold_a_fact
+from longmemo.extraction.polish import reword
+from longmemo.extraction.rounds import trouble
 from longmemo.providers import meter
 
 VPN = FACTS[0]

@@ -8,8 +8,8 @@ from contract import Client, Contract
 from extracting import FACTS, run, say, texts, use
 from stand_in import KEY
 
-from longmemo.capture.extraction.readers import reader_for
-from longmemo.capture.extraction.reading import trouble
+from longmemo.extraction.readers import reader_for
+from longmemo.extraction.rounds import trouble
 from longmemo.providers import mem0_platform
 from longmemo.providers.chat import KEY_VARIABLE
 

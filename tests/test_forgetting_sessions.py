@@ -8,10 +8,10 @@ import time_machine
 import vendors
 from test_sessions import Agent, last
 
-from longmemo.agents.moment import Tool
+from longmemo.hook.moment import Tool
+from longmemo.sessions.expiry import compact_logs
 from longmemo.store import daemon_link, session_log
 from longmemo.store.store import Store
-from longmemo.upkeep.logs import compact_logs
 
 CONVERSATIONS = [
     ("We decided to use Zorblax for the session cache.", "Noted, I switched the settings over to Zorblax."),

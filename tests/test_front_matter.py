@@ -2,9 +2,9 @@
 
 import pytest
 
-from longmemo.capture.decision_records.header import read_header
-from longmemo.core.front_matter import front_matter, pairs
-from longmemo.upkeep.pages.note_text import drafts_in
+from longmemo.edits.note_text import drafts_in
+from longmemo.text.front_matter import front_matter, pairs
+from longmemo.text.record_header import read_header
 
 
 @pytest.mark.parametrize(

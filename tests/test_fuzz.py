@@ -17,14 +17,15 @@ from repos import PAYLOADS, Repo
 from test_decision_records import TEMPLATES
 
 from longmemo import LongMemoError, UsageError
-from longmemo.agents.handling import handle
-from longmemo.capture.decision_records import read_folder
-from longmemo.capture.importers.commit_messages import explanation
-from longmemo.core import dates, events, times
+from longmemo.core import events, times
 from longmemo.core.config import default_document, parse_config
+from longmemo.core.place import find_place
+from longmemo.hook.steps import handle
+from longmemo.importers.commit_messages import explanation
+from longmemo.importers.decision_records import read_folder
 from longmemo.store import troubles
 from longmemo.store.journal import Journal
-from longmemo.store.place import find_place
+from longmemo.text import dates
 
 NOW = datetime(2026, 3, 21, 9, tzinfo=UTC)
 STEPS = [("user", "我们决定用 PostgreSQL 做主库。"), run("pytest", "1 failed", True), ("assistant", "One test fails.")]
@@ -161,7 +162,7 @@ def test_no_note_from_a_teammate_breaks_the_store(lived_in, copy_of):
 @given(st.sampled_from(HOOKS), st.data())
 def test_a_hook_payload(lived_in, hook, data):
     payload, place = data.draw(altered([hook["payload"]])), find_place(str(lived_in.root))
-    adapter = import_module(f"longmemo.agents.adapters.{hook['agent'].replace('-', '_')}")
+    adapter = import_module(f"longmemo.hook.{hook['agent'].replace('-', '_')}")
     moment = adapter.read(payload)
     with suppress(UsageError):
         json.dumps(adapter.reply(payload, *(handle(place, hook["agent"], moment, None) if moment else ("", ""))))
@@ -171,7 +172,7 @@ def test_a_hook_payload(lived_in, hook, data):
 def test_a_delegation_with_no_arguments_is_passed_over():
     for hook in HOOKS:
         if hook["agent"] in ("cursor", "gemini-cli") and hook["payload"].get("tool_name") in ("Task", "invoke_agent"):
-            adapter = import_module(f"longmemo.agents.adapters.{hook['agent'].replace('-', '_')}")
+            adapter = import_module(f"longmemo.hook.{hook['agent'].replace('-', '_')}")
             payload = hook["payload"] | {"tool_input": None}
             assert (moment := adapter.read(payload)) is None or moment.name != "subagent_start"
 

@@ -10,9 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from repos import Repo
 
-from longmemo import LongMemo
-from longmemo.upkeep import following
-from longmemo.upkeep.following import trailers
+from longmemo import LongMemo, branches
+from longmemo.branches import trailers
 
 
 def links(repo, memory):
@@ -97,7 +96,7 @@ def test_notes_drop_what_is_forgotten_and_a_rebuild_has_no_history(repo):
     repo.memory.forget(gone.id)
     store = catch_up(repo)
     assert (STRIPE in notes(repo), "pigeon" in notes(repo)) == (True, False)
-    following.rebuild_commit_notes(store)
+    branches.rebuild_commit_notes(store)
     assert STRIPE in notes(repo)
     assert "pigeon" not in repo.git("log", "-p", "refs/notes/longmemo-commits")
     assert len(repo.git("reflog", "refs/notes/longmemo-commits").splitlines()) <= 1
@@ -116,13 +115,13 @@ def test_catching_up_again_or_after_a_rebuild_writes_nothing(repo):
     repo.git("commit", "-m", "Rename")
     store = catch_up(repo)
     journal = (repo.store / "journal").read_bytes()
-    assert not following.is_behind(store)
+    assert not branches.is_behind(store)
     store.rebuild_index()
-    assert following.is_behind(store)
-    assert not following.is_behind(catch_up(repo))
+    assert branches.is_behind(store)
+    assert not branches.is_behind(catch_up(repo))
     assert (repo.store / "journal").read_bytes() == journal
     repo.memory.remember("The office is in Lyon")
-    assert not following.is_behind(store)
+    assert not branches.is_behind(store)
 
 
 def test_trailers_become_memories_once_through_rebase_squash_and_other_clones(repo, tmp_path):

@@ -10,8 +10,8 @@ from repos import Repo
 from test_daemon import eventually
 
 from longmemo import LongMemoError
-from longmemo.agents.git_hooks import install_git, uninstall_git
-from longmemo.store.place import find_place
+from longmemo.core.place import find_place
+from longmemo.install.git_hooks import install_git, uninstall_git
 
 SHELL = '#!/bin/sh\nset -eu\necho "${0##*/} $* $(cat)" >> ran.log\nexit 0\n'
 PYTHON = (

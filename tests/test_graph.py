@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from longmemo import LongMemo, LongMemoError
 from longmemo.core.errors import UsageError
 from longmemo.core.events import seal
-from longmemo.recall.graph_formats import render
-from longmemo.recall.relations import dependents, path_between
+from longmemo.graph.formats import render
+from longmemo.graph.relations import dependents, path_between
+from longmemo.graph.view import GraphView
 from longmemo.store import index
-from longmemo.store.graph import GraphView
 from longmemo.store.journal import Position, Record
 from longmemo.store.store import Store
 

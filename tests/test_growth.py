@@ -5,13 +5,13 @@ import json
 import pytest
 
 from longmemo import LongMemo
-from longmemo.recall import briefing
+from longmemo.recall import brief
 
 KINDS = ("fact", "episode", "decision")
 WORK = {
     "a fact": lambda memory, n: memory.remember(f"The staging host is box{n}"),
     "a decision": lambda memory, n: memory.remember(f"Charge through gateway{n}", "decision"),
-    "a session start": lambda memory, n: briefing.session_start(memory._store, "repo", briefing.Asker(), None),
+    "a session start": lambda memory, n: brief.session_start(memory._store, "repo", brief.Asker(), None),
     "a successor": lambda memory, n: memory.remember(f"Use v{n}", supersedes=memory.remember(f"Use v{n}.0").id),
     "a handoff": lambda memory, n: memory.handoff("word7"),
     "a short list": lambda memory, n: memory.list(limit=5),

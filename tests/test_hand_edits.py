@@ -10,8 +10,9 @@ import time_machine
 from editing import events, kinds, line_with, under, without
 
 from longmemo import LongMemo
-from longmemo.store import swapping, view_rows
+from longmemo.store import generations
 from longmemo.store.store import Store
+from longmemo.views import swap
 
 STRIPE, PIN, TABS = "Charge through Stripe - not PayPal", "Pin the base image", "缩进一律使用两个空格，不要用制表符"
 STATE, LESSONS = "SESSION-STATE.md", "memory/lessons.md"
@@ -268,7 +269,7 @@ def test_an_edit_at_the_monthly_limit_is_held_once(repo):
 
 @pytest.mark.parametrize(
     ("owner", "step", "after"),
-    [(view_rows, "put_applied", True), (Store, "append", True), (swapping, "swap", False), (swapping, "swap", True)],
+    [(generations, "put_applied", True), (Store, "append", True), (swap, "swap", False), (swap, "swap", True)],
 )
 def test_a_crash_at_any_step_neither_loses_nor_doubles(repo, monkeypatch, owner, step, after):
     real = getattr(owner, step)
@@ -291,8 +292,8 @@ def test_a_crash_at_any_step_neither_loses_nor_doubles(repo, monkeypatch, owner,
 @pytest.mark.parametrize("can_exchange", [True, False])
 def test_a_save_through_a_handle_that_was_opened_before_a_rewrite_counts(repo, monkeypatch, can_exchange):
     if not can_exchange:
-        monkeypatch.setattr(swapping, "_exchange", lambda *_: False)
-    monkeypatch.setattr(swapping, "_GRACE_NS", 10**12)
+        monkeypatch.setattr(swap, "_exchange", lambda *_: False)
+    monkeypatch.setattr(swap, "_GRACE_NS", 10**12)
     with open(repo.root / STATE, "a", encoding="utf-8") as file:
         repo.memory.remember("Log in UTC")
         file.write("- The office is in Oslo\n")
@@ -363,7 +364,7 @@ def test_without_an_exchange_a_save_in_the_midst_of_a_rewrite_is_kept(repo, monk
             monkeypatch.setattr(os, "rename", rename)
             path.write_text(buffer, encoding="utf-8")
 
-    monkeypatch.setattr(swapping, "_exchange", lambda *_: False)
+    monkeypatch.setattr(swap, "_exchange", lambda *_: False)
     monkeypatch.setattr(os, "rename", rename_and_save)
     repo.memory.remember("Bolt the gate", "lesson")
     assert kinds(repo) == ALL | {"Oil the hinges": "lesson", "Bolt the gate": "lesson"}

@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from repos import Repo
 
-from longmemo.core.describe import one_line
-from longmemo.core.rewording import spliced, unescape
-from longmemo.store.markdown import escape
+from longmemo.edits.line_text import spliced, unescape
+from longmemo.text.labels import one_line
+from longmemo.views.lines import escape
 
 HEADINGS = {"decision": "## Decisions", "lesson": "## Lessons", "preference": "## Preferences"}
 WORDS = ("the cart - total", "1. <b> and ](x)", "价格以分为单位保存，避免误差", "# a_b * c", "[ ] 2) go")

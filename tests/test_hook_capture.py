@@ -1,11 +1,11 @@
 import pytest
 from test_hooks import DATABASE, logged
 
-from longmemo.capture.drafts import whereabouts
-from longmemo.capture.language.prompt import Statement
+from longmemo.capture.prompt import Statement
 from longmemo.capture.statements import store_statements
 from longmemo.core import times
 from longmemo.store.store import Store
+from longmemo.write.drafts import whereabouts
 
 
 def run(repo, command, error=None, session="one"):

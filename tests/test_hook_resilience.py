@@ -10,8 +10,8 @@ import pytest
 from repos import PAYLOADS
 from test_hooks import DATABASE
 
-from longmemo.store.locks import locked
-from longmemo.store.waiting import SPOOL
+from longmemo.core.files import locked
+from longmemo.store.backlog import SPOOL
 
 STRIPE = "Payments go through Stripe"
 BOTH = f"Refactor the Stripe payments. {DATABASE}"

@@ -6,7 +6,7 @@ import sys
 import pytest
 from repos import PAYLOADS, Repo
 
-from longmemo.core.estimate import estimate
+from longmemo.text.sizes import estimate
 
 DATABASE = "We use PostgreSQL for the database"
 PROMPTS = {"claude-code": "UserPromptSubmit", "codex": "UserPromptSubmit", "gemini-cli": "BeforeAgent"}

@@ -10,16 +10,17 @@ from chat_service import ChatService
 from days import lived_until
 from stand_in import KEY
 
-from longmemo.agents.handling import handle
-from longmemo.agents.moment import Moment
 from longmemo.core.errors import ReadOnlyError, UsageError
-from longmemo.store import vectors
-from longmemo.store.layout import Layout
+from longmemo.hook.moment import Moment
+from longmemo.hook.steps import handle
+from longmemo.hygiene import due
+from longmemo.jobs import unattended
 from longmemo.store.memories import Selection
 from longmemo.store.months import months
 from longmemo.store.store import Store
-from longmemo.upkeep.hygiene import due
-from longmemo.upkeep.sharing import outgoing
+from longmemo.sync.outbox import outgoing
+from longmemo.vectors import table as vectors
+from longmemo.views.layout import Layout
 
 
 def ago(days):
@@ -360,7 +361,7 @@ def test_a_missed_run_is_made_up_in_the_background_at_a_sessions_start(repo, sto
     assert repo.memory.status()["hygiene"]["due"]
 
     monkeypatch.delenv("LONGMEMO_DAEMON")
-    due.at_session_start(store)
+    unattended.at_session_start(store)
     deadline = time.monotonic() + 120
     while due.overdue(store) and time.monotonic() < deadline:
         time.sleep(0.1)

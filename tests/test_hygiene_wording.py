@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from longmemo.core.memory import Memory
-from longmemo.upkeep.hygiene.doubts import contradictions
-from longmemo.upkeep.hygiene.relatedness import are_related, read_lesson
-from longmemo.upkeep.hygiene.sameness import essence
+from longmemo.hygiene.doubts import contradictions
+from longmemo.hygiene.relatedness import are_related, read_lesson
+from longmemo.hygiene.sameness import essence
 
 
 def pairs(text):

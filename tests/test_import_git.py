@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from repos import Repo
 
 from longmemo import LongMemo
-from longmemo.capture.importers.commit_messages import explanation
+from longmemo.importers.commit_messages import explanation
 
 REDIS = "Keep sessions in Redis\n\nWorkers share them. We chose it because Memcached loses them on a restart."
 RACE = "Fix a race in the scheduler\n\nTwo workers could claim one job because the lock came too late."

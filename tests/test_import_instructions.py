@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from longmemo import LongMemo
-from longmemo.capture.importers.instructions import import_instructions
+from longmemo.importers.instructions import import_instructions
 from longmemo.store.store import Store
 
 FILES = {

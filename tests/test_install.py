@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 from repos import SCRIPT, Repo
 
-from longmemo.agents.install import agents_to_offer, check_hooks, install_agent, project, uninstall_agent
+from longmemo.core import files
 from longmemo.core.errors import LongMemoError
-from longmemo.store import files
-from longmemo.store.place import find_place
+from longmemo.core.place import find_place
+from longmemo.install import agents_to_offer, check_hooks, install_agent, project, uninstall_agent
 from longmemo.store.store import Store
 
 HOOKS = {

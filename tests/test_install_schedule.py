@@ -11,9 +11,9 @@ from xml.etree import ElementTree
 import pytest
 from repos import Repo
 
-from longmemo.agents.install.schedule import install_schedule, uninstall_schedule
 from longmemo.core.errors import LongMemoError
-from longmemo.store.place import find_place
+from longmemo.core.place import find_place
+from longmemo.install.schedule import install_schedule, uninstall_schedule
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the stand-ins are shell scripts")
 

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from longmemo.agents.install.json_text import Document
-from longmemo.agents.install.parts import Block
-from longmemo.agents.install.script import hook_command, script_in
+from longmemo.install.json_text import Document
+from longmemo.install.parts import Block
+from longmemo.install.script import hook_command, script_in
 
 words = st.text('ab/*,"\\{}]\n 文', max_size=5)
 values = st.recursive(

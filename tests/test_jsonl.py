@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from longmemo.capture.import_files import read_bytes
-from longmemo.capture.importers import jsonl
-from longmemo.capture.importers.jsonl import Problem
 from longmemo.core.errors import LongMemoError, UsageError
 from longmemo.core.memory import Draft
+from longmemo.importers import jsonl
+from longmemo.importers.jsonl import Problem
+from longmemo.text.input_files import read_bytes
 
 NOW = datetime(2024, 6, 12).astimezone()
 ENTRIES = [{"text": "数据库用 PostgreSQL", "id": "a"}, {"text": "Deploy on Tuesdays", "id": 7}]

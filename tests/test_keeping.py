@@ -11,7 +11,7 @@ import time_machine
 from repos import Repo
 from serving import serving
 
-from longmemo.upkeep.hygiene import due
+from longmemo.hygiene import due
 
 WALRUS = "please look at the flaky walrus test"
 LANDLORD = "The landlord is Mr Quokka of Leeds"

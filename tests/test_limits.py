@@ -9,9 +9,10 @@ import pytest
 from conversations import lines, messages
 
 from longmemo import UsageError
-from longmemo.capture import drafts
-from longmemo.capture.drafts import safe_excerpt
-from longmemo.store import packing, troubles
+from longmemo.store import troubles
+from longmemo.sync import mirror
+from longmemo.write import drafts
+from longmemo.write.drafts import safe_excerpt
 
 CAP_MEGABYTES = 250
 CAPPED = f"""
@@ -162,7 +163,7 @@ def test_a_query_of_any_length_is_read_by_its_ends(repo):
 
 
 def test_notes_written_one_by_one_are_packed_and_can_still_be_purged(repo, monkeypatch):
-    monkeypatch.setattr(packing, "_LOOSE_COMMITS", 3)
+    monkeypatch.setattr(mirror, "_LOOSE_COMMITS", 3)
     repo.write({"dropped": "A dropped stash"})
     unreachable, before = repo.git("hash-object", "-w", "dropped"), repo.git("count-objects").split()[0]
     saved = [repo.memory.remember(f"Charge through gateway{n} and nothing else", "decision") for n in range(6)]

@@ -7,7 +7,7 @@ from repos import Repo
 from teams import REF, assert_sound
 
 from longmemo import LongMemo
-from longmemo.store import refs
+from longmemo.git import refs
 
 
 def noted(repo):
@@ -42,7 +42,7 @@ for n in range(3):
 
 
 def test_a_stale_lock_on_the_ref_is_cleared(repo, monkeypatch):
-    monkeypatch.setattr("longmemo.store.refs._STALE_SECONDS", 0.1)
+    monkeypatch.setattr("longmemo.git.refs._STALE_SECONDS", 0.1)
     first = repo.memory.remember("Queue in Postgres", "decision")
     (repo.root / ".git" / f"{REF}.lock").touch()
     second = repo.memory.remember("Cache in Redis", "decision")

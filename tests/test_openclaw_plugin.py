@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from longmemo.agents.install import install_agent
-from longmemo.store.place import find_place
+from longmemo.core.place import find_place
+from longmemo.install import install_agent
 
 pytestmark = pytest.mark.skipif(shutil.which("node") is None, reason="node is not installed")
 

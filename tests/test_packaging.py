@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from hatchling.builders.sdist import SdistBuilder
 from hatchling.builders.wheel import WheelBuilder
-from test_layers import imported_by
+from test_hook_imports import imported_by
 
 ROOT = Path(__file__).parent.parent
 
@@ -44,7 +44,7 @@ def test_the_wheel_holds_every_file_that_is_read_at_run_time_and_no_other(unpack
         "longmemo/hooks/git/post-commit",
         "longmemo/store/schema/1.sql",
         "longmemo/servers/web/static/index.html",
-        "longmemo/capture/language/examples/chinese.txt",
+        "longmemo/capture/examples/chinese.txt",
     }
 
 

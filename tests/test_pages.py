@@ -6,8 +6,8 @@ import time_machine
 from editing import kinds, under, without
 from markdown_it import MarkdownIt
 
-from longmemo.capture.remember import shelve
-from longmemo.upkeep.pages.document import as_markdown
+from longmemo.views.document import as_markdown
+from longmemo.write.remember import shelve
 
 PAYMENTS = ("Charge through Stripe in pay.py", "Keep the Stripe key out of pay.py", "退款也走 Stripe")
 STORAGE = ("Queue in Postgres, not Redis", "Back up Postgres nightly", "Sessions leave Redis for Postgres")

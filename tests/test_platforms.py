@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from longmemo.agents.programs import which
+from longmemo.core.place import global_place
+from longmemo.install.programs import which
 from longmemo.providers.cache import cache_dir
-from longmemo.store.place import global_place
 
 
 @pytest.mark.parametrize(

@@ -9,9 +9,9 @@ import pytest
 from programs import require
 from repos import Repo
 
-from longmemo.store import troubles, waiting
-from longmemo.upkeep.backup.routine import keep_backup
-from longmemo.upkeep.compression.snapshots import write_files
+from longmemo.backup.routine import keep_backup
+from longmemo.compression.snapshots import write_files
+from longmemo.store import backlog, troubles
 
 SECRET = "My landlord is Zebediah"
 TASK = {"slot": "task", "text": SECRET, "worktree": "."}
@@ -47,7 +47,7 @@ def test_under_any_umask_only_the_owner_reads_what_is_personal(with_model, no_um
     write_files(str(tmp_path / "views"), {"memory/lessons.md": SECRET})
     keep_backup(store)
     troubles.log(store.place.home, "hook", SECRET)
-    waiting._write(str(repo.root / waiting.SPOOL), "held", [store.event("state", "repo", "personal", **TASK)])
+    backlog._write(str(repo.root / backlog.SPOOL), "held", [store.event("state", "repo", "personal", **TASK)])
     repo.longmemo("export", "--output", tmp_path / "export.json")
     repo.longmemo("graph", "export", "--output", tmp_path / "graph.json")
     repo.close()

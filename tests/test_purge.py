@@ -12,10 +12,12 @@ from repos import Repo
 from teams import REF, assert_sound
 
 from longmemo import LongMemoError
-from longmemo.store import index, vectors, waiting
-from longmemo.store.locks import locked
+from longmemo.core.files import locked
+from longmemo.forget import git_objects, logs, purge
+from longmemo.store import backlog, index
 from longmemo.store.store import Store
-from longmemo.upkeep import log_clearing, purge, purge_git, vector_rows
+from longmemo.vectors import rows as vector_rows
+from longmemo.vectors import table as vectors
 
 WORD = "quokkazebra"
 SECRET = f"We decided to bill {WORD} through the back office"
@@ -172,7 +174,7 @@ def test_at_the_monthly_limit_held_writes_are_cleared_too(repo, secret):
     repo.longmemo("remember", "An unrelated held write", exit_code=3)
     repo.longmemo("forget", secret.id, "--purge", "--yes")
     assert_gone(repo)
-    assert len(waiting.paths(Store.open(str(repo.root)).place)) == 1
+    assert len(backlog.paths(Store.open(str(repo.root)).place)) == 1
 
 
 def test_the_notes_on_commits_lose_it_and_a_trailer_does_not_come_back(repo):
@@ -203,8 +205,8 @@ def test_a_global_memory_is_purged_from_any_repository(repo):
 @pytest.mark.parametrize(
     ("module", "step"),
     [
-        (log_clearing, "clear_logs"),
-        (purge_git, "remove_objects"),
+        (logs, "clear_logs"),
+        (git_objects, "remove_objects"),
         (purge, "_rewrite_journal"),
         (vector_rows, "scrub_cache"),
         (purge, "compact"),

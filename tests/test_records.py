@@ -5,8 +5,8 @@ import pytest
 import time_machine
 
 from longmemo import LongMemoError, UsageError
-from longmemo.capture.records import duration
 from longmemo.providers import tokens
+from longmemo.write.records import duration
 
 CONTRACT = "Review the payment module.\n- Change no files.\n- " + "Report each finding with its line. " * 40 + "End."
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from longmemo.core.errors import UsageError
-from longmemo.core.redact import redact
+from longmemo.text.redact import redact
 
 BENCHMARK = runpy.run_path(str(Path(__file__).parent.parent / "benchmarks/redaction.py"))
 MIXED = "a1B2c3D4e5" * 10

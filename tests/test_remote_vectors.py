@@ -9,12 +9,12 @@ import vendors
 from contract import spent
 
 from longmemo import LongMemo
-from longmemo.capture.remember import shelve
 from longmemo.core.memory import GLOBAL_SCOPE
-from longmemo.providers import meter
-from longmemo.store import embedding_cache, vectors
-from longmemo.store.layout import Layout
+from longmemo.providers import embedding_cache, meter
 from longmemo.store.store import Store
+from longmemo.vectors import table
+from longmemo.views.layout import Layout
+from longmemo.write.remember import shelve
 
 STRIPE = "Payments go through Stripe"
 
@@ -228,7 +228,7 @@ def test_the_daemon_embeds_in_the_background_and_a_hook_outlasts_a_provider_that
     deadline, folder = time.monotonic() + 120, Layout(Store.open(str(repo.root)).place).vectors
     while "checkout gateway" not in server.texts():
         assert time.monotonic() < deadline
-        if (vectors.stamp(folder) or [0])[-1]:
+        if (table.stamp(folder) or [0])[-1]:
             repo.prompt("checkout gateway")
         time.sleep(0.1)
     repo.prompt("Off the record: is the zebra module any good?")

@@ -16,7 +16,7 @@ from longmemo import LongMemo
 from longmemo.core.errors import LongMemoError
 from longmemo.servers.web.access import Grant, Tokens
 from longmemo.servers.web.guard import MAX_BODY
-from longmemo.servers.web.running import Server
+from longmemo.servers.web.listener import Server
 
 
 @pytest.fixture

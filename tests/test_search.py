@@ -11,18 +11,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from searching import Searchable, WordEmbedder
 
-from longmemo.capture.drafts import Whereabouts
-from longmemo.capture.importers.intake import take_in
-from longmemo.capture.importers.items import Item
-from longmemo.capture.importers.writing import Writer
-from longmemo.capture.remember import remember
 from longmemo.core import times
 from longmemo.core.errors import UsageError
 from longmemo.core.memory import Draft
 from longmemo.core.progress import silent
+from longmemo.forget.targets import forget
+from longmemo.importers.intake import take_in
+from longmemo.importers.items import Item, Writer
 from longmemo.recall import keyword
 from longmemo.recall.service import hit_from_json
-from longmemo.upkeep.forgetting import forget
+from longmemo.write.drafts import Whereabouts
+from longmemo.write.remember import remember
 
 DATABASE = "Use PostgreSQL for the database, SQLite in development"
 DATABASE_ZH = "数据库用 PostgreSQL，开发环境用 SQLite"

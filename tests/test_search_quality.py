@@ -7,7 +7,7 @@ from statistics import mean
 import pytest
 from searching import Searchable
 
-from longmemo.capture.importing import import_path
+from longmemo.importers.sources import import_path
 from longmemo.providers import local_model
 
 DATA = Path(__file__).parent / "data" / "coding"

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from longmemo.capture.language.controls import may_be_about_the_session
-from longmemo.capture.language.requests import requests_in
+from longmemo.capture.controls import may_be_about_the_session
+from longmemo.capture.requests import requests_in
 
 MEANT = {
     "done": """done|Done!|done with auth|ok, done.

@@ -12,13 +12,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from longmemo import LongMemoError, ReadOnlyError, UsageError
-from longmemo.agents.handling import handle
-from longmemo.agents.moment import Moment, Tool
 from longmemo.capture.conclusions import split_next
+from longmemo.core.place import find_place
+from longmemo.hook.moment import Moment, Tool
+from longmemo.hook.steps import handle
+from longmemo.sessions.expiry import compact_logs, expire_logs
 from longmemo.store import session_log
-from longmemo.store.place import find_place
 from longmemo.store.sessions import Session
-from longmemo.upkeep.logs import compact_logs, expire_logs
 
 TUESDAY = datetime(2031, 3, 4, 10).astimezone()
 MONDAY = TUESDAY + timedelta(6)

@@ -11,7 +11,7 @@ from vendors import OpenAI
 
 from longmemo import LongMemoError
 from longmemo.cli.app import app
-from longmemo.upkeep import vector_sharing
+from longmemo.vectors import team as vector_sharing
 
 DECISIONS = ["Charge through Stripe", "订单存放在 PostgreSQL", "Deploy from the release branch"]
 

@@ -8,9 +8,9 @@ from repos import Repo
 from teams import REF, Team, assert_sound, capture, everything_in
 
 from longmemo import LongMemo
-from longmemo.agents.git_hooks import install_git
+from longmemo.git.notes import Notes
+from longmemo.install.git_hooks import install_git
 from longmemo.store import index
-from longmemo.store.notes import Notes
 from longmemo.store.store import Store
 
 WORD = "quokkazebra"

@@ -127,7 +127,7 @@ class Play:
     def check_remote(self, sender):
         published = everything_in(self.team.remote, "--all")
         for said in (each for each in self.said if each.text in published):
-            assert said.is_team and said.is_approved, said.text
+            assert (said.is_team, said.is_approved) == (True, True), said.text
             assert said.has_left or not said.forgotten_by, said.text
             assert sender not in said.purged_by, said.text
             said.has_left = True

@@ -12,11 +12,11 @@ from hatchling.builders.sdist import SdistBuilder
 from repos import Repo
 
 from longmemo import LongMemo
-from longmemo.store import waiting
-from longmemo.store.layout import Layout
-from longmemo.store.place import find_place
+from longmemo.core.place import find_place
+from longmemo.store import backlog
 from longmemo.store.store import Store
-from longmemo.store.vectors import VectorTable
+from longmemo.vectors.table import VectorTable
+from longmemo.views.layout import Layout
 
 PACKAGE = {"name": "app", "version": "1.0.0"}
 PYPROJECT = '[build-system]\nbuild-backend = "hatchling.build"\n[project]\nname = "app"\nversion = "1"\n'
@@ -211,8 +211,8 @@ def test_while_a_stash_holds_a_view_it_stands_aside_and_can_be_edited(repo):
 def test_a_stash_pops_over_a_spool(repo):
     (repo.store / "waiting").write_text("A file here leaves only the spool to write to\n")
     place, event = find_place(str(repo.root)), Store.open(str(repo.root)).event("note", "repo", "personal")
-    waiting.put(place, [event])
+    backlog.put(place, [event])
     repo.git("stash", "-q", "--all")
-    waiting.put(place, [event])
+    backlog.put(place, [event])
     repo.git("stash", "pop", "-q")
-    assert len(waiting.spooled(place)) == 2
+    assert len(backlog.spooled(place)) == 2

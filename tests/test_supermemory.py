@@ -8,9 +8,9 @@ from repos import Repo
 from stand_in import KEY, StandIn
 
 from longmemo import LongMemoError, UsageError
+from longmemo.backup import supermemory
 from longmemo.providers import meter
 from longmemo.providers import supermemory as provider
-from longmemo.upkeep.backup import supermemory
 
 PLACE = "supermemory:shop"
 TIME = "2026-01-01T00:00:00Z"

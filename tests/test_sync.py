@@ -15,7 +15,7 @@ from teams import REF, Team, assert_sound, capture
 
 from longmemo import LongMemoError
 from longmemo.core import events
-from longmemo.store import remote
+from longmemo.sync import remote
 
 WORD = "quokkazebra"
 SECRET = f"Bill {WORD} through the back office"

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from longmemo.core.entities import named_in, nodes, speaker
 from longmemo.core.memory import Memory
-from longmemo.core.pieces import PIECE_BYTES, pieces, size
-from longmemo.core.terms import terms
+from longmemo.text.names import named_in, nodes, speaker
+from longmemo.text.sizes import PIECE_BYTES, pieces, size
+from longmemo.text.terms import terms
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from longmemo import LongMemoError
-from longmemo.capture.transcripts import NotATranscriptError, durable_drafts, parse_transcript
-from longmemo.upkeep.compression.fitting import Fitting, fit
-from longmemo.upkeep.compression.keepable import keepable
+from longmemo.capture.transcript import durable_drafts
+from longmemo.compression.fit import Fitting, fit
+from longmemo.compression.keepable import keepable
+from longmemo.transcripts.reader import NotATranscriptError, parse_transcript
 
 STEPS = [
     ("user", "我们决定用 PostgreSQL 做主库。"),

@@ -10,7 +10,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from longmemo.core.errors import UnavailableError
-from longmemo.store.vectors import Row, VectorTable, stamp
+from longmemo.vectors.table import Row, VectorTable, stamp
 
 SIZE = 32
 VECTORS = np.random.default_rng(0).normal(size=(9000, SIZE)).astype(np.float32)
@@ -169,7 +169,7 @@ def test_many_small_writes_leave_few_files(table, tmp_path):
 
 
 def test_a_few_nearer_rows_of_another_scope_neither_show_nor_crowd_out(table, monkeypatch):
-    monkeypatch.setattr("longmemo.store.vectors._RESIDENT_ROWS", 1000)
+    monkeypatch.setattr("longmemo.vectors.table._RESIDENT_ROWS", 1000)
     table.add(rows(range(10, 3000)) + [Row(name(5000 + n), 0, "user:few", VECTORS[8999]) for n in range(20)], (1, 200))
     table.optimize()
     found = nearest(table, 8999, "repo", 10)
@@ -178,7 +178,7 @@ def test_a_few_nearer_rows_of_another_scope_neither_show_nor_crowd_out(table, mo
 
 
 def test_the_index_finds_the_exact_neighbours_in_large_and_small_scopes(table, tmp_path, monkeypatch):
-    monkeypatch.setattr("longmemo.store.vectors._RESIDENT_ROWS", 1000)
+    monkeypatch.setattr("longmemo.vectors.table._RESIDENT_ROWS", 1000)
     table.add(rows(range(10, 8400)) + rows(range(8400, 8500), "user:few"), (1, 200))
     table.optimize()
     table.add(rows(range(8500, 8600), "user:few"), (1, 300))

@@ -5,7 +5,7 @@ import zlib
 
 from stand_in import KEY, StandIn
 
-from longmemo.core.terms import terms
+from longmemo.text.terms import terms
 
 
 def tokens_of(text):

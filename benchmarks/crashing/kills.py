@@ -11,7 +11,7 @@ from crashing.project import Job
 _MIX = {"remember": 5, "hook": 6, "edit": 2, "commit": 1, "import": 1, "sync": 2, "hygiene": 2, "purge": 2}
 _MIX |= {"rebuild": 0.5, "teammate": 1}
 _DOOMED = 0.8
-_PLUMBING = ("store/files", "store/sqlite", "store/git", "core/")
+_PLUMBING = ("store/sqlite", "git/command", "core/", "text/")
 
 
 class Tally:

@@ -20,7 +20,7 @@ import typer
 
 import longmemo
 from longmemo.__main__ import main
-from longmemo.capture.language.prompt import read_prompt
+from longmemo.capture.prompt import read_prompt
 from longmemo.cli.app import app
 from longmemo.servers import daemon
 from longmemo.store import daemon_link

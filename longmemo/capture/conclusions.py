@@ -2,11 +2,10 @@
 
 import re
 
-from longmemo.core.describe import one_line
 from longmemo.core.memory import Draft
-from longmemo.core.phrases import is_chinese
 from longmemo.store.sessions import Session
 from longmemo.store.store import Store
+from longmemo.text.labels import is_chinese, one_line
 
 _IMPORTANCE = 0.3
 _LONGEST = 500
@@ -29,7 +28,7 @@ def keep_conclusion(store: Store, session: Session, reply: str, asked: str, by_s
         text = text.removesuffix("\nAssistant: ")
     if not text or not store.config.auto_capture or store.config.min_importance > _IMPORTANCE:
         return None
-    from longmemo.capture.remember import remember
+    from longmemo.write.remember import remember
 
     source = "subagent" if by_subagent else "reply"
     draft = Draft(text, "episode", _IMPORTANCE, scope=session.scope, session=session.id, source=source, captured=True)

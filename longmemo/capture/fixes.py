@@ -5,10 +5,10 @@ import re
 from datetime import timedelta
 
 from longmemo.core import times
-from longmemo.core.describe import one_line
 from longmemo.core.memory import Draft
 from longmemo.store.sessions import Operation, Session
 from longmemo.store.store import Store
+from longmemo.text.labels import one_line
 
 _LOOK_BACK = 25
 _MINUTES = 30
@@ -69,9 +69,9 @@ def _store(store: Store, session: Session, failure: Operation, between: list[Ope
     if re.search(_WRONG_RESULT, error) or not (about_setup or (edits and not red_to_green)):
         return False
 
-    from longmemo.capture.remember import remember
-    from longmemo.core.phrases import phrase
     from longmemo.store.state import user_language
+    from longmemo.text.labels import phrase
+    from longmemo.write.remember import remember
 
     language, edited = (
         user_language(store, session.scope),

@@ -5,12 +5,12 @@ from __future__ import annotations
 import json
 from typing import TYPE_CHECKING
 
-from longmemo.capture.drafts import Whereabouts
 from longmemo.capture.statements import store_statements
 from longmemo.core import times
+from longmemo.core.files import locked
 from longmemo.core.progress import Progress, silent
-from longmemo.store.locks import locked
 from longmemo.store.store import Store
+from longmemo.write.drafts import Whereabouts
 
 if TYPE_CHECKING:
     from longmemo.providers.embedder import Embedder
@@ -25,7 +25,7 @@ def second_pass(store: Store, embedder: Embedder, progress: Progress = silent) -
     if not db.execute(f"SELECT 1 {_UNREAD}").fetchone() or store.budget().month.reached:
         return 0
 
-    from longmemo.capture.language.classifier import Classifier
+    from longmemo.capture.classifier import Classifier
 
     classifier = Classifier.for_model(embedder)
     with locked(store.path("capture.lock"), store.patience):

@@ -7,8 +7,9 @@ import json
 import os
 from typing import NamedTuple
 
+from longmemo.core import files
 from longmemo.core.events import digest
-from longmemo.store import files, sessions
+from longmemo.store import sessions
 from longmemo.store.sessions import Session
 from longmemo.store.store import Store
 

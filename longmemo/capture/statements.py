@@ -3,15 +3,15 @@
 from collections.abc import Iterable
 from datetime import date
 
-from longmemo.capture.drafts import Whereabouts
-from longmemo.capture.language.prompt import Statement
-from longmemo.capture.language.prompt import statement as worded
-from longmemo.capture.remember import remember
+from longmemo.capture.prompt import Statement
+from longmemo.capture.prompt import statement as worded
 from longmemo.core.errors import ReadOnlyError
 from longmemo.core.memory import Draft, Memory, default_importance
 from longmemo.store import memories
 from longmemo.store.memories import Selection
 from longmemo.store.store import Store
+from longmemo.write.drafts import Whereabouts
+from longmemo.write.remember import remember
 
 _REPLACEABLE = ("decision", "preference", "constraint", "deadline", "fact", "profile", "lesson")
 _RECENT, _RELATED = 5, 30
@@ -60,7 +60,7 @@ def store_statements(
 
 
 def _replaced(store: Store, new: Memory, revises: bool) -> list[Memory]:
-    from longmemo.capture.language.revision import replaces
+    from longmemo.capture.revision import replaces
 
     earlier = store.applying(new.scope)._replace(branch=new.branch, until=new.at)
     return [
@@ -70,7 +70,7 @@ def _replaced(store: Store, new: Memory, revises: bool) -> list[Memory]:
 
 def _is_overtaken(store: Store, late: Statement, scope: str, where: Whereabouts, at: str) -> bool:
     """The second pass may reach a statement after the user has changed their mind about it."""
-    from longmemo.capture.language.revision import replaces
+    from longmemo.capture.revision import replaces
 
     later = store.applying(scope)._replace(branch=where.branch, since=at)
     return any(

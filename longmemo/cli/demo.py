@@ -17,7 +17,7 @@ from longmemo.cli.output import (
 )
 from longmemo.core.errors import LongMemoError
 from longmemo.core.memory import one_of
-from longmemo.store.git import environment, git
+from longmemo.git.command import environment, git
 
 
 class Script(NamedTuple):

@@ -4,8 +4,7 @@ from typing import Annotated
 
 import typer
 
-from longmemo.cli.opening import open_scope
-from longmemo.cli.options import Id, Json, Scope, choice
+from longmemo.cli.options import Id, Json, Scope, choice, open_scope
 from longmemo.cli.output import (
     MEMORY_COLUMNS,
     memory_cells,
@@ -72,8 +71,8 @@ def path(start: Thing, end: Thing, scope: Scope = None, as_json: Json = False) -
 
     Example: longmemo graph path Stripe src/refunds.py
     """
-    from longmemo.recall.graph_formats import label, node_json
-    from longmemo.recall.relations import path_between
+    from longmemo.graph.formats import label, node_json
+    from longmemo.graph.relations import path_between
 
     memory = open_scope(scope)
     graph = memory.graph(scope=scope)
@@ -94,7 +93,7 @@ def dependents(id: Id, scope: Scope = None, as_json: Json = False) -> None:
 
     Example: longmemo graph dependents 3fa9c1d2
     """
-    from longmemo.recall import relations
+    from longmemo.graph import relations
 
     memory = open_scope(scope)
     root = memory.show(id, scope=scope)
@@ -121,8 +120,8 @@ def export(
 
     Example: longmemo graph export --format dot --output memory.dot
     """
-    from longmemo.recall.graph_formats import render
-    from longmemo.upkeep.backup.places import save
+    from longmemo.backup.places import save
+    from longmemo.graph.formats import render
 
     graph = open_scope(scope).graph(scope=scope)
     text = render(graph, "json" if as_json else format)

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from longmemo.agents.hook import AGENTS, run
 from longmemo.cli.completion import among
 from longmemo.cli.options import AlwaysJson, Scope
+from longmemo.hook.entry import AGENTS, run
 
 Agent = Annotated[str, typer.Argument(help=f"{', '.join(AGENTS[:-1])} or {AGENTS[-1]}.", autocompletion=among(AGENTS))]
 

@@ -5,7 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
+from longmemo.api import LongMemo
 from longmemo.cli import completion
+from longmemo.core.memory import GLOBAL_SCOPE
 
 ID_HELP = "A memory's id, or its first few characters."
 SCOPE_HELP = "user:ID, agent:ID or project:NAME. The default is the repository."
@@ -33,3 +35,8 @@ AlwaysJson = Annotated[bool, typer.Option("--json", help="It speaks JSON with or
 Scope = Annotated[str | None, scope_option(SCOPE_HELP)]
 Id = Annotated[str, typer.Argument(help=ID_HELP, autocompletion=completion.ids)]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would change, and change nothing.")]
+
+
+def open_scope(scope: str | None) -> LongMemo:
+    """The global scope needs no repository."""
+    return LongMemo.open_global() if scope == GLOBAL_SCOPE else LongMemo.open()

@@ -4,11 +4,11 @@ from typing import Annotated, Any
 
 import typer
 
-from longmemo.cli.opening import open_scope
 from longmemo.cli.options import (
     Json,
     Scope,
     id_option,
+    open_scope,
 )
 from longmemo.cli.output import (
     memory_cells,
@@ -21,10 +21,10 @@ from longmemo.cli.output import (
 )
 from longmemo.cli.terminal import Row
 from longmemo.core import times
-from longmemo.core.describe import one_line
 from longmemo.core.errors import UsageError
 from longmemo.core.memory import SHORT_ID, Memory
-from longmemo.core.profile_fields import field_name
+from longmemo.core.profile import field_name
+from longmemo.text.labels import one_line
 
 
 def profile(

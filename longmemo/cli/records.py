@@ -6,12 +6,11 @@ from typing import Annotated
 
 import typer
 
-from longmemo.capture.records import TYPES, name_of
-from longmemo.cli.opening import open_scope
 from longmemo.cli.options import (
     Json,
     Scope,
     choice,
+    open_scope,
 )
 from longmemo.cli.output import (
     out,
@@ -20,11 +19,12 @@ from longmemo.cli.output import (
     say,
     when,
 )
-from longmemo.core.decoding import decode
-from longmemo.core.describe import one_line
+from longmemo.core.charsets import decode
 from longmemo.core.errors import UsageError
+from longmemo.core.files import read_at_most
 from longmemo.core.memory import Memory
-from longmemo.store.bounded import read_at_most
+from longmemo.text.labels import one_line
+from longmemo.write.records import TYPES, name_of
 
 app = typer.Typer(no_args_is_help=True)
 
@@ -57,7 +57,7 @@ def set_(
     if (text is None) == (file is None):
         raise UsageError("Give the record's text, or --file, but not both.")
     if file is not None:
-        from longmemo.capture.import_files import read_bytes
+        from longmemo.text.input_files import read_bytes
 
         text = decode(read_bytes(Path(file), file, 2), file)
     elif text == "-":

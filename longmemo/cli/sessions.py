@@ -6,11 +6,11 @@ from typing import Annotated, Any
 import typer
 
 from longmemo.cli import completion
-from longmemo.cli.opening import open_scope
 from longmemo.cli.options import (
     Json,
     Scope,
     choice,
+    open_scope,
     time_option,
 )
 from longmemo.cli.output import (
@@ -23,12 +23,11 @@ from longmemo.cli.output import (
     when,
 )
 from longmemo.core import times
-from longmemo.core.describe import one_line
-from longmemo.core.levels import LEVELS, level_of
 from longmemo.core.memory import Memory, one_of
-from longmemo.core.phrases import language_of, phrase
-from longmemo.recall.sessions.wording import whose
+from longmemo.core.profile import LEVELS, level_of
+from longmemo.sessions.lines import whose
 from longmemo.store.session_log import TIER_OF
+from longmemo.text.labels import language_of, one_line, phrase
 
 app = typer.Typer()
 
@@ -207,7 +206,7 @@ def queue(
 
     Example: longmemo session queue --scope user:42 "I prefer short answers" "Noted."
     """
-    from longmemo.agents.queue import Call, answer
+    from longmemo.hook.queue import Call, answer
 
     sys.exit(answer(Call(message, reply, scope, session, as_json)))
 

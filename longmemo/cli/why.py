@@ -15,9 +15,9 @@ from longmemo.cli.output import (
     remark,
     say,
 )
-from longmemo.core.describe import headline, one_line
 from longmemo.core.memory import SHORT_ID
-from longmemo.store.place import find_place
+from longmemo.core.place import find_place
+from longmemo.text.labels import headline, one_line
 
 _TIES = {
     "line": "wrote this line",
@@ -54,7 +54,7 @@ def why(path: Annotated[str, typer.Argument(help="A file or folder, or FILE:LINE
 
 def _name_commits(path: str) -> None:
     """Most commits explain too little to become a memory, but their subject is still a lead."""
-    from longmemo.recall import blame
+    from longmemo.git import blame
 
     if place := find_place(os.getcwd()):
         for commit in blame.writers(place, blame.parse(place, path))[:_SHOWN]:

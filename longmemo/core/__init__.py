@@ -1,1 +1,1 @@
-"""Values and pure functions: no I/O."""
+"""What everything stands on: events, memories, settings, errors, and the files and repository that hold them."""

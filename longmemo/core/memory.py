@@ -6,7 +6,7 @@ Values on the hook's path are named tuples: importing dataclasses would cost eve
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from longmemo.core.decoding import clean
+from longmemo.core.charsets import clean
 from longmemo.core.errors import UsageError
 
 TYPES = {

@@ -4,8 +4,8 @@ import json
 import re
 from typing import Any
 
+from longmemo.core.charsets import clean
 from longmemo.core.config import CONFIG_NAME, Config
-from longmemo.core.decoding import clean
 from longmemo.core.errors import UnavailableError
 from longmemo.providers.failures import Failure, ServiceError
 from longmemo.providers.meter import Meter

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from longmemo.core.config import Config
-from longmemo.core.estimate import estimate
 from longmemo.providers import services
 from longmemo.providers.services import Service
+from longmemo.text.sizes import estimate
 
 TOKENS_AROUND = 16  # What a service may add to a text: marks for its ends, and the words that name its task.
 TELL_TASKS_APART = ("gemini", "voyage")

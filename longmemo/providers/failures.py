@@ -10,8 +10,8 @@ from email.utils import mktime_tz, parsedate_tz
 from typing import Any, NamedTuple
 
 from longmemo.core.errors import UnavailableError
-from longmemo.core.redact import redact
 from longmemo.providers.services import Service
+from longmemo.text.redact import redact
 
 _LONGEST_WAIT = 86_400
 # As requests, urllib3 and httpx name a failure that comes before anything is sent.

@@ -10,15 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from longmemo.core.errors import UnavailableError
-from longmemo.core.pieces import size
-from longmemo.core.redact import redact
-from longmemo.providers import dialects, probes
+from longmemo.providers import dialects, embedding_cache, probes
+from longmemo.providers.embedding_cache import Entry
 from longmemo.providers.failures import Failure, ServiceError
 from longmemo.providers.meter import Meter
 from longmemo.providers.services import Service, Usage
-from longmemo.store import embedding_cache, ledger
-from longmemo.store.embedding_cache import Entry
+from longmemo.store import ledger
 from longmemo.store.store import Store
+from longmemo.text.redact import redact
+from longmemo.text.sizes import size
 
 _SHORTEST_CUT = 128  # bytes
 _SAME_MODEL = 0.98  # A server's rounding moves a vector far less than this.

@@ -10,9 +10,9 @@ from functools import cache
 from pathlib import Path
 
 from longmemo.core.errors import UnavailableError
-from longmemo.core.estimate import estimate
 from longmemo.core.progress import Progress, silent
 from longmemo.providers.cache import cache_dir, require_online
+from longmemo.text.sizes import estimate
 
 URL = "https://openaipublic.blob.core.windows.net/encodings/cl100k_base.tiktoken"
 _SHA256 = "223921b76ee99bde995b7ff738513eef100fb51d18c93597a113bcffe865b2a7"

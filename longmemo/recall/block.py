@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from longmemo.core import fence, times
-from longmemo.core.describe import describe, one_line
+from longmemo.core import times
 from longmemo.core.errors import UsageError
 from longmemo.core.memory import SHORT_ID, Memory
-from longmemo.core.phrases import phrase
+from longmemo.text import wrappers
+from longmemo.text.labels import describe, one_line, phrase
 
 _ROOM_FOR_PREAMBLE = 120
 
@@ -59,12 +59,12 @@ def fit(
     def render(chosen: list[Line]) -> str:
         sections: dict[str, list[str]] = {}
         for line in chosen:
-            sections.setdefault(line.section, []).append(f"- {fence.defused(line.text)}")
+            sections.setdefault(line.section, []).append(f"- {wrappers.defused(line.text)}")
         body = [row for name, rows in sections.items() for row in (f"{phrase(name, language)}:", *rows)]
         left_out = len(offered) - len(chosen) + unlisted
         preamble = [phrase("data", language)] * (max_tokens >= _ROOM_FOR_PREAMBLE)
         footer = [phrase("left out", language, left_out)] * bool(left_out)
-        return "\n".join([fence.OPEN, *preamble, *body, *footer, fence.CLOSE])
+        return "\n".join([wrappers.OPEN, *preamble, *body, *footer, wrappers.CLOSE])
 
     def fits(text: str) -> bool:
         size = len(text.encode())

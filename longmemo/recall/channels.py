@@ -8,8 +8,8 @@ from longmemo.recall import walk
 from longmemo.recall.candidates import Candidate, Candidates
 from longmemo.recall.keyword import Keywords
 from longmemo.recall.query import Query
-from longmemo.recall.reading import Reading
-from longmemo.recall.vector import NOTHING_NEAR, VectorSearch
+from longmemo.recall.question import Reading
+from longmemo.recall.vector import NOTHING_NEAR, Vectors
 from longmemo.store.search_index import Corpus
 
 _ENOUGH_MATCHES = 50
@@ -23,7 +23,7 @@ class Channels:
     """What each channel gives each memory, on a scale where the best keyword match has up to 1."""
 
     def __init__(
-        self, db: sqlite3.Connection, corpus: Corpus, query: Query, reading: Reading, vectors: VectorSearch | None
+        self, db: sqlite3.Connection, corpus: Corpus, query: Query, reading: Reading, vectors: Vectors | None
     ) -> None:
         self._reading = reading
         self.candidates = Candidates(db, query.selection)

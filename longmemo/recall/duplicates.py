@@ -3,9 +3,8 @@
 import unicodedata
 
 from longmemo.core.memory import Memory
-from longmemo.core.pieces import is_long
-from longmemo.core.terms import is_cjk, words
-from longmemo.core.wording import literals
+from longmemo.text.sizes import is_long
+from longmemo.text.terms import is_cjk, literals, words
 
 # ruff: noqa: SIM905
 

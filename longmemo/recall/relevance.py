@@ -8,7 +8,7 @@ import math
 from longmemo.core.config import DEFAULT_MIN_SCORE
 from longmemo.recall.candidates import Candidate
 from longmemo.recall.keyword import Keywords
-from longmemo.recall.reading import Reading
+from longmemo.recall.question import Reading
 from longmemo.recall.topics import Topic
 from longmemo.recall.vector import Nearest
 

@@ -6,21 +6,20 @@ from itertools import islice
 
 from longmemo.core.config import CHANNELS, DEFAULT_MIN_SCORE, FUSIONS
 from longmemo.core.memory import one_of
-from longmemo.recall.boosts import Boosts
 from longmemo.recall.channels import Channels
 from longmemo.recall.duplicates import gist
+from longmemo.recall.fusion import Boosts, Ranked, Ranking
 from longmemo.recall.query import Hit, Query
-from longmemo.recall.ranking import Ranked, Ranking
-from longmemo.recall.reading import read
+from longmemo.recall.question import read
 from longmemo.recall.snippets import snippet
-from longmemo.recall.vector import VectorSearch
+from longmemo.recall.vector import Vectors
 from longmemo.store import memories, search_index
 from longmemo.store.store import Store
 
 _LEADING_LESSONS = 3  # More would crowd out the best match.
 
 
-def search(store: Store, query: Query, vectors: VectorSearch | None) -> list[Hit]:
+def search(store: Store, query: Query, vectors: Vectors | None) -> list[Hit]:
     """The current memories that bear on a query: relevant lessons first, then the rest from the best down."""
     one_of("fusion", query.fusion, FUSIONS)
     for channel in query.channels:

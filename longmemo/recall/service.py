@@ -12,7 +12,7 @@ from longmemo.store.memories import Selection
 from longmemo.store.store import Store
 
 if TYPE_CHECKING:
-    from longmemo.recall.vector import VectorSearch
+    from longmemo.recall.vector import Vectors
 
 _ARCHIVED_UNASKED = 2
 
@@ -31,7 +31,7 @@ def configured_query(store: Store, text: str, selection: Selection) -> Query:
     )
 
 
-def answer(store: Store, query: Query, vectors_for: Callable[[Store], VectorSearch | None] | None = None) -> list[Hit]:
+def answer(store: Store, query: Query, vectors_for: Callable[[Store], Vectors | None] | None = None) -> list[Hit]:
     from longmemo.recall.search import search  # A hook whose daemon answers never needs it.
 
     merged: list[Hit] = []

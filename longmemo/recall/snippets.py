@@ -1,8 +1,8 @@
 """Show a long record by its title, its decision, and the passage that best matches the query."""
 
 from longmemo.core.memory import Memory
-from longmemo.core.pieces import is_long, passages, size
 from longmemo.recall.topics import Topic
+from longmemo.text.sizes import is_long, passages, size
 
 _PASSAGE_BYTES = 280
 _READ_CHARACTERS = 100_000

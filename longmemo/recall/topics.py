@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from longmemo.core import entities, stopwords
-from longmemo.core.terms import is_cjk, is_pair_term, word_terms, words
 from longmemo.recall import vocabulary
-from longmemo.recall.common_words import REPLIES
+from longmemo.recall.vocabulary import REPLIES
+from longmemo.text import names
+from longmemo.text.terms import CHINESE_CHARACTERS, is_cjk, is_pair_term, word_terms, words
 
 _IDENTIFIER = 1.3  # or an acronym
 _PART = 0.5  # of an identifier
@@ -37,7 +37,7 @@ def topics(text: str) -> list[Topic]:
     found: dict[tuple[str, ...], Topic] = {}
     written = list(words(text))
     # "Go" or "Next" in mid-sentence is a name, and a word that is searched for alone is meant.
-    meant = {node.partition(":")[2] for node in entities.named_in(text)} & {w.lower() for w in written if w.istitle()}
+    meant = {node.partition(":")[2] for node in names.named_in(text)} & {w.lower() for w in written if w.istitle()}
     if len(written) == 1 and written[0].lower() not in REPLIES.split():
         meant.add(written[0].lower())
     for topic in _all_topics(written):
@@ -82,13 +82,13 @@ def _chinese_topics(run: str) -> Iterator[Topic]:
             weight = vocabulary.weight(segment)
             yield Topic(segment, weight, vocabulary.spelling(segment), *_other_words(segment))
         for character in segment:
-            if character not in stopwords.CHINESE_CHARACTERS:
+            if character not in CHINESE_CHARACTERS:
                 share = weight * _CHARACTER if len(segment) > 1 else _LONE_CHARACTER
                 yield Topic(character, share, (character,), fragment=True)
     for left, right in pairwise(segments):
         pair = left[-1] + right[0]
         if is_pair_term(pair):
-            may_be_word = len(left) == len(right) == 1 and stopwords.CHINESE_CHARACTERS.isdisjoint(pair)
+            may_be_word = len(left) == len(right) == 1 and CHINESE_CHARACTERS.isdisjoint(pair)
             yield Topic(pair, _UNKNOWN_PAIR if may_be_word else _STRADDLING_PAIR, (pair,), fragment=not may_be_word)
 
 

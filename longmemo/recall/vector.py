@@ -1,26 +1,13 @@
 """The vector channel: the memories nearest in meaning, on a scale that is the same for every model."""
 
-import json
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from longmemo.core.errors import UnavailableError
-from longmemo.core.redact import redact
 from longmemo.recall.candidates import Candidate, Candidates
 
 if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
-
-    from longmemo.providers.embedder import Embedder
-    from longmemo.store.vectors import VectorTable
+    pass
 
 ALWAYS_EMBEDDED = 0.3  # A memory of less importance may have no vector.
-
-_DEPTH = 80
-_DEEPEST = 2_000
-_WIDER = 8
-_NEAREST_EXAMPLES = 3
-_EMBEDDED_EXAMPLES: dict[tuple[str, float], "NDArray[np.float32]"] = {}  # by model
 
 
 class Nearest(NamedTuple):
@@ -43,63 +30,5 @@ class Nearest(NamedTuple):
 NOTHING_NEAR = Nearest({}, {}, [], 0.0, 0.0, 0)
 
 
-class VectorSearch:
-    def __init__(self, embedder: "Embedder", table: "VectorTable", secrets: tuple[str, ...] | None = None) -> None:
-        """A remote embedder comes with the user's patterns for `secrets`."""
-        self._secrets = secrets
-        self._embedder = embedder
-        self._table = table
-
-    def warm_up(self, scope: str) -> None:
-        """Do now what would otherwise make the first query slow."""
-        self._table.search(_examples(self._embedder)[0], scope, 1)
-
-    def nearest(self, text: str, candidates: Candidates, limit: int, *, cut_from: str = "") -> Nearest:
-        """Admits what it finds to `candidates`."""
-        # Cutting a text up can part a secret from what marks it as one.
-        if self._secrets is not None and (safe := redact(cut_from, self._secrets)) != cut_from:
-            text = safe
-        try:
-            vector = self._embedder.embed_query(text)
-        except UnavailableError as error:
-            import logging  # A hook must not load it, and never comes here.
-
-            logging.getLogger("longmemo").warning("This search went without vectors. %s", error)
-            return NOTHING_NEAR
-        depth = min(max(_DEPTH, limit), _DEEPEST)
-        for pieces in (depth, depth * _WIDER):  # The table knows nothing of kinds, times or supersession.
-            rows = self._table.search(vector, candidates.scope, pieces)
-            by_id = {memory_id: cosine for memory_id, _, cosine in reversed(rows)}  # each record's best piece
-            cosines = {memory.seq: by_id[memory.id] for memory in candidates.admit_ids(by_id)}
-            if len(rows) < pieces or len(cosines) >= min(limit, len(by_id) / 2):
-                break
-        if not rows:
-            return NOTHING_NEAR
-        closeness = {seq: self._closeness(cosine) for seq, cosine in cosines.items()}
-        crowd = sorted(map(self._closeness, by_id.values()), reverse=True)
-        farthest = self._closeness(rows[-1][2]) - 0.01
-        examples = sorted(_examples(self._embedder) @ vector)[-_NEAREST_EXAMPLES:]
-        self_contained = self._closeness(float(sum(examples)) / len(examples))
-        if len(rows) < pieces:
-            return Nearest(cosines, closeness, crowd, min(farthest, 0), self_contained, embedded_before=0)
-        embedded_before = (self._table.position() or (0, 0))[1]
-        return Nearest(cosines, closeness, crowd, farthest, self_contained, embedded_before, self._exempt(candidates))
-
-    def _exempt(self, candidates: Candidates) -> frozenset[int]:
-        query = """SELECT seq FROM json_each(?) j CROSS JOIN memories ON seq = j.value
-                   WHERE tier = 'archived' OR (privacy = 'private' AND ?)"""
-        rows = candidates.db.execute(query, (json.dumps(list(candidates)), self._secrets is not None))
-        return frozenset(seq for (seq,) in rows)
-
-    def _closeness(self, cosine: float) -> float:
-        return (cosine - self._embedder.unrelated) / (self._embedder.related - self._embedder.unrelated)
-
-
-def _examples(embedder: "Embedder") -> "NDArray[np.float32]":
-    if (model := (embedder.name, embedder.related)) not in _EMBEDDED_EXAMPLES:
-        import numpy as np  # A hook with no model must not load these.
-
-        from longmemo.recall.self_contained import EXAMPLES
-
-        _EMBEDDED_EXAMPLES[model] = np.asarray(embedder.embed_documents(EXAMPLES), np.float32)
-    return _EMBEDDED_EXAMPLES[model]
+class Vectors(Protocol):
+    def nearest(self, text: str, candidates: Candidates, limit: int, *, cut_from: str = "") -> Nearest: ...

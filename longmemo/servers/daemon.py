@@ -17,15 +17,16 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
+from longmemo.core import files
 from longmemo.core.errors import StoreBusyError
+from longmemo.core.files import locked
+from longmemo.core.place import find_place
+from longmemo.jobs import rounds
+from longmemo.jobs.rounds import update_views
 from longmemo.recall.service import answer, query_from_json
-from longmemo.store import credentials, daemon_link, files, journal_copy, troubles
-from longmemo.store.locks import locked
-from longmemo.store.place import find_place
+from longmemo.store import credentials, daemon_link, journal_copy, troubles
 from longmemo.store.store import Store
-from longmemo.upkeep import rounds
-from longmemo.upkeep.embedding import Meaning
-from longmemo.upkeep.views import update_views
+from longmemo.vectors.models import Meaning
 
 _LOOK_AROUND_SECONDS = 2  # Under the handover, so that a moved store's new daemon outwaits the old.
 _GATHER_SECONDS = 0.2  # Writes come in bursts, and one round can serve them all.
@@ -177,9 +178,7 @@ class Daemon:
             self._model_due.set()
 
     def _fetch(self) -> None:
-        from longmemo.upkeep.sync import sync
-
-        sync(self._store, None, dry_run=False, push=False)
+        rounds.sync(self._store, None, dry_run=False, push=False)
         self._views_due.set()
 
     def _run_model(self) -> None:

@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from longmemo.core import fence, times
-from longmemo.core.decoding import clean
-from longmemo.core.describe import headline, one_line
+from longmemo.core import times
+from longmemo.core.charsets import clean
 from longmemo.core.errors import UsageError
 from longmemo.core.memory import SHORT_ID, Memory
-from longmemo.core.phrases import phrase
 from longmemo.providers import tokens
 from longmemo.recall import block
 from longmemo.recall.query import Hit
+from longmemo.text import wrappers
+from longmemo.text.labels import headline, one_line, phrase
 
 if TYPE_CHECKING:
-    from longmemo.recall.why import Reason
+    from longmemo.graph.why import Reason
 
 _MOST_TOKENS = 3000
 _MOST_LINES = 200
@@ -24,7 +24,7 @@ _PAGE = 8000  # characters
 
 
 def safe(text: str) -> str:
-    return fence.defused(clean(text))
+    return wrappers.defused(clean(text))
 
 
 def stored(memory: Memory, replaced: Memory | None) -> str:
@@ -88,7 +88,7 @@ def whole(memory: Memory, page: int) -> str:
         *[f"page {page} of {pages}"] * (pages > 1),
     ]
     body = safe("; ".join(header) + "\n" + text[(page - 1) * _PAGE : page * _PAGE])
-    return "\n".join([fence.OPEN, phrase("data", "en"), body, fence.CLOSE])
+    return "\n".join([wrappers.OPEN, phrase("data", "en"), body, wrappers.CLOSE])
 
 
 def state(now: dict[str, Any]) -> str:
@@ -99,8 +99,8 @@ def state(now: dict[str, Any]) -> str:
 
 
 def restored(found: dict[str, Any]) -> str:
-    from longmemo.recall.sessions import wording
-    from longmemo.recall.sessions.restoring import Restored
+    from longmemo.sessions import lines as wording
+    from longmemo.sessions.resumption import Restored
 
     return _fitted(wording.lines(Restored.from_json(found), "en"))
 

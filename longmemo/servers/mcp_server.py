@@ -12,12 +12,12 @@ from pydantic import Field
 
 from longmemo import __version__
 from longmemo.api import LongMemo
-from longmemo.core import redactions
 from longmemo.core.actor import as_model
 from longmemo.core.errors import LongMemoError, UsageError
 from longmemo.core.memory import GLOBAL_SCOPE, KINDS, REPO_SCOPE, checked_scope
-from longmemo.servers import mcp_replies as replies
+from longmemo.servers import mcp_replies
 from longmemo.store.session_log import TIER_OF
+from longmemo.text import redactions
 
 _INSTRUCTIONS = (
     "LongMemo is this project's long-term memory. Recall before you decide, or when the user refers to earlier work. "
@@ -64,7 +64,7 @@ class Tools:
         saved = memory.propose(
             text, kind, why=why, files=files or (), supersedes=supersedes or None, privacy=privacy or None, scope=scope
         )
-        return replies.stored(saved, memory.show(supersedes, scope=scope) if supersedes else None)
+        return mcp_replies.stored(saved, memory.show(supersedes, scope=scope) if supersedes else None)
 
     def memory_recall(
         self,
@@ -75,7 +75,7 @@ class Tools:
     ) -> str:
         """Search memory by keyword and meaning. The query "*" lists the newest."""
         limit = _MOST_RESULTS if limit is None and query.strip() == "*" else limit and min(limit, _MOST_RESULTS)
-        return replies.hits(self._memory.recall(query, limit, self._scope, kind=kind or None, as_of=as_of or None))
+        return mcp_replies.hits(self._memory.recall(query, limit, self._scope, kind=kind or None, as_of=as_of or None))
 
     def memory_get(
         self,
@@ -87,12 +87,12 @@ class Tools:
         if bool(id) == bool(date):
             raise UsageError("Give either an id or a date. memory_recall finds ids.")
         if id:
-            return replies.whole(self._memory.show(id, scope=self._scope), page)
-        return replies.listing(self._memory.list(scope=self._scope, since=date, until=date))
+            return mcp_replies.whole(self._memory.show(id, scope=self._scope), page)
+        return mcp_replies.listing(self._memory.list(scope=self._scope, since=date, until=date))
 
     def memory_forget(self, id: str) -> str:
         """Forget a memory that is wrong, or that the user wants gone. To update one, store with `supersedes`."""
-        return replies.forgotten(self._memory.retract(id, scope=self._scope))
+        return mcp_replies.forgotten(self._memory.retract(id, scope=self._scope))
 
     def memory_state(
         self,
@@ -103,7 +103,7 @@ class Tools:
     ) -> str:
         """Show the current task, to-dos and blockers, after any changes given. They outlast the session."""
         now = self._memory.state(task=task, todo=todo or None, blocker=blocker or None, done=done, scope=self._scope)
-        return replies.state(now)
+        return mcp_replies.state(now)
 
     def memory_handoff(self, task: str | None = None, max_tokens: int | None = None) -> str:
         """Get the context that a subagent needs for a task, to put in its prompt."""
@@ -120,17 +120,17 @@ class Tools:
         """Restore the last session's work, or a date's (in text). Without hooks: start one, and log by type."""
         memory, scope = self._memory, self._scope
         if action == "restore":
-            return replies.restored(memory.restore_session(text, scope=scope))
+            return mcp_replies.restored(memory.restore_session(text, scope=scope))
         if action == "search":
-            return replies.logged_rows(memory.search_sessions(text, limit=_MOST_RESULTS, scope=scope))
+            return mcp_replies.logged_rows(memory.search_sessions(text, limit=_MOST_RESULTS, scope=scope))
         if action == "start":
             started = memory.start_session(text or None, scope=scope)
             self._session = started["id"]
-            return replies.restored({"sessions": [started], "memories": []}) if started["resumed"] else "Started."
+            return mcp_replies.restored({"sessions": [started], "memories": []}) if started["resumed"] else "Started."
         if action == "summarize":
             summarized = memory.summarize_session(text or None, next=next, session=self._session, scope=scope)
-            return replies.restored({"sessions": [summarized], "memories": []})
-        return replies.logged(memory.log_operation(action, text, next=next, session=self._session, scope=scope))
+            return mcp_replies.restored({"sessions": [summarized], "memories": []})
+        return mcp_replies.logged(memory.log_operation(action, text, next=next, session=self._session, scope=scope))
 
     def memory_profile(
         self, field: Annotated[str | None, Field(description="stack, language, style...")] = None, value: str = ""
@@ -138,11 +138,11 @@ class Tools:
         """Show the user's profile, after correcting a field if a value is given."""
         if value:
             self._memory.set_profile(field or "", value, proposed=True, scope=self._scope)
-        return replies.profile(self._memory.profile(scope=self._scope))
+        return mcp_replies.profile(self._memory.profile(scope=self._scope))
 
     def memory_why(self, path: Annotated[str, Field(description="PATH or PATH:LINE")]) -> str:
         """Find the decisions and lessons behind a file or a line, before you change it."""
-        return replies.reasons(self._memory.why(path))
+        return mcp_replies.reasons(self._memory.why(path))
 
 
 def build(path: str = ".", scope: str | None = None) -> MCPServer[Any]:
@@ -176,7 +176,7 @@ class _Server(MCPServer[Any]):
         for known in (tool.input_schema["properties"] for tool in await self.list_tools() if tool.name == name):
             if unknown := ", ".join(sorted(arguments.keys() - known.keys())):
                 message = f"Nothing was done: {name} has no argument {unknown[:200]}. It takes {', '.join(known)}."
-                raise ToolError(replies.safe(message))
+                raise ToolError(mcp_replies.safe(message))
         return await super().call_tool(name, arguments, context)
 
 
@@ -199,6 +199,6 @@ def _explaining(tool: Callable[..., str]) -> Callable[..., str]:
             with as_model(), redactions.watched() as redacted:
                 return "\n".join(filter(None, (tool(**arguments), redacted())))
         except (LongMemoError, OSError) as error:
-            raise ToolError(replies.safe(str(error))) from error
+            raise ToolError(mcp_replies.safe(str(error))) from error
 
     return explained

@@ -1,1 +1,1 @@
-"""The journal and the views that are derived from it."""
+"""The journal, the two databases beside it, and one owner module for each of their tables."""

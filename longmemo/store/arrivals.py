@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 
-from longmemo.store import files
+from longmemo.core import files
 from longmemo.store.store import Store
 
 _NAME = "arrived"

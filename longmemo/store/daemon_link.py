@@ -10,9 +10,10 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from longmemo import __version__
-from longmemo.store import credentials, files
-from longmemo.store.locks import locked
-from longmemo.store.place import Place, global_place
+from longmemo.core import files
+from longmemo.core.files import locked
+from longmemo.core.place import Place, global_place
+from longmemo.store import credentials
 
 if TYPE_CHECKING:
     import socket

@@ -6,10 +6,10 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
+from longmemo.core import files
 from longmemo.core.events import digest
-from longmemo.store import files
-from longmemo.store.locks import locked
-from longmemo.store.place import Place, global_place
+from longmemo.core.files import locked
+from longmemo.core.place import Place, global_place
 
 BACKUPS = "backups"
 
@@ -81,7 +81,10 @@ def _label(place: Place, known: list[str]) -> Label:
     keys = {*known, *(_REMOTE + digest(re.sub(r":(\d+/)?", "/", url.lower())) for url in urls)}
     is_shallow = os.path.exists(os.path.join(place.common_dir, "shallow"))
     if place.root and not is_shallow and not any(key.startswith(_ROOT) for key in keys):
-        from longmemo.store.git import GitError, offline  # A hook seldom comes here.
+        from longmemo.git.command import (
+            GitError,
+            offline,  # A hook seldom comes here.
+        )
 
         with suppress(GitError):  # There is no commit yet.
             roots = offline(place.root, "rev-list", "--max-parents=0", "--first-parent", "HEAD", "--")

@@ -11,13 +11,13 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from longmemo.core import times
+from longmemo.core import files, times
 from longmemo.core.errors import LongMemoError
 from longmemo.core.events import Event, digest
-from longmemo.core.traces import is_telling, letters, loosely, text_of
-from longmemo.store import data_folder, files, index, tombstones, troubles
-from longmemo.store.locks import locked
+from longmemo.core.files import locked
+from longmemo.store import data_folder, index, tombstones, troubles
 from longmemo.store.store import Store
+from longmemo.text.traces import is_telling, letters, loosely, text_of
 
 _NAME = "erased"
 _IN_LOCAL_DB = ("purged origins", "erased lines")  # Where the first release kept its keys.

@@ -12,10 +12,10 @@ from typing import Any
 
 from longmemo.core.events import Event, digest
 from longmemo.core.memory import TIERS, Memory
-from longmemo.core.wording import wording
 from longmemo.store import search_index
 from longmemo.store.journal import Position, Record
 from longmemo.store.sqlite import run_script, transaction
+from longmemo.text.terms import wording
 
 VERSION = 4000 + search_index.VERSION
 

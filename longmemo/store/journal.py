@@ -6,10 +6,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from longmemo.core import events
+from longmemo.core import events, files
 from longmemo.core.errors import NewerStoreError
 from longmemo.core.events import Event, MalformedEventError
-from longmemo.store import files
 
 _MAGIC = b"longmemo-journal"
 _ID_AND_SPACE = 41

@@ -4,10 +4,11 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from longmemo.core import files
 from longmemo.core.errors import StoreBusyError
-from longmemo.store import data_folder, files, tombstones, troubles
+from longmemo.core.files import locked
+from longmemo.store import data_folder, tombstones, troubles
 from longmemo.store.journal import Journal
-from longmemo.store.locks import locked
 from longmemo.store.store import Store
 
 _ID = 40

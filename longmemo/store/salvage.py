@@ -4,8 +4,9 @@ import os
 import sqlite3
 from contextlib import suppress
 
+from longmemo.core import files
 from longmemo.core.events import Event
-from longmemo.store import data_folder, files, index, journal, troubles
+from longmemo.store import data_folder, index, journal, troubles
 from longmemo.store.journal import Journal
 
 _BODIES = "SELECT id, body FROM memories UNION ALL SELECT id, body FROM marks"

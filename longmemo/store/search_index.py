@@ -8,10 +8,10 @@ from collections.abc import Iterable
 from datetime import date
 from typing import NamedTuple
 
-from longmemo.core import entities
 from longmemo.core.memory import Memory
-from longmemo.core.pieces import is_long
-from longmemo.core.terms import terms
+from longmemo.text import names
+from longmemo.text.sizes import is_long
+from longmemo.text.terms import terms
 
 VERSION = 7
 
@@ -72,12 +72,12 @@ def add(db: sqlite3.Connection, seq: int, memory: Memory) -> None:
     if found:
         row = _pack(seq, memory, len(found))
         db.execute("INSERT INTO search (rowid, terms) VALUES (?, ?)", (row, prefix + prefix.join(found)))
-    nodes = entities.nodes(memory)
+    nodes = names.nodes(memory)
     db.executemany(
         "INSERT INTO mentions (memory, node, scope) VALUES (?, ?, ?)", [(seq, node, memory.scope) for node in nodes]
     )
     # Only a chat has speakers. Elsewhere "Staging: ..." names a subject, and what helps to rank talk must not apply.
-    speaker = entities.speaker(memory.text) if memory.session and memory.scope.startswith("user:") else None
+    speaker = names.speaker(memory.text) if memory.session and memory.scope.startswith("user:") else None
     asks, says_when = "?" in memory.text[-200:] or "？" in memory.text[-200:], not _TIME_TERMS.isdisjoint(found)
     traits = (seq, memory.scope, speaker, asks, says_when, len(nodes) - bool(speaker), is_long(memory.text))
     db.execute("INSERT INTO traits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*traits, memory.package, memory.status))

@@ -7,14 +7,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from longmemo.core import files
+from longmemo.core.charsets import decode
 from longmemo.core.config import CONFIG_NAME, SETTINGS, Config, Parsed, parse_config
-from longmemo.core.decoding import decode
 from longmemo.core.errors import LongMemoError
-from longmemo.store import files, vitals
-from longmemo.store.bounded import read_at_most
+from longmemo.core.files import locked, read_at_most
+from longmemo.core.place import Place
+from longmemo.store import vitals
 from longmemo.store.local import Local
-from longmemo.store.locks import locked
-from longmemo.store.place import Place
 
 _VITAL, _LAST_GOOD = "settings", "config.last-good"
 _DEFAULTS = Config()
@@ -79,7 +79,7 @@ def load(place: Place, local: Callable[[], Local]) -> Settings:
         return Settings(config, config, (), (), record.approvals)
     asked = before if parsed.errors and before else parsed.config
     if new := [each for each in asked.secret_patterns if asked != before and each not in record.harmless]:
-        from longmemo.core.patterns import harmless
+        from longmemo.text.patterns import harmless
 
         new = harmless(new)
 

@@ -3,8 +3,8 @@
 import sqlite3
 from typing import Any, NamedTuple
 
-from longmemo.core.phrases import language_of
 from longmemo.store.store import Store
+from longmemo.text.labels import language_of
 
 
 class Item(NamedTuple):

@@ -9,18 +9,18 @@ from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import Any, TypeVar
 
-from longmemo.core import times
+from longmemo.core import files, times
 from longmemo.core.actor import actor
 from longmemo.core.config import Config
 from longmemo.core.errors import LongMemoError
 from longmemo.core.events import MAX_CLOCK, Event, seal
+from longmemo.core.files import locked
 from longmemo.core.memory import GLOBAL_SCOPE, REPO_SCOPE
+from longmemo.core.place import Place, find_store, global_place
 from longmemo.core.progress import Progress, silent
-from longmemo.store import files, index, ledger, local, settings, sqlite, troubles, waiting
+from longmemo.store import backlog, index, ledger, local, settings, sqlite, troubles
 from longmemo.store.journal import Journal, Position, Record
-from longmemo.store.locks import locked
 from longmemo.store.memories import Selection
-from longmemo.store.place import Place, find_store, global_place
 
 T = TypeVar("T")
 
@@ -153,7 +153,7 @@ class Store:
 
     def refresh(self, progress: Progress = silent) -> None:
         """Bring the index up to the journal's end, whatever state a crash or a deletion left it in."""
-        spooled = [] if self.writable else waiting.spooled(self.place)
+        spooled = [] if self.writable else backlog.spooled(self.place)
         if self._is_fresh() and spooled == getattr(self._thread, "spooled", []):
             return None
         if not self.writable:
@@ -272,7 +272,7 @@ class Store:
             self.journal.rewrite()
         if afresh or self._is_ahead_of_journal():
             self._salvage()
-        waiting.make_key(self.place)
+        backlog.make_key(self.place)
         end = self.journal.end()
         try:
             return self._replay(self._connect(), end, afresh), end
@@ -324,7 +324,7 @@ class Store:
         while self._replay(copy, end).offset < end.offset:
             pass
         index.apply(
-            copy, [Record(end.offset, end.offset, event) for path in spooled for event in waiting.read(path)], end
+            copy, [Record(end.offset, end.offset, event) for path in spooled for event in backlog.read(path)], end
         )
         self._thread.spooled = spooled
 

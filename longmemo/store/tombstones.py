@@ -7,14 +7,13 @@ import os
 import sqlite3
 from typing import TYPE_CHECKING, Any
 
+from longmemo.core import files
 from longmemo.core.events import Event, digest, is_object_id, parse
 from longmemo.core.instructions import PARTS
-from longmemo.store import files
 from longmemo.store.store import Store
 
 if TYPE_CHECKING:
-    from longmemo.store.erased import Erased
-    from longmemo.store.notes import Notes
+    from longmemo.git.notes import Notes
 
 # While this file exists a purge is unfinished. It lists git objects that no ref may lead to any more.
 _UNFINISHED = "purging"
@@ -54,12 +53,6 @@ def places_of(body: dict[str, Any]) -> tuple[str, ...]:
 def purged_trailers(db: sqlite3.Connection) -> set[str]:
     query = "SELECT j.value FROM marks, json_each(marks.body, '$.trailers') j WHERE marks.type = 'purge'"
     return {key for (key,) in db.execute(query)}
-
-
-def purged_here(store: Store) -> Erased:
-    from longmemo.store.erased import Erased
-
-    return Erased(store)
 
 
 def orders(db: sqlite3.Connection) -> list[tuple[str, str, bool]]:
@@ -109,3 +102,7 @@ def begin(store: Store, doomed: frozenset[str] = frozenset()) -> frozenset[str]:
 
 def finish(store: Store) -> None:
     files.remove(store.path(_UNFINISHED))
+
+
+SYNC_LOCK = "sharing.lock"  # A sync and a purge each need the refs and the objects to themselves.
+FETCHING = "fetching"  # It exists from before a fetch until we have looked whether that brought purged text back.

@@ -3,10 +3,9 @@
 import os
 from contextlib import suppress
 
-from longmemo.core import times
-from longmemo.core.decoding import clean
-from longmemo.core.redact import redact
-from longmemo.store import files
+from longmemo.core import files, times
+from longmemo.core.charsets import clean
+from longmemo.text.redact import redact
 
 _KEPT = 50
 

@@ -7,7 +7,7 @@ import json
 import os
 from typing import Any
 
-from longmemo.store import files
+from longmemo.core import files
 
 
 def path(home: str, name: str) -> str:

@@ -7,7 +7,7 @@ import pytest
 from real_clients import ClaudeCode, Codex, CodexDefaultModel, GeminiCli, installed_packages
 from repos import Repo
 
-from longmemo.upkeep.compression.summary import parsed
+from longmemo.compression.summary import parsed
 
 pytestmark = pytest.mark.skipif(
     os.environ.get("LONGMEMO_TEST_CLIENTS") != "1", reason="set LONGMEMO_TEST_CLIENTS=1 to run the real clients"

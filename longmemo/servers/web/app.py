@@ -8,15 +8,15 @@ from starlette.types import ASGIApp
 
 from longmemo import __version__
 from longmemo.core.errors import UsageError
-from longmemo.servers.web import assets, shapes
+from longmemo.servers.web import assets, schemas
 from longmemo.servers.web.access import Tokens
 from longmemo.servers.web.errors import handle_errors
 from longmemo.servers.web.guard import Guard
 from longmemo.servers.web.routes import context, memories, sessions, store, viewer
-from longmemo.servers.web.served import Served
+from longmemo.servers.web.verbs import Served
 
 _FAILURES: dict[int | str, dict[str, Any]] = {
-    "default": {"model": shapes.Error, "description": "The cause of the failure, and its fix."}
+    "default": {"model": schemas.Error, "description": "The cause of the failure, and its fix."}
 }
 
 

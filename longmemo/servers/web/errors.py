@@ -8,7 +8,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from longmemo.core.decoding import clean
+from longmemo.core.charsets import clean
 from longmemo.core.errors import LongMemoError, ReadOnlyError, StoreBusyError, UsageError
 from longmemo.store.memories import UnknownMemoryError
 from longmemo.store.session_log import UnknownSessionError

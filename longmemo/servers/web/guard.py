@@ -6,13 +6,13 @@ from starlette.datastructures import Headers
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from longmemo.core import redactions
-from longmemo.core.decoding import decode
+from longmemo.core.charsets import decode
 from longmemo.core.errors import LongMemoError
 from longmemo.servers.web.access import Tokens
 from longmemo.servers.web.errors import refusal
-from longmemo.servers.web.served import Served
 from longmemo.servers.web.typed_queries import in_utf8
+from longmemo.servers.web.verbs import Served
+from longmemo.text import redactions
 
 MAX_BODY = 1_000_000
 

@@ -8,28 +8,28 @@ from typing import Any
 
 import networkx as nx
 
-from longmemo.servers.web import drawings
+from longmemo.servers.web import subgraphs
 
 _MOST_TOPICS = 40
 _FEWEST_TOPICS = 4
 _TIES_EACH = 2
 
 
-def topic_map(graph: nx.MultiDiGraph[str], page: int) -> drawings.Drawing:
+def topic_map(graph: nx.MultiDiGraph[str], page: int) -> subgraphs.Drawing:
     """Where there are too few memories or topics for a map, the memories themselves."""
-    everything = drawings.memories_in(graph)
+    everything = subgraphs.memories_in(graph)
     chosen = dict(islice(_topics(graph).items(), _MOST_TOPICS))
-    if len(everything) <= drawings.MOST_MEMORIES or len(chosen) < _FEWEST_TOPICS:
-        return drawings.everything(graph, page)
+    if len(everything) <= subgraphs.MOST_MEMORIES or len(chosen) < _FEWEST_TOPICS:
+        return subgraphs.everything(graph, page)
     ties = _ties(chosen)
     groups = nx.community.louvain_communities(ties, seed=0) if ties.edges else []
     groups.sort(key=lambda group: (-sum(len(chosen[topic]) for topic in group), min(group)))
     group_of = {topic: number for number, group in enumerate(groups) for topic in group if len(group) > 1}
     return {
         "shape": "topics",
-        "nodes": [drawings.described(graph, topic) | {"group": group_of.get(topic)} for topic in chosen],
+        "nodes": [subgraphs.described(graph, topic) | {"group": group_of.get(topic)} for topic in chosen],
         "edges": [{"source": one, "target": other, "type": "together"} for one, other in ties.edges],
-        "total": len(drawings.current(graph, everything)),
+        "total": len(subgraphs.current(graph, everything)),
     }
 
 
@@ -37,7 +37,7 @@ def named(graph: nx.MultiDiGraph[str], text: str, limit: int) -> list[dict[str, 
     """The topic of just that name comes before those that only contain it."""
     part = text.strip().casefold()
     found = sorted(_topics(graph, part), key=lambda topic: graph.nodes[topic]["text"].casefold() != part)
-    return [drawings.described(graph, topic) for topic in found[:limit]]
+    return [subgraphs.described(graph, topic) for topic in found[:limit]]
 
 
 def _topics(graph: nx.MultiDiGraph[str], part: str = "") -> dict[str, list[str]]:
@@ -46,9 +46,9 @@ def _topics(graph: nx.MultiDiGraph[str], part: str = "") -> dict[str, list[str]]
         node: found
         for node, fields in graph.nodes(data=True)
         if fields["type"] in ("entity", "file") and part in fields["text"].casefold()
-        if (found := drawings.current(graph, graph.pred[node]))
+        if (found := subgraphs.current(graph, graph.pred[node]))
     }
-    order = sorted(about, key=lambda topic: (-sum(drawings.weight(graph, each) for each in about[topic]), topic))
+    order = sorted(about, key=lambda topic: (-sum(subgraphs.weight(graph, each) for each in about[topic]), topic))
     return {topic: about[topic] for topic in order}
 
 

@@ -7,7 +7,7 @@ from urllib.parse import quote, unquote_to_bytes
 import h11
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
-from longmemo.core.decoding import decode
+from longmemo.core.charsets import decode
 from longmemo.core.errors import LongMemoError
 
 

@@ -7,9 +7,9 @@ from fastapi.responses import JSONResponse
 from pydantic import Field
 
 from longmemo.providers import tokens
-from longmemo.servers.web import shapes
+from longmemo.servers.web import schemas
 from longmemo.servers.web.routes import Scoped, SessionId
-from longmemo.servers.web.served import Caller
+from longmemo.servers.web.verbs import Caller
 
 router = APIRouter()
 
@@ -36,7 +36,7 @@ class ProfileChange(Scoped):
     value: str
 
 
-@router.get("/handoff", response_model=shapes.Handoff)
+@router.get("/handoff", response_model=schemas.Handoff)
 def handoff(call: Caller, ask: Annotated[Assignment, Query()]) -> JSONResponse:
     """The context block for a subagent."""
     scope = call.grant.scope(ask.scope)
@@ -44,26 +44,26 @@ def handoff(call: Caller, ask: Annotated[Assignment, Query()]) -> JSONResponse:
     return JSONResponse({"text": text, "tokens": tokens.counter()(text)})
 
 
-@router.get("/state", response_model=shapes.State)
+@router.get("/state", response_model=schemas.State)
 def state(call: Caller, ask: Annotated[InSession, Query()]) -> JSONResponse:
     """The task, to-dos and blockers."""
     return JSONResponse(call.memory.state(scope=call.grant.scope(ask.scope), session=ask.session))
 
 
-@router.post("/state", response_model=shapes.State)
+@router.post("/state", response_model=schemas.State)
 def change_state(call: Caller, ask: Annotated[Scoped, Query()], change: StateChange) -> JSONResponse:
     """Change the task, to-dos or blockers, and return them all."""
     scope = call.grant.scope(ask.scope, change.scope)
     return JSONResponse(call.memory.state(scope=scope, **change.model_dump(exclude={"scope"})))
 
 
-@router.get("/profile", response_model=shapes.Profile)
+@router.get("/profile", response_model=schemas.Profile)
 def profile(call: Caller, ask: Annotated[Scoped, Query()]) -> JSONResponse:
     """What is known of the scope's user."""
     return JSONResponse(call.memory.profile(scope=call.grant.scope(ask.scope)))
 
 
-@router.post("/profile", response_model=shapes.Memory)
+@router.post("/profile", response_model=schemas.Memory)
 def set_profile(call: Caller, ask: Annotated[Scoped, Query()], change: ProfileChange) -> JSONResponse:
     """Set one field of the profile. Its old value stays in the history."""
     scope = call.grant.scope(ask.scope, change.scope)

@@ -7,10 +7,10 @@ from fastapi.responses import JSONResponse
 from pydantic import Field
 
 from longmemo.core.memory import KINDS, PRIVACIES, TYPES
-from longmemo.recall.recaller import EVERYTHING
-from longmemo.servers.web import shapes
+from longmemo.recall.explicit import EVERYTHING
+from longmemo.servers.web import schemas
 from longmemo.servers.web.routes import MOST_RESULTS, Limit, Scoped, SessionId, Time
-from longmemo.servers.web.served import Caller
+from longmemo.servers.web.verbs import Caller
 
 router = APIRouter()
 
@@ -56,7 +56,7 @@ class Forgetting(Scoped):
     purge: bool = Field(False, description="Also erase the text from the disk, for good.")
 
 
-@router.get("/recall", response_model=shapes.Hits)
+@router.get("/recall", response_model=schemas.Hits)
 def recall(call: Caller, ask: Annotated[Question, Query()]) -> JSONResponse:
     """Search by keyword, meaning and graph together. Best first."""
     limit = ask.limit or (MOST_RESULTS if ask.query.strip() == EVERYTHING else None)
@@ -65,13 +65,13 @@ def recall(call: Caller, ask: Annotated[Question, Query()]) -> JSONResponse:
     return JSONResponse({"results": [hit.to_json(ask.explain) for hit in hits]})
 
 
-@router.get("/memories", response_model=shapes.Page)
+@router.get("/memories", response_model=schemas.Page)
 def list_memories(call: Caller, ask: Annotated[Listing, Query()]) -> JSONResponse:
     """A page of the current memories, newest first."""
     return JSONResponse(call.memory.page(scope=call.grant.scope(ask.scope), **ask.model_dump(exclude={"scope"})))
 
 
-@router.post("/memories", response_model=shapes.Memory, status_code=201)
+@router.post("/memories", response_model=schemas.Memory, status_code=201)
 def remember(call: Caller, ask: Annotated[Scoped, Query()], new: NewMemory) -> JSONResponse:
     """Store a memory durably. Saying the same again reinforces it, and returns the first with `repeats` raised."""
     if new.privacy == "team":  # It would go to the repository's remote.
@@ -80,13 +80,13 @@ def remember(call: Caller, ask: Annotated[Scoped, Query()], new: NewMemory) -> J
     return JSONResponse(saved.to_json(), 201)
 
 
-@router.get("/memories/{id}", response_model=shapes.Memory)
+@router.get("/memories/{id}", response_model=schemas.Memory)
 def show(call: Caller, ask: Annotated[Scoped, Query()], id: Id) -> JSONResponse:
     """One memory, whole, superseded or not."""
     return JSONResponse(call.memory.show(id, scope=call.grant.scope(ask.scope)).to_json())
 
 
-@router.delete("/memories/{id}", response_model=shapes.Forgotten)
+@router.delete("/memories/{id}", response_model=schemas.Forgotten)
 def forget(call: Caller, ask: Annotated[Forgetting, Query()], id: Id) -> JSONResponse:
     """Take a memory out of every result and view. It works in read-only mode too."""
     gone = call.memory.forget(id, ask.purge, scope=call.grant.scope(ask.scope))

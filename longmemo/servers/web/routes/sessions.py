@@ -7,9 +7,9 @@ from fastapi.responses import JSONResponse
 from pydantic import Field
 
 from longmemo.core.errors import UsageError
-from longmemo.servers.web import shapes
+from longmemo.servers.web import schemas
 from longmemo.servers.web.routes import Limit, Scoped, Time
-from longmemo.servers.web.served import Caller
+from longmemo.servers.web.verbs import Caller
 from longmemo.store.session_log import TIER_OF
 
 router = APIRouter(prefix="/sessions")
@@ -62,14 +62,14 @@ class Exchange(Scoped):
     reply: str = Field("", description="What the assistant answered.")
 
 
-@router.get("", response_model=shapes.Sessions)
+@router.get("", response_model=schemas.Sessions)
 def list_sessions(call: Caller, ask: Annotated[SessionListing, Query()]) -> JSONResponse:
     """Sessions, newest first."""
     found = call.memory.sessions(scope=call.grant.scope(ask.scope), **ask.model_dump(exclude={"scope"}))
     return JSONResponse({"results": found})
 
 
-@router.post("", response_model=shapes.Started)
+@router.post("", response_model=schemas.Started)
 def start_session(call: Caller, ask: Annotated[Scoped, Query()], new: NewSession) -> JSONResponse:
     """Start a session, or resume one."""
     scope = call.grant.scope(ask.scope, new.scope)
@@ -79,21 +79,21 @@ def start_session(call: Caller, ask: Annotated[Scoped, Query()], new: NewSession
     return JSONResponse(call.memory.start_session(scope=scope, **new.model_dump(exclude={"scope"})))
 
 
-@router.post("/log", response_model=shapes.Logged)
+@router.post("/log", response_model=schemas.Logged)
 def log_operation(call: Caller, ask: Annotated[Scoped, Query()], new: NewOperation) -> JSONResponse:
     """Add an operation to a session's log."""
     scope = call.grant.scope(ask.scope, new.scope)
     return JSONResponse(call.memory.log_operation(scope=scope, **new.model_dump(exclude={"scope"})))
 
 
-@router.post("/summarize", response_model=shapes.Session)
+@router.post("/summarize", response_model=schemas.Session)
 def summarize_session(call: Caller, ask: Annotated[Scoped, Query()], new: NewSummary) -> JSONResponse:
     """Store a session's summary."""
     scope = call.grant.scope(ask.scope, new.scope)
     return JSONResponse(call.memory.summarize_session(scope=scope, **new.model_dump(exclude={"scope"})))
 
 
-@router.post("/queue", response_model=shapes.Queued)
+@router.post("/queue", response_model=schemas.Queued)
 def queue_exchange(call: Caller, ask: Annotated[Scoped, Query()], new: Exchange) -> JSONResponse:
     """Hand over one exchange of a chat, so that what is worth keeping in it is remembered."""
     scope = call.grant.scope(ask.scope, new.scope)
@@ -102,13 +102,13 @@ def queue_exchange(call: Caller, ask: Annotated[Scoped, Query()], new: Exchange)
     return JSONResponse(call.memory.queue_exchange(scope=scope, **new.model_dump(exclude={"scope"})))
 
 
-@router.get("/restore", response_model=shapes.Restored)
+@router.get("/restore", response_model=schemas.Restored)
 def restore_session(call: Caller, ask: Annotated[Restoring, Query()]) -> JSONResponse:
     """What was done in a session, or in a period."""
     return JSONResponse(call.memory.restore_session(ask.what, project=ask.project, scope=call.grant.scope(ask.scope)))
 
 
-@router.get("/search", response_model=shapes.Operations)
+@router.get("/search", response_model=schemas.Operations)
 def search_sessions(call: Caller, ask: Annotated[SessionSearch, Query()]) -> JSONResponse:
     """Search the sessions' logs."""
     found = call.memory.search_sessions(scope=call.grant.scope(ask.scope), **ask.model_dump(exclude={"scope"}))

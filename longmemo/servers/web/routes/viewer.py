@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Query
 
-from longmemo.servers.web import drawings, topics
-from longmemo.servers.web.served import Caller
+from longmemo.servers.web import subgraphs, topics
+from longmemo.servers.web.verbs import Caller
 
 router = APIRouter()
 
@@ -34,7 +34,7 @@ def details(call: Caller, id: str, scope: str | None = None) -> Reply:
     return {
         "memory": memory.to_json(),
         "versions": [version.to_json() for version in call.memory.history(memory.id, scope=memory.scope)],
-        "ties": drawings.ties_of(call.memory.graph(scope=memory.scope), memory.id),
+        "ties": subgraphs.ties_of(call.memory.graph(scope=memory.scope), memory.id),
     }
 
 
@@ -54,8 +54,8 @@ def graph(
 ) -> Reply:
     whole = call.memory.graph(scope=call.grant.scope(scope))
     if focus == "decisions":
-        return drawings.everything(whole, page, ("decision", "constraint"))
-    return drawings.neighbourhood(whole, focus, page) if focus else topics.topic_map(whole, page)
+        return subgraphs.everything(whole, page, ("decision", "constraint"))
+    return subgraphs.neighbourhood(whole, focus, page) if focus else topics.topic_map(whole, page)
 
 
 @router.get("/topics")

@@ -4,7 +4,7 @@ import { get, latest } from "./api.js";
 import { fill, h, icon, iconButton } from "./dom.js";
 import { day, moment, number } from "./format.js";
 import { kindBadge, labels, said, showDetails } from "./memory.js";
-import { actions } from "./mending.js";
+import { actions } from "./edits.js";
 import { failed } from "./parts.js";
 import { href } from "./route.js";
 import { t } from "./words.js";

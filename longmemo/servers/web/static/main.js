@@ -12,7 +12,7 @@ import graph from "./views/graph.js";
 import prompts from "./views/prompts.js";
 import review from "./views/review.js";
 import search from "./views/search.js";
-import spending from "./views/spending.js";
+import spending from "./views/budget.js";
 import timeline from "./views/timeline.js";
 import { LANGUAGE, t } from "./words.js";
 

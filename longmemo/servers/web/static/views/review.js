@@ -4,7 +4,7 @@ import { get, latest } from "../api.js";
 import { fill, h } from "../dom.js";
 import { ago, capitalised, number } from "../format.js";
 import { body, meta, said, showDetails } from "../memory.js";
-import { actions } from "../mending.js";
+import { actions } from "../edits.js";
 import { empty, failed, filters, heading } from "../parts.js";
 import { note } from "../route.js";
 import { t } from "../words.js";

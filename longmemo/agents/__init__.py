@@ -1,1 +1,0 @@
-"""Hook adapters and installers for coding agents."""

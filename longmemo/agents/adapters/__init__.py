@@ -1,1 +1,0 @@
-"""One thin module an agent: its payload in, its reply out."""

@@ -1,0 +1,81 @@
+"""What became of the code that memories are about: flags for the reverted and the stale, and links for renames."""
+
+import json
+from collections import defaultdict
+from contextlib import suppress
+
+from longmemo.branches import reverts, staleness, ties
+from longmemo.branches.ties import Scene, Tied
+from longmemo.core.progress import Progress
+from longmemo.git.command import GitError, offline
+from longmemo.store.bookmark import Bookmark
+from longmemo.store.sqlite import transaction
+
+_BATCH = 200
+
+
+def follow_code(scene: Scene, before: Bookmark, progress: Progress) -> Bookmark:
+    """Worktrees share the flags, so a memory is judged by the default branch, or by its own while it is bound."""
+    history, db = scene.history, scene.store.db
+    if not history.defaults:
+        return before
+    bound = [
+        name for (name,) in db.execute("SELECT DISTINCT bound FROM memories WHERE bound NOT NULL AND scope = 'repo'")
+    ]
+    tips = {name: tip for name in bound if (tip := history.branches.get(history.name_now(name)))}
+    tips[""] = history.defaults[0]
+
+    known = reverts.find(history, before.reverts, tips, before.code_tips)
+    due = set(ties.changed_since(db, before.code_offset))
+    if known != before.reverts:
+        due.update(
+            ties.linked_to(db, (f"commit:{commit}" for revert in (*known, *before.reverts) for commit in revert[2]))
+        )
+    for name, tip in tips.items():
+        due.update(_touched(scene, before.code_tips.get(name), tip) if before.code_tips.get(name) != tip else ())
+
+    by_line: dict[str, list[Tied]] = defaultdict(list)
+    for tied in ties.load(db, due):
+        by_line[tied.memory.branch or "" if tied.memory.bound else ""].append(tied)
+    for name in by_line.keys() & tips.keys():
+        members = by_line[name]
+        undone, judge = reverts.in_force(history, known, tips[name]), staleness.Judge(scene, tips[name], members)
+        for start in range(0, len(members), _BATCH):
+            if len(members) > _BATCH:
+                progress("Checking memories against the code", start, len(members))
+            batch = members[start : start + _BATCH]
+            flags = []
+            with suppress(GitError):  # Without the trees, a partial clone cannot tell what is gone from what moved.
+                flags = [(memory_id, "stale", detail) for memory_id, detail in judge.stale(batch).items()]
+            for tied in batch:
+                if revert := reverts.of(history, tied, undone):
+                    # It is stale too, so that an agent is never told of it without a warning.
+                    flags.append((tied.memory.id, "reverted", f"its commit was reverted by {revert[:8]}"))
+                    flags.append((tied.memory.id, "stale", "its change is no longer in the code"))
+            _replace_flags(scene, batch, flags)
+    return before._replace(code_tips=tips, reverts=known)
+
+
+def _touched(scene: Scene, old: str | None, new: str) -> list[str]:
+    """The memories about files that differ between two commits, or about the folders of those."""
+    db = scene.store.db
+    listed = None
+    with suppress(GitError):  # The old commit may be gone, and a partial clone may lack the trees.
+        listed = old and offline(
+            scene.history.root, "diff-tree", "-r", "-t", "-z", "--name-only", "--no-renames", old, new
+        )
+    if listed is None:
+        bound = "SELECT id FROM memories WHERE bound NOT NULL AND scope = 'repo'"
+        return ties.changed_since(db, 0) if new == scene.history.defaults[0] else [row[0] for row in db.execute(bound)]
+    nodes = [f"file:{path}" for path in listed.split("\0") if path]
+    query = """SELECT m.id FROM json_each(?) j CROSS JOIN mentions n ON n.scope = 'repo' AND n.node = j.value
+               JOIN memories m ON m.seq = n.memory"""
+    return [found for (found,) in db.execute(query, (json.dumps(nodes),))] + ties.linked_to(db, nodes)
+
+
+def _replace_flags(scene: Scene, judged: list[Tied], flags: list[tuple[str, str, str]]) -> None:
+    db = scene.store.db
+    with scene.store.lock(), transaction(db):
+        ids = [(tied.memory.id,) for tied in judged]
+        db.executemany("DELETE FROM flags WHERE memory = ? AND flag IN ('stale', 'reverted')", ids)
+        db.executemany("INSERT OR IGNORE INTO flags VALUES (?, ?, ?)", flags)

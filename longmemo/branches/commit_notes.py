@@ -1,0 +1,104 @@
+"""refs/notes/longmemo-commits: each commit's team memories, for `git log --notes`. It is derived and never synced.
+
+A mirror push sends it, so it shows only what may leave, and keeps no history.
+"""
+
+import hashlib
+import json
+import os
+import time
+from collections.abc import Iterable, Set
+
+from longmemo.branches import ties
+from longmemo.core import files
+from longmemo.core.events import is_object_id
+from longmemo.core.memory import SHORT_ID
+from longmemo.git import refs
+from longmemo.git.command import offline_bytes
+from longmemo.git.history import History
+from longmemo.store import index
+from longmemo.store.bookmark import NOTES_REF
+from longmemo.store.store import Store
+from longmemo.sync.audience import Audience
+from longmemo.sync.outbox import memories_staying
+from longmemo.text.labels import headline, one_line
+
+# The id of every note is listed before it is written. That is how a purge finds one that no ref leads to any more.
+_WRITTEN = "commit-notes.ids"
+_LINKS = "FROM marks JOIN events USING (id) WHERE shared AND rel = 'in' AND +scope = 'repo'"
+
+
+def withheld(store: Store) -> set[str]:
+    """The memories of commits that no note may show."""
+    linked = {found for (found,) in store.db.execute(f"SELECT target {_LINKS}")}
+    return linked & memories_staying(store, Audience(store)).keys() if linked else set()
+
+
+def update(store: Store, history: History, memory_ids: Iterable[str] | None, staying: Set[str]) -> None:
+    """Rewrite the notes that these memories are or were in; with None, all of them."""
+    parent = tip(history)
+    is_there = parent or os.path.exists(os.path.join(store.place.common_dir, NOTES_REF))
+    if is_there and not history.known([parent or ""]):  # It is damaged.
+        delete(history)
+        parent, memory_ids = None, None
+    query = f"SELECT DISTINCT other {_LINKS}"
+    if memory_ids is None:
+        rows = store.db.execute(query)
+    else:
+        ids = [twin for memory_id in memory_ids for twin in index.twins(store.db, memory_id)]
+        rows = store.db.execute(f"{query} AND target IN (SELECT value FROM json_each(?))", (json.dumps(ids),))
+    texts = {
+        commit: _note(store, commit, staying)
+        for commit in history.known(node.removeprefix("commit:") for (node,) in rows.fetchall())
+    }
+    if not any(texts.values()) and (parent is None or (not texts and memory_ids is not None)):
+        return
+    stream = [f"commit {NOTES_REF}\ncommitter LongMemo <longmemo@localhost> {int(time.time())} +0000\n".encode()]
+    stream.append(_data("Note memories\n"))
+    if parent and memory_ids is not None:
+        stream.append(f'M 040000 {history.resolve(parent + "^{tree}")} ""\n'.encode())
+    for commit, text in sorted(texts.items()):
+        path = f"{commit[:2]}/{commit[2:]}"
+        stream.append(f"M 100644 inline {path}\n".encode() + _data(text) if text else f"D {path}\n".encode())
+    keep_listed(store, listed(store) | {_blob_id(text, commit) for commit, text in texts.items() if text})
+    refs.recover(history.place, NOTES_REF)
+    offline_bytes(history.root, "fast-import", "--quiet", "--force", feed=b"".join(stream))
+
+
+def listed(store: Store) -> set[str]:
+    return set(filter(is_object_id, files.read_text(store.path(_WRITTEN)).split()))
+
+
+def keep_listed(store: Store, ids: set[str]) -> None:
+    """The caller holds the lock of following."""
+    if ids != listed(store):
+        files.replace(store.path(_WRITTEN), "\n".join(sorted(ids)).encode(), durable=True)
+
+
+def delete(history: History) -> None:
+    refs.delete(history.place, NOTES_REF)
+
+
+def tip(history: History) -> str | None:
+    return history.place.resolve(NOTES_REF) if history.has_ref_files else history.resolve(NOTES_REF)
+
+
+def _note(store: Store, commit: str, staying: Set[str]) -> str:
+    lines = []
+    for tied in ties.load(store.db, ties.linked_to(store.db, [f"commit:{commit}"])):
+        memory = tied.memory
+        if memory.privacy == "team" and memory.id not in staying and commit in tied.commits:
+            state = "; superseded" if memory.until else ""
+            lines.append(f"{memory.kind.capitalize()}: {headline(memory, 500)} [{memory.id[:SHORT_ID]}{state}]\n")
+            lines += [f"  Why: {one_line(memory.why, 500)}\n"] if memory.why else []
+    return "".join(lines)
+
+
+def _blob_id(text: str, commit: str) -> str:
+    """By the hash that the repository uses, which a commit's id shows."""
+    data = text.encode()
+    return hashlib.new("sha1" if len(commit) == 40 else "sha256", b"blob %d\0%s" % (len(data), data)).hexdigest()
+
+
+def _data(text: str) -> bytes:
+    return b"data %d\n%s\n" % (len(text.encode()), text.encode())

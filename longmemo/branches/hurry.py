@@ -1,0 +1,44 @@
+"""Following git from an agent's hook, so that the very next prompt knows of a merge that no git hook saw."""
+
+from longmemo.core.errors import StoreBusyError
+from longmemo.core.progress import silent
+from longmemo.git.rebase import is_rebasing
+from longmemo.store import bookmark, daemon_link, index, troubles
+from longmemo.store.store import Store
+
+_WAIT_SECONDS = 1.5
+
+
+def follow_before_telling(store: Store, *, at_session_start: bool) -> None:
+    """Git is run only once it has moved, and only where the answer cannot wait for the daemon."""
+    place, before = store.place, bookmark.load(store)
+    with_code = at_session_start or not daemon_link.allowed()
+    if not store.writable or not (bookmark.has_moved(place, before) or (with_code and before.code_is_due)):
+        return
+    # A hook may have given up on a long rebuild, and half an index would make following repeat its events.
+    if index.position(store.db) != store.journal.end() or is_rebasing(place) or store.budget().month.reached:
+        return
+    bound_elsewhere = "SELECT 1 FROM memories WHERE bound NOT NULL AND bound IS NOT ? AND NOT hidden"
+    if with_code or store.db.execute(bound_elsewhere, (place.branch(),)).fetchone():
+        _follow_briefly(store, with_code)
+    if not at_session_start:  # Which wakes the daemon anyway.
+        daemon_link.ask_or_start(place, {"do": "upkeep"}, 0.1)
+
+
+def _follow_briefly(store: Store, with_code: bool) -> None:
+    """A pass that is still running when the hook exits is cut short, and the next one finishes it."""
+    import threading
+
+    from longmemo.branches.commits import follow
+
+    def run() -> None:
+        try:
+            follow(store, silent, with_code=with_code)
+        except StoreBusyError:
+            pass  # Whoever is busy catches up.
+        except Exception as error:
+            troubles.log(store.place.home, "following git", error)
+
+    worker = threading.Thread(target=run, daemon=True)
+    worker.start()
+    worker.join(_WAIT_SECONDS)

@@ -1,0 +1,130 @@
+"""What events already say about a memory and the repository, and the events that say more."""
+
+import json
+import sqlite3
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from longmemo.branches.work import Reader, Work, subject_sum
+from longmemo.core.events import Event, is_object_id
+from longmemo.core.memory import Memory
+from longmemo.git.history import Commit, History
+from longmemo.store import index, memories
+from longmemo.store.bookmark import FOLLOWED
+from longmemo.store.store import Store
+from longmemo.write.remember import mark
+
+_MINED = """m.origin NOT NULL AND m.privacy = 'personal' AND instr(m.body, '"source":"git:')"""
+
+
+class Tie(NamedTuple):
+    """A link to a commit: "in" the one that carries the memory, or "with" all its branch's work up to there."""
+
+    rel: str
+    commit: str
+    work: Work
+    base: str | None  # Where the work left the default branch.
+    branch: str | None
+    subject: str | None  # A checksum: the commit may never be pushed.
+
+
+class Tied(NamedTuple):
+    memory: Memory
+    imported: bool
+    marks: list[dict[str, Any]]  # Oldest first.
+
+    @property
+    def ties(self) -> list[Tie]:
+        found = [
+            Tie(
+                rel,
+                commit,
+                Work.of_event(body),
+                _text(body, "base"),
+                _text(body, "branch"),
+                _text(body, "subject"),
+            )
+            for body in self.marks
+            if body["type"] == "link"
+            and (rel := body["rel"]) in ("in", "with")
+            and is_object_id(commit := body["to"].removeprefix("commit:"))
+        ]
+        # Once a memory has a commit of its own, the work that came before that no longer speaks for it.
+        first = next((n for n, tie in enumerate(found) if tie.rel == "in"), 0)
+        return [tie if is_object_id(tie.base) else tie._replace(base=None) for tie in found[first:]]
+
+    @property
+    def commits(self) -> list[str]:
+        return [commit for commit in self.linked("in", "commit:") if is_object_id(commit)]
+
+    def linked(self, rel: str, prefix: str) -> list[str]:
+        links = (body["to"] for body in self.marks if body["type"] == "link" and body["rel"] == rel)
+        return list(dict.fromkeys(node.removeprefix(prefix) for node in links if node.startswith(prefix)))
+
+
+class Scene:
+    """One pass's view of the store and the repository, and the events that it has yet to write."""
+
+    def __init__(self, store: Store, history: History) -> None:
+        self.store, self.history = store, history
+        self.reader = Reader(history.root)
+        self.events: list[Event] = []
+        self.written = 0  # Bytes of the journal.
+
+    def add(self, tied: Tied, type: str, **fields: Any) -> None:
+        event = mark(self.store, type, tied.memory, **fields)
+        self.events.append(event)
+        tied.marks.append(event.body)
+
+    def link(self, tied: Tied, rel: str, node: str, **fields: Any) -> None:
+        if not any(body.get("rel") == rel and body.get("to") == node for body in tied.marks):
+            self.add(tied, "link", rel=rel, to=node, **fields)
+
+    def tie(self, tied: Tied, commit: Commit, branch: str | None, **fields: Any) -> None:
+        if commit.id not in tied.commits:
+            base = next(iter(commit.parents), None)
+            if base and branch != self.history.default and base not in self.history.defaults:
+                base = self.history.fork(base, self.history.defaults)
+            self.tie_work(tied, "in", commit, self.reader.commit(commit), base, branch, **fields)
+
+    def tie_work(
+        self, tied: Tied, rel: str, commit: Commit, work: Work, base: str | None, branch: str | None, **fields: Any
+    ) -> None:
+        fields |= {"base": base, "branch": branch, "subject": subject_sum(commit.subject)}
+        self.link(tied, rel, f"commit:{commit.id}", **fields, **work.fields())
+
+
+def load(db: sqlite3.Connection, ids: Iterable[str]) -> list[Tied]:
+    """Those that are not forgotten, oldest first."""
+    heads = {twins[0]: twins for memory_id in ids if (twins := index.twins(db, memory_id))}
+    query = """SELECT m.seq, m.origin IS NOT NULL FROM json_each(?) j CROSS JOIN memories m ON m.id = j.value
+               WHERE NOT m.hidden ORDER BY m.clock"""
+    imported = dict(db.execute(query, (json.dumps(list(heads)),)))
+    loaded = memories.load(db, imported)
+    return [Tied(loaded[seq], bool(imported[seq]), _marks(db, heads[loaded[seq].id])) for seq in imported]
+
+
+def changed_since(db: sqlite3.Connection, offset: int, *, mined: bool = True) -> list[str]:
+    """What `import git` mined is personal, and on the default branch already: only its code is worth following."""
+    query = f"SELECT id FROM memories m WHERE changed >= ? AND {FOLLOWED} AND (? OR NOT ({_MINED}))"
+    return [found for (found,) in db.execute(query, (offset, mined))]
+
+
+def linked_to(db: sqlite3.Connection, nodes: Iterable[str]) -> list[str]:
+    query = "SELECT target FROM json_each(?) j CROSS JOIN marks ON other = j.value WHERE scope = 'repo'"
+    return [found for (found,) in db.execute(query, (json.dumps(list(nodes)),))]
+
+
+def seconds(stamp: str) -> int:
+    return int(datetime.fromisoformat(stamp).timestamp())
+
+
+def _marks(db: sqlite3.Connection, ids: list[str]) -> list[dict[str, Any]]:
+    query = """SELECT body FROM json_each(?) j CROSS JOIN marks ON target = j.value
+               WHERE +scope = 'repo' AND marks.type IN ('link', 'confirm', 'landed') ORDER BY clock"""
+    return [json.loads(body) for (body,) in db.execute(query, (json.dumps(ids),))]
+
+
+def _text(body: dict[str, Any], key: str) -> str | None:
+    return value if isinstance(value := body.get(key), str) else None

@@ -1,0 +1,119 @@
+"""Commands that copy memory out and back."""
+
+import os
+import shlex
+import sys
+from contextlib import closing
+from typing import Annotated, Any
+
+import typer
+
+from longmemo.api import LongMemo
+from longmemo.cli.options import (
+    Json,
+    choice,
+    open_scope,
+    scope_option,
+)
+from longmemo.cli.output import (
+    counted,
+    is_interactive,
+    out,
+    print_json,
+    progress_bars,
+    say,
+)
+from longmemo.core.errors import UsageError
+from longmemo.core.memory import GLOBAL_SCOPE
+from longmemo.store.store import Store
+
+_PLACE = "An archive's file name, or supermemory:NAME."
+
+
+def export(
+    format: Annotated[str, choice("json, which `import` restores whole, or markdown.", ("json", "markdown"))] = "json",
+    output: Annotated[
+        str | None, typer.Option(help="The file to write. The default is stdout.", metavar="FILE")
+    ] = None,
+    scope: Annotated[str | None, scope_option("Only this scope. JSON otherwise holds them all.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Write memory out as JSON or Markdown.
+
+    Example: longmemo export --output memory.json
+    """
+    from longmemo.backup.places import save
+
+    if as_json and not output and format == "markdown":
+        raise UsageError("Markdown and --json cannot both go to stdout. Give --output, or leave one out.")
+    data = open_scope(scope).export(format, scope=scope).encode()
+    if not output:
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
+        return
+    save(output, data)
+    print_json({"output": output, "bytes": len(data)}) if as_json else say(f"Wrote {output}.")
+
+
+def backup(
+    to: Annotated[str, typer.Argument(help=_PLACE)],
+    everywhere: Annotated[bool, typer.Option("--global", help="Back up your global store instead.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Back up to an encrypted archive or to SuperMemory.
+
+    The passphrase is asked for, or read from LONGMEMO_PASSPHRASE.
+
+    Example: longmemo backup ~/shop.age
+    """
+    memory = open_scope(GLOBAL_SCOPE if everywhere else None)
+    passphrase = _ask_passphrase(to, to_write=True)
+    with progress_bars() as progress:
+        result = memory.backup(to, passphrase=passphrase, progress=progress)
+    if as_json:
+        return print_json(result)
+    return out(f"{to} holds {counted(result['memories'], 'memory')}; {counted(result['sent'], 'event')} written.")
+
+
+def restore(source: Annotated[str, typer.Argument(help=_PLACE)], as_json: Json = False) -> None:
+    """Merge a backup into this memory.
+
+    Nothing here is overwritten, and what you forgot stays forgotten.
+
+    Example: longmemo restore ~/shop.age
+    """
+    memory = open_scope(None)
+    passphrase = _ask_passphrase(source, to_write=False)
+    with progress_bars() as progress:
+        result = memory.restore(source, passphrase=passphrase, progress=progress)
+    if as_json:
+        return print_json(result)
+    purged = f"; {result['purged']:,} left out as purged" if result.get("purged") else ""
+    return out(f"Restored {counted(result['added'], 'memory')}; {result['known']:,} were there already{purged}.")
+
+
+def offer_backups(memory: LongMemo, *, ask: bool) -> list[dict[str, Any]]:
+    """What this project's other clones have left on this machine. Returns the backups that were not restored."""
+    from longmemo.backup.routine import on_offer
+
+    with closing(Store.open(".")) as store:
+        offers = on_offer(store)
+    left = []
+    for offer in offers:
+        path = offer["path"]
+        command = "longmemo restore " + (f'"{path}"' if sys.platform == "win32" else shlex.quote(path))
+        found = f"A backup of your clone at {offer['clone']} has {counted(offer['memories'], 'memory')} more."
+        if ask and typer.confirm(f"{found} Restore it here?", default=True, err=True):
+            say(f"Restored {counted(memory.restore(path)['added'], 'memory')}.")
+        else:
+            say(f"{found} To restore it: {command}")
+            left.append(offer | {"command": command})
+    return left
+
+
+def _ask_passphrase(place: str, *, to_write: bool) -> str | None:
+    from longmemo.backup.places import needs_passphrase
+
+    if os.environ.get("LONGMEMO_PASSPHRASE") or not (is_interactive() and needs_passphrase(place, to_write=to_write)):
+        return None
+    return str(typer.prompt("Passphrase", hide_input=True, confirmation_prompt=to_write, err=True))

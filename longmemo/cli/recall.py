@@ -1,0 +1,140 @@
+"""Commands that get things out of memory."""
+
+import json
+from typing import Annotated
+
+import typer
+
+from longmemo.api import LongMemo
+from longmemo.cli.options import (
+    Id,
+    Json,
+    Scope,
+    choice,
+    open_scope,
+    time_option,
+)
+from longmemo.cli.output import (
+    MEMORY_COLUMNS,
+    memory_cells,
+    out,
+    print_fields,
+    print_json,
+    print_memories,
+    print_table,
+    remark,
+    say,
+)
+from longmemo.cli.terminal import Row
+from longmemo.core import times
+from longmemo.core.memory import KINDS, TYPES
+from longmemo.providers import tokens
+
+Kind = Annotated[list[str] | None, choice("Only this kind, such as decision or lesson. Repeatable.", KINDS)]
+Type = Annotated[list[str] | None, choice(f"Only this type: {', '.join(TYPES)}. Repeatable.", tuple(TYPES))]
+Limit = Annotated[int | None, typer.Option(help="The most results to show.")]
+Since = Annotated[str | None, time_option('Only what began then or later, such as 2026-03-01 or "last week".')]
+Until = Annotated[str | None, time_option("Only what began by then.")]
+
+
+def recall(
+    query: Annotated[str, typer.Argument(help="What to look for; '*' gives everything.")],
+    limit: Limit = None,
+    kind: Kind = None,
+    type: Type = None,
+    scope: Scope = None,
+    as_of: Annotated[str | None, time_option("Answer with what held at this time.")] = None,
+    since: Since = None,
+    until: Until = None,
+    min_score: Annotated[float | None, typer.Option(help="The least relevance, from 0 to 1.")] = None,
+    channels: Annotated[str | None, typer.Option(help="Some of keyword,vector,graph.")] = None,
+    sources: Annotated[str | None, typer.Option(help="Some of memory,sessions (the prompt log).")] = None,
+    explain: Annotated[bool, typer.Option("--explain", help="Show what each channel gave.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Search by keyword, meaning and graph together.
+
+    Example: longmemo recall "which database do we deploy"
+    """
+    hits = open_scope(scope).recall(
+        query,
+        limit,
+        scope,
+        min_score,
+        channels,
+        kind=kind,
+        type=type,
+        as_of=as_of,
+        since=since,
+        until=until,
+        sources=sources,
+    )
+    if as_json:
+        return print_json({"results": [hit.to_json(explain) for hit in hits]})
+    heading = ("SCORE", *MEMORY_COLUMNS)
+    rows: list[Row] = []
+    for hit in hits:
+        rows.append((f"{hit.score:.2f}", *memory_cells(hit.memory, hit.text)))
+        for channel, gave in hit.explain.items() if explain else ():
+            rows.append(remark(f"{channel}: {json.dumps(gave, ensure_ascii=False)}", len(heading)))
+    print_table(rows, heading)
+    return None if hits else say("Nothing relevant. Try other words, or --min-score 0.")
+
+
+def list_(
+    kind: Kind = None,
+    type: Type = None,
+    scope: Scope = None,
+    limit: Limit = None,
+    since: Since = None,
+    until: Until = None,
+    as_json: Json = False,
+) -> None:
+    """List the current memories, newest first.
+
+    Example: longmemo list --kind decision
+    """
+    found = open_scope(scope).list(kind=kind, type=type, scope=scope, limit=limit, since=since, until=until)
+    print_memories(found, as_json, "No memories. Add one with `longmemo remember`.")
+
+
+def show(
+    id: Id,
+    scope: Scope = None,
+    as_json: Json = False,
+) -> None:
+    """Show one memory in full.
+
+    Example: longmemo show 3fa9c1d2
+    """
+    fields = open_scope(scope).show(id, scope=scope).to_json()
+    if as_json:
+        return print_json(fields)
+    out(fields.pop("text") + "\n")
+    moments = {
+        name: f"{times.local(fields[name]):%Y-%m-%d %H:%M}" for name in ("at", "recorded", "until") if fields[name]
+    }
+    return print_fields(fields | moments | {"confirmed": "yes" if fields["confirmed"] else "not yet"})
+
+
+def handoff(
+    task: Annotated[str | None, typer.Argument(help="What the subagent is to do.")] = None,
+    max_tokens: Annotated[int | None, typer.Option(help="The most that the whole output may hold.")] = None,
+    session: Annotated[
+        str | None, typer.Option(help="The agent session whose task is the current one.", metavar="ID")
+    ] = None,
+    record: Annotated[
+        list[str] | None, typer.Option(help="Include this record whole. Repeatable.", metavar="NAME")
+    ] = None,
+    scope: Scope = None,
+    as_json: Json = False,
+) -> None:
+    """Print the context block for a subagent.
+
+    Example: longmemo handoff "review the payment module" --max-tokens 600
+    """
+    text = LongMemo.open().handoff(task, max_tokens, scope=scope, session=session, records=record)
+    if as_json:
+        print_json({"text": text, "tokens": tokens.counter()(text)})
+    else:
+        out(text)

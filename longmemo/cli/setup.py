@@ -1,0 +1,123 @@
+"""Commands that set a store up and look after it."""
+
+from typing import Annotated
+
+import typer
+
+from longmemo.api import LongMemo
+from longmemo.cli.backup import offer_backups
+from longmemo.cli.install import offer_agents
+from longmemo.cli.options import Json
+from longmemo.cli.output import (
+    counted,
+    is_interactive,
+    out,
+    print_json,
+    progress_bars,
+    say,
+)
+from longmemo.cli.sync import offer_fetch
+from longmemo.core.actor import actor
+from longmemo.store import daemon_link
+from longmemo.store.store import Store
+
+_FIRST_STEPS = """To try it by hand:
+  longmemo remember "We use PostgreSQL for the database" --kind decision
+  longmemo recall "which database\""""
+
+
+def init(as_json: Json = False) -> None:
+    """Set memory up in this repository, and import what is there.
+
+    On a terminal it downloads the local model, once for all your repositories. Running it again is harmless.
+
+    Example: longmemo init
+    """
+    with progress_bars() as progress:
+        memory = LongMemo.init(progress=progress)
+    backups = offer_backups(memory, ask=is_interactive() and not (as_json or actor().is_model))
+    offer_fetch(memory)
+    if is_interactive():
+        with progress_bars() as progress:
+            memory.index(progress=progress)
+    else:  # A script should not wait for a large download.
+        daemon_link.ask_or_start(Store.open(".").place, {"do": "upkeep", "download": True}, timeout=1)
+    found = memory.status()
+    if as_json:
+        return print_json(found | {"backups": backups})
+    out(f"Memory is ready in {found['root']}, with {counted(found['memories'], 'memory')}.")
+    if not found["vectors"]["on"]:
+        say(f"Vectors are off for now. {found['vectors']['reason']}")
+    offer_agents()
+    return say(_FIRST_STEPS)
+
+
+def index(
+    rebuild: Annotated[bool, typer.Option("--rebuild", help="Make every view afresh from the journal.")] = False,
+    publish: Annotated[bool, typer.Option("--publish", help="Then write the team's vectors to S3.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Bring every view up to date, and wait for it.
+
+    Example: longmemo index --rebuild
+    """
+    memory = LongMemo.open()
+    with progress_bars() as progress:
+        memory.index(rebuild, progress=progress)
+        published = memory.publish_vectors(progress=progress) if publish else None
+    found = memory.status()
+    if as_json:
+        return print_json(found | ({"published": published} if published else {}))
+    if published:
+        out("Published {added:,} vectors and removed {removed:,}; the team has {rows:,}.".format_map(published))
+    counts = {"memory": found["memories"], "git note": found["notes"]["events"], "vector": found["vectors"]["rows"]}
+    held = ", ".join(counted(count, noun) for noun, count in counts.items())
+    if (pending := found["vectors"]["pending"]) and found["vectors"]["model"] != "off":
+        return out(f"Indexed {held}. There is no vector yet for {counted(pending, 'memory')}.")
+    return out(f"Up to date: {held}.")
+
+
+def check(as_json: Json = False) -> None:
+    """Verify the journal, the views and the hooks.
+
+    It exits 1 if it finds a problem.
+
+    Example: longmemo check
+    """
+    from longmemo.install import check_hooks
+
+    found = LongMemo.open().check()
+    found["hooks"] = check_hooks(Store.open("."))
+    if as_json:
+        print_json(found)
+    else:
+        for label, key in (("Problem", "problems"), ("Warning", "warnings")):
+            for message in found[key]:
+                out(f"{label}: {message}")
+        for hook in found["hooks"]:
+            out(f"{'Hook' if hook['ok'] else 'Warning'}: {hook['message']}")
+        problems = counted(len(found["problems"]), "problem") if found["problems"] else "no problems"
+        out(f"{counted(found['events'], 'event')} verified; {problems}.")
+    if not found["ok"]:
+        raise typer.Exit(1)
+
+
+def organize(
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would move, and move nothing.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Take over an existing MEMORY.md and memory/*.md.
+
+    Their lines are memories already. The originals move to memory/legacy/, and the views take their names.
+
+    Example: longmemo organize --dry-run
+    """
+    done = LongMemo.open().organize(dry_run=dry_run)
+    if as_json:
+        return print_json(done)
+    for move in done["files"]:
+        counts = ", ".join(f"{count} {type}" for type, count in move["memories"].items() if count) or "no memories"
+        out(f"{'Would move' if dry_run else 'Moved'} {move['path']} to {move['to']} ({counts})")
+    if not dry_run and any(move["tracked"] for move in done["files"]):
+        say("Git tracks some of these, so their move is staged. Commit it when you are ready.")
+    return None if done["files"] else say("There is nothing to take over.")

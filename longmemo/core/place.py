@@ -1,0 +1,193 @@
+"""Where a repository and its store are, found by reading git's files, since a hook has no time to run git."""
+
+import json
+import os
+import sys
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from longmemo.core import files
+from longmemo.core.files import read_bytes, read_text
+
+NOTES_REF = "refs/notes/longmemo"
+
+_USUAL_DEFAULTS = ("main", "master", "trunk")
+_MANIFESTS = ("package.json", "pyproject.toml", "setup.py", "Cargo.toml", "go.mod", "pom.xml", "build.gradle")
+
+
+class Place(NamedTuple):
+    root: str | None  # This worktree. The global store has none.
+    git_dir: str
+    common_dir: str
+    cwd: str
+
+    @property
+    def home(self) -> str:
+        """The store's folder, shared by all worktrees."""
+        return os.path.join(self.common_dir, "longmemo")
+
+    @property
+    def worktree(self) -> str:
+        """The store's name for a linked worktree, or "." for the main one."""
+        if self.git_dir == self.common_dir:
+            return "."
+        from longmemo.core.worktrees import name_of  # Most hooks run in the main one.
+
+        return name_of(self.git_dir, self.home)
+
+    def main(self) -> "Place":
+        """The main worktree; a bare repository has none, so there each linked one stands for itself."""
+        if self.git_dir == self.common_dir or os.path.basename(self.common_dir) != ".git":
+            return self
+        root = os.path.dirname(self.common_dir)
+        return Place(root, self.common_dir, self.common_dir, root)
+
+    def branch(self) -> str | None:
+        """The branch that is checked out or being rebased."""
+        for name in ("HEAD", "rebase-merge/head-name", "rebase-apply/head-name"):
+            ref = read_text(os.path.join(self.git_dir, name)).removeprefix("ref: ")
+            if ref.startswith("refs/heads/") and ref != "refs/heads/.invalid":  # A reftable's placeholder.
+                return ref.removeprefix("refs/heads/")
+        return None
+
+    def commit(self) -> str | None:
+        head = read_text(os.path.join(self.git_dir, "HEAD"))
+        return self.resolve(head.removeprefix("ref: ")) if head.startswith("ref: ") else head or None
+
+    def resolve(self, ref: str) -> str | None:
+        if loose := read_text(ref_path(self.common_dir, ref)):
+            return loose
+        before, found, _ = (read_text(os.path.join(self.common_dir, "packed-refs")) + "\n").partition(f" {ref}\n")
+        return before.rpartition("\n")[2] if found else None
+
+    def default_branch(self) -> str | None:
+        if pointer := read_text(os.path.join(self.common_dir, "refs/remotes/origin/HEAD")):
+            name = pointer.removeprefix("ref: refs/remotes/origin/")
+            if self._has_branch(name):
+                return name
+        first_seen = saved_layout(self).get("first_branch")  # The branch on which the store was made.
+        known = (name for name in (*_USUAL_DEFAULTS, first_seen) if name and self._has_branch(name))
+        return next(known, None) or self.branch()
+
+    def author(self) -> str | None:
+        home = os.path.expanduser("~")
+        configs = (
+            os.path.join(self.common_dir, "config"),
+            os.environ.get("GIT_CONFIG_GLOBAL") or os.path.join(home, ".gitconfig"),
+            os.path.join(os.environ.get("XDG_CONFIG_HOME") or os.path.join(home, ".config"), "git", "config"),
+        )
+        named = os.environ.get("GIT_AUTHOR_NAME") or next(filter(None, map(_user_name, configs)), None)
+        return named or os.environ.get("USER") or os.environ.get("USERNAME")
+
+    def relative(self, path: str) -> str:
+        """A path as git spells it, from the worktree's root; one outside the worktree stays absolute."""
+        full = os.path.normpath(os.path.join(self.cwd, path))
+        candidates, inside = [full], os.path.normcase(os.path.join(self.root or "", ""))
+        with suppress(ValueError):  # No file can have this name.
+            candidates.append(os.path.realpath(full))
+        for candidate in candidates:
+            if self.root and os.path.normcase(candidate + os.sep).startswith(inside):
+                return os.path.relpath(candidate, self.root).replace(os.sep, "/")
+        return full.replace(os.sep, "/")
+
+    def package(self, path: str = ".") -> str | None:
+        """The monorepo package that holds `path`: the nearest folder below the root with a manifest."""
+        folder = self.relative(path)
+        while self.root and folder not in ("", ".") and not os.path.isabs(folder):
+            if any(os.path.exists(os.path.join(self.root, folder, name)) for name in _MANIFESTS):
+                return folder
+            folder = folder.rpartition("/")[0]
+        return None
+
+    def _has_branch(self, name: str) -> bool:
+        return bool(self.resolve(f"refs/heads/{name}") or self.resolve(f"refs/remotes/origin/{name}"))
+
+
+def find_place(start: str) -> Place | None:
+    folder = cwd = os.path.realpath(start)
+    while True:
+        git_dir = os.path.join(folder, ".git")
+        if os.path.isfile(git_dir):
+            git_dir = os.path.realpath(os.path.join(folder, _read_path(git_dir).removeprefix("gitdir: ")))
+        if os.path.isfile(os.path.join(git_dir, "HEAD")) and not _is_planted(folder):
+            common = os.path.normpath(os.path.join(git_dir, _read_path(os.path.join(git_dir, "commondir"))))
+            return Place(folder, git_dir, common, cwd)
+        if folder == os.path.dirname(folder):
+            return None
+        folder = os.path.dirname(folder)
+
+
+def find_store(start: str) -> Place | None:
+    """The repository with a store that holds `start`. A submodule without one belongs to its superproject."""
+    place = find_place(start)
+    if place is None or os.path.isdir(place.home):
+        return place
+    outer = find_store(os.path.dirname(place.root)) if place.root and "modules" in place.git_dir.split(os.sep) else None
+    is_submodule = outer is not None and place.git_dir.startswith(outer.common_dir + os.sep)
+    return outer._replace(cwd=place.cwd) if outer and is_submodule else None
+
+
+def ref_path(folder: str, ref: str) -> str:
+    """Git names a ref's file in UTF-8, whatever the locale."""
+    return os.path.join(folder, os.fsdecode(ref.encode()))
+
+
+def global_place() -> Place:
+    path = os.path.join(os.path.abspath(os.environ.get("LONGMEMO_HOME") or _data_folder()), "global.git")
+    return Place(None, path, path, path)
+
+
+def _is_planted(root: str) -> bool:
+    """Anyone may put a repository in /tmp, and would then read the prompts of those who work below it."""
+    if sys.platform == "win32":
+        return False
+    is_common_ground = os.stat(root).st_mode & 0o1002 == 0o1002
+    return is_common_ground and os.lstat(os.path.join(root, ".git")).st_uid != os.geteuid()
+
+
+def _read_path(file: str) -> str:
+    return os.fsdecode((read_bytes(file) or b"").strip())
+
+
+def _data_folder() -> str:
+    if sys.platform == "win32":
+        base = os.environ.get("APPDATA") or "~/AppData/Roaming"
+    elif sys.platform == "darwin":
+        base = "~/Library/Application Support"
+    else:
+        base = os.environ.get("XDG_DATA_HOME") or "~/.local/share"
+    return os.path.join(os.path.expanduser(base), "longmemo")
+
+
+def _user_name(config_path: str) -> str | None:
+    section, name = "", None
+    try:
+        lines = read_text(config_path).splitlines()
+    except OSError:
+        return None
+    for line in map(str.strip, lines):
+        key, _, value = line.partition("=")
+        if line.startswith("["):
+            section = line.lower()
+        elif section == "[user]" and key.strip().lower() == "name":
+            name = value.strip().strip('"')
+    return name
+
+
+def worktrees_of(place: Place) -> list[Place]:
+    """Those that are on this disk now, the given one first."""
+    admin = os.path.join(place.common_dir, "worktrees")
+    pointers = [os.path.join(admin, name) for name in files.names_in(admin)]
+    roots = [os.path.dirname(os.path.join(at, files.read_text(os.path.join(at, "gitdir")))) for at in pointers]
+    others = (find_place(root) for root in (place.main().root, *roots) if root and os.path.isdir(root))
+    found = {each.root: each for each in others if each and each.common_dir == place.common_dir}
+    return [place, *(each for root, each in found.items() if root != place.root)]
+
+
+def saved_layout(place: Place) -> dict[str, Any]:
+    """A damaged file counts as none."""
+    with suppress(ValueError):
+        match saved := json.loads(read_text(os.path.join(place.home, "layout.json"))):
+            case {"folder": str(folder), "first_branch": str() | None, "tracked": list()} if folder:
+                return dict(saved)
+    return {}

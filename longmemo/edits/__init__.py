@@ -1,0 +1,1 @@
+"""What people and agents change in Markdown files, taken in as events."""

@@ -1,0 +1,163 @@
+"""Taking in views that were saved by someone else."""
+
+import os
+import re
+import sqlite3
+import time
+from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple
+
+from longmemo.capture.callers import editor_of
+from longmemo.core import files
+from longmemo.core.charsets import decode
+from longmemo.core.errors import LongMemoError, ReadOnlyError
+from longmemo.core.events import Event
+from longmemo.core.memory import Memory
+from longmemo.core.place import Place
+from longmemo.edits.differences import Difference, compare, read_view
+from longmemo.edits.events import Editor
+from longmemo.store import generations, troubles
+from longmemo.store.generations import Line, View
+from longmemo.store.store import Store
+from longmemo.text.outline import TAG, Entry, fingerprint
+from longmemo.views import tags as tagged
+from longmemo.views.layout import STATE_FILE
+from longmemo.views.lines import NO_MEMORY
+from longmemo.write.commit import commit
+from longmemo.write.drafts import Whereabouts, safe_text, whereabouts
+from longmemo.write.remember import readable
+
+_BLOCK, _PAGE, _WRITING_NS = 512, 4096, 1_000_000_000
+_CODE_PAGES = ("gb18030", "cp950", "cp932", "cp949", "cp1252", "cp1251", "cp1250")
+_LINES_COMPARED = 300
+
+
+class Save(NamedTuple):
+    place: Place
+    view: View
+    signature: str
+    saved_at: int
+    text: str
+    generation: str
+    difference: Difference
+
+
+def read_whole(path: str) -> tuple[str, bytes] | None:
+    """A file's signature and bytes; None while it seems to be half written."""
+    signature, data = files.signature(path), files.read_bytes(path)
+    if signature is None or data is None or signature != files.signature(path):
+        return None
+    is_fresh = 0 <= time.time_ns() - _time_of(signature) < _WRITING_NS
+    return None if data and len(data) % _PAGE == 0 and is_fresh and not data.endswith(b"\n") else (signature, data)
+
+
+def read_save(store: Store, place: Place, view: View, path: str) -> Save | None:
+    if (found := read_whole(path)) is None:
+        return None
+    signature, data = found
+    try:
+        text = _decoded(store, data, view.name)
+    except LongMemoError as error:
+        _keep_aside(store, view, data.decode(errors="replace"), str(error))
+        text = ""
+    saved = read_view(text)
+    # A file written from scratch is a generation of its own. The last one only helps to know its lines again.
+    before = generations.generation(store.local.db, view, saved.generation or view.generation).lines
+    is_known = saved.generation is not None and before is not None
+
+    def shown(tag: str) -> str:
+        return tagged.shown(tagged.named(store.db, tag, None)) if is_known else ""
+
+    now = [] if saved.is_untouched and not is_known else saved.entries
+    is_open = is_known and not text.endswith(("\n", "-->"))
+    is_stump = is_open and bool(now) and _is_stump(store, now, before or [])
+    difference = compare(now[:-1] if is_stump else now, before or [], shown)
+    tail = [line for line in before or [] if line.id != NO_MEMORY][-len(difference.removed) :]
+    is_short = is_open or len(data) % _BLOCK == 0  # A crash or a full disk may end a file at a line's end too.
+    is_cut = difference.removed == tail and (not saved.is_dated if view.page == STATE_FILE else is_short)
+    if is_cut or not (is_known and saved.is_whole):
+        difference = difference._replace(removed=[])
+    return Save(place, view, signature, _time_of(signature), text, saved.generation or signature, difference)
+
+
+def absorb(store: Store, saves: list[Save]) -> None:
+    """A line that left one view for another was not removed."""
+    for save in saves:
+        others = [other.difference for other in saves if other.view[:2] != save.view[:2]]
+        tags = {entry.tag for other in others for entry, before in other.tagged if before is None}
+        hashes = {fingerprint(entry.text) for other in others for entry in other.added}
+        removed = [line for line in save.difference.removed if line.id not in tags and line.hash not in hashes]
+        with editor_of(store, save.view.name) as may_store:
+            if may_store:
+                _absorb(store, save._replace(difference=save.difference._replace(removed=removed)))
+
+
+def _absorb(store: Store, save: Save) -> None:
+    local = store.local.db
+    before = generations.generation(local, save.view, save.generation).applied
+    editors: list[Editor] = []
+
+    def plan(db: sqlite3.Connection | None) -> list[Event]:
+        editors[:] = [Editor(store, readable(db), save.view, before, _where(save))]
+        batch = editors[0].plan(save.difference)
+        if batch:
+            generations.put_applied(local, save.view, save.generation, before | editors[0].applied)
+            local.execute("UPDATE views SET edits = edits + 1 WHERE worktree = ? AND name = ?", save.view[:2])
+        return batch
+
+    with suppress(ReadOnlyError):  # They are held, and land by themselves.
+        commit(store, plan, with_state_file=False)
+    if before.keys() - editors[0].applied.keys():
+        generations.put_applied(local, save.view, save.generation, editors[0].applied)
+    if editors[0].refused:
+        _keep_aside(store, save.view, save.text, editors[0].refused[0])
+
+
+def _decoded(store: Store, data: bytes, name: str) -> str:
+    """One code page is easily taken for another, but we know what the lines said: the right one gives that back."""
+    with suppress(UnicodeDecodeError):
+        data.decode()
+        return decode(data, name)
+
+    def kept(text: str) -> int:
+        lines = islice(re.finditer(rf"(?m)^(.*){TAG}", text), _LINES_COMPARED)
+        said = ((line[1], tagged.shown(tagged.named(store.db, line[2], None))) for line in lines)
+        return sum(each.isalpha() and not each.isascii() for line, shown in said for each in {*line} & {*shown})
+
+    best, most = None, 0
+    with suppress(LongMemoError):
+        best = decode(data, name)
+        most = kept(best)
+    for encoding in _CODE_PAGES:
+        with suppress(UnicodeDecodeError, LongMemoError):
+            text = decode(data.decode(encoding).encode(), name)
+            if (letters := kept(text)) > most:
+                best, most = text, letters
+    return decode(data, name) if best is None else best  # With no reading, this raises the usual error.
+
+
+def _is_stump(store: Store, now: list[Entry], before: list[Line]) -> bool:
+    """Whether the last entry is only the start of one of our lines, as a crash or a full disk leaves it."""
+    tags, start = {entry.tag for entry in now}, re.sub(r"\s*<[!\s0-9a-f-]*$", "", now[-1].text)
+    lost = (tagged.named(store.db, line.id or "", None, line.hash) for line in before if line.id not in tags)
+    whole = (tagged.renderings(thing) if isinstance(thing, Memory) else [tagged.shown(thing)] for thing in lost)
+    return now[-1].tag is None and any(line.startswith(start) for lines in whole for line in lines)
+
+
+def _where(save: Save) -> Whereabouts:
+    """What was typed before a checkout is not tied to the branch that came after it."""
+    where = whereabouts(Store(save.place))
+    checked_out = _time_of(files.signature(os.path.join(save.place.git_dir, "HEAD")) or "0-0")
+    return where._replace(on_side_branch=False) if checked_out >= save.saved_at else where
+
+
+def _time_of(signature: str) -> int:
+    return int(signature.rpartition("-")[0])
+
+
+def _keep_aside(store: Store, view: View, text: str, cause: str) -> None:
+    os.makedirs(store.path("edited"), 0o700, exist_ok=True)
+    copy = os.path.join(store.path("edited"), f"{time.time_ns()}-{os.path.basename(view.name)}")
+    files.replace(copy, safe_text(text, store.config.secret_patterns).encode(), durable=True)
+    troubles.log(store.place.home, view.name, f"An edit was not taken in. Your text is in {copy}. {cause}")

@@ -1,0 +1,74 @@
+"""One episode that sums up what a finished session left in memory."""
+
+from __future__ import annotations
+
+import json
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from longmemo.core import times
+from longmemo.core.events import Event
+from longmemo.core.memory import Draft, Memory
+from longmemo.extraction.polish import summarized
+from longmemo.store import memories
+from longmemo.store.memories import Selection
+from longmemo.store.store import Store
+from longmemo.text.labels import one_line
+from longmemo.write.drafts import Whereabouts
+from longmemo.write.remember import remember
+
+if TYPE_CHECKING:
+    from longmemo.extraction.readers import Reader
+    from longmemo.extraction.turns import Turn
+
+SOURCE = "extraction:summary"
+_QUIET = timedelta(minutes=30)
+_IMPORTANCE = 0.4
+_FEWEST, _MOST = 3, 20
+_TOKENS = 200
+
+
+def note(store: Store, batch: list[Turn]) -> None:
+    rows = [(turn.session, turn.scope, json.dumps(turn.where._asdict())) for turn in batch]
+    store.local.db.executemany("INSERT OR REPLACE INTO unsummarized VALUES (?, ?, ?)", rows)
+
+
+def write(store: Store, reader: Reader, at_once: bool) -> None:
+    """A summary is a luxury, so each is tried once."""
+    from longmemo.extraction.readers import may_send
+
+    db = store.local.db
+    due = """SELECT * FROM unsummarized u
+             WHERE NOT EXISTS (SELECT 1 FROM sessions WHERE id = u.session AND (paused OR time > ?))"""
+    for session, scope, context in db.execute(due, ("~" if at_once else times.ago(_QUIET),)).fetchall():
+        if not may_send(store) or store.budget().mode in ("daily-limit", "read-only"):
+            return
+        db.execute("DELETE FROM unsummarized WHERE session = ? AND scope = ?", (session, scope))
+        earlier, notes = _left_by(store, session, scope)
+        is_new = len(notes) >= _FEWEST and all(old.at < notes[-1].at for old in earlier)
+        is_summed_up = any(memory.source == "summary" for memory in notes)  # By the user or their agent.
+        if reader.chat is None or is_summed_up or not is_new or store.config.min_importance > _IMPORTANCE:
+            continue
+        text = summarized(store, reader.chat, "\n".join(f"- {one_line(m.text, 300)}" for m in notes), _TOKENS)
+        # One of them may have been purged while the model wrote.
+        if text and {m.id for m in notes} <= {m.id for m in _left_by(store, session, scope)[1]}:
+            draft = Draft(text, "episode", _IMPORTANCE, scope=scope, at=notes[-1].at, session=session, source=SOURCE)
+            where, replaced = Whereabouts(**json.loads(context)), [old.id for old in earlier]
+            remember(store, draft._replace(captured=True), supersedes=replaced, where=where)
+
+
+def summaries_of(store: Store, victims: list[Event]) -> list[str]:
+    """The summaries that may say in other words what these said."""
+    query = "SELECT id FROM memories WHERE scope = ? AND session = ? AND json_extract(body, '$.source') = ?"
+    told = [victim.body for victim in victims if victim.type == "remember" and "session" in victim.body]
+    sessions = {(body["scope"], body["session"]) for body in told}
+    return [found for session in sorted(sessions) for (found,) in store.db.execute(query, (*session, SOURCE))]
+
+
+def _left_by(store: Store, session: str, scope: str) -> tuple[list[Memory], list[Memory]]:
+    """Its summaries so far, and its weightiest other memories, oldest first."""
+    store.refresh()
+    own = "m.session = ? AND m.privacy != 'private'"
+    left = memories.select(store.db, Selection(scope), also=own, values=[session], order=memories.WEIGHTIEST)
+    notes = [memory for memory in left if memory.source != SOURCE][:_MOST]
+    return [memory for memory in left if memory.source == SOURCE], sorted(notes, key=lambda memory: memory.at)

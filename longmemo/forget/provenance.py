@@ -1,0 +1,87 @@
+"""Where in a conversation a memory came from, so that what retells it can be found when it goes."""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from datetime import timedelta
+from typing import NamedTuple
+
+from longmemo.core import times
+from longmemo.core.events import Event
+from longmemo.core.memory import GLOBAL_SCOPE, REPO_SCOPE
+from longmemo.store.sessions import LOGGING_LAG
+from longmemo.text.terms import terms
+from longmemo.text.traces import Traces, text_of
+
+_TURN_TIME = timedelta(hours=1)
+_SHARE_OF_TERMS = 0.5
+
+
+class Turn(NamedTuple):
+    prompt: int | None  # None if the log no longer has it.
+    session: str
+    scope: str
+    start: str
+    end: str
+
+
+class Retellings:
+    """A summary retells a memory if it quotes part of it, or came later in its session and has one of its words."""
+
+    def __init__(self, db: sqlite3.Connection, victims: list[Event]) -> None:
+        self.traces = Traces.of(victims)
+        self.turns: list[tuple[Turn, set[str]]] = []
+        self._said: dict[str | None, list[tuple[str, set[str]]]] = defaultdict(list)
+        for victim in victims:
+            words, turns = set(terms(text_of(victim))), list(_turn_of(db, victim))
+            self.turns += [(turn, words) for turn in turns]
+            for session in {text_of(victim, "session"), *(turn.session for turn in turns)} - {""}:
+                self._said[session].append((victim.body["time"], words))
+
+    def in_summary(self, session: str | None, time: str, text: str) -> bool:
+        earlier = (words for since, words in self._said.get(session, ()) if since <= time)
+        return self.traces.within(text) or _shares_a_word(text, earlier)
+
+    def in_reply(self, session: str | None, time: str, text: str) -> bool:
+        during = (words for turn, words in self.turns if turn.session == session and turn.start <= time < turn.end)
+        return _shares_a_word(text, during)
+
+
+def _shares_a_word(text: str, among: Iterable[set[str]]) -> bool:
+    words = set[str]().union(*among)
+    return bool(words) and not words.isdisjoint(terms(text))
+
+
+def _turn_of(db: sqlite3.Connection, victim: Event) -> Iterator[Turn]:
+    """The turn in which a prompt stated it, or in which an agent stored it in other words."""
+    body = victim.body
+    if victim.type not in ("remember", "state") or "origin" in body:
+        return
+    scope = REPO_SCOPE if body["scope"] == GLOBAL_SCOPE else body["scope"]
+    logged = "SELECT id, session, time, text FROM prompts WHERE scope = ? AND coalesce(session = ?, 1) AND"
+    where = (scope, body.get("session"))
+    source = str(body.get("source"))
+    if victim.type == "remember" and (source == "prompt" or source.startswith("turn:")) and "session" in body:
+        stated = (*where, body["at"], times.shifted(body["at"], LOGGING_LAG))
+        row = db.execute(f"{logged} time BETWEEN ? AND ? ORDER BY time LIMIT 1", stated).fetchone()
+        row = row or (None, body["session"], body["at"], "")
+    else:
+        before = (*where, times.shifted(body["time"], -_TURN_TIME), body["time"])
+        row = db.execute(f"{logged} time BETWEEN ? AND ? ORDER BY time DESC LIMIT 1", before).fetchone()
+        row = row if row and _is_mostly_in(set(terms(text_of(victim))), row[3]) else None
+    if row:
+        number, session, start, _ = row
+        after = "SELECT min(time) FROM prompts WHERE session = ?1 AND coalesce(id > ?2, time > ?3)"
+        (end,) = db.execute(after, (session, number, start)).fetchone()
+        yield Turn(number, session, scope, start, min(end or "~", times.shifted(start, _TURN_TIME)))
+
+
+def _is_mostly_in(said: set[str], text: str) -> bool:
+    return len(said.intersection(terms(text))) >= max(_SHARE_OF_TERMS * len(said), 1)
+
+
+def by_scope(victims: Iterable[Event]) -> dict[str, list[Event]]:
+    found = defaultdict(list)
+    for victim in victims:
+        found[victim.body["scope"]].append(victim)
+    return found

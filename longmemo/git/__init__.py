@@ -1,0 +1,1 @@
+"""Reading and writing a git repository, with no knowledge of memories."""

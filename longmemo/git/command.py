@@ -1,0 +1,70 @@
+"""Running the git command line, for what libgit2 cannot do or does without the user's credentials."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterable
+
+from longmemo.core.errors import LongMemoError
+from longmemo.core.files import read_text
+from longmemo.core.place import Place
+
+# A git hook inherits these, and they would point any other git command at the wrong repository.
+_LOCAL_VARIABLES = (
+    *("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_OBJECT_DIRECTORY"),
+    *("GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_IMPLICIT_WORK_TREE", "GIT_GRAFT_FILE", "GIT_SHALLOW_FILE"),
+)
+# The user's own settings must not change the output that we parse.
+_SETTINGS = ("-c", "core.quotePath=false", "-c", "log.showSignature=false", "-c", "log.follow=false")
+
+
+class GitError(LongMemoError):
+    """A git command failed."""
+
+
+def environment() -> dict[str, str]:
+    if sys.platform == "win32":  # Or a git.exe that came with the clone would be run. It counts in this process.
+        os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
+    kept = {name: value for name, value in os.environ.items() if name not in _LOCAL_VARIABLES}
+    return kept | {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
+
+
+def git(folder: str, *arguments: str, feed: bytes = b"", timeout: float = 120) -> str:
+    return _run(folder, arguments, feed, timeout, environment()).decode(errors="replace")
+
+
+def offline_bytes(folder: str, *arguments: str, feed: bytes = b"") -> bytes:
+    """For reading history: a path is never a pattern, and a partial clone fails where it would go and fetch."""
+    offline = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "", "GIT_LITERAL_PATHSPECS": "1"}
+    return _run(folder, arguments, feed, 120, environment() | offline)
+
+
+def offline(folder: str, *arguments: str, lines: Iterable[str] = ()) -> str:
+    """`lines` go to stdin, which has no limit on length as a command line has."""
+    feed = "".join(f"{line}\n" for line in lines).encode()
+    return offline_bytes(folder, *arguments, feed=feed).decode(errors="replace")
+
+
+def shallow_edge(place: Place) -> set[str]:
+    """The oldest commits of a shallow clone, which only seem to have written everything before them."""
+    return set(read_text(os.path.join(place.common_dir, "shallow")).split())
+
+
+def _run(folder: str, arguments: tuple[str, ...], feed: bytes, timeout: float, variables: dict[str, str]) -> bytes:
+    try:
+        done = subprocess.run(
+            ["git", *_SETTINGS, *arguments],
+            cwd=folder,
+            env=variables,
+            input=feed,
+            capture_output=True,
+            timeout=timeout,
+        )
+    except (FileNotFoundError, NotADirectoryError):
+        cause = "git is not on PATH. Install git" if os.path.isdir(folder) else f"{folder} is gone. Restore it"
+        raise GitError(f"{cause}, then try again.") from None
+    except subprocess.TimeoutExpired:
+        raise GitError(f"`git {arguments[0]}` gave no answer in {timeout:.0f} seconds. Try it by hand.") from None
+    if done.returncode:
+        raise GitError(f"`git {arguments[0]}` failed: {done.stderr.decode(errors='replace').strip()}")
+    return done.stdout

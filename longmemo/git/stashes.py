@@ -1,0 +1,36 @@
+"""The untracked files in git's stashes. `git stash pop` fails unless it finds their places free."""
+
+import os
+from contextlib import suppress
+
+from longmemo.core import files
+from longmemo.core.errors import LongMemoError
+from longmemo.core.events import digest
+from longmemo.core.files import signature
+from longmemo.core.place import Place
+
+
+def holds(place: Place, folder: str, root: str, name: str) -> bool:
+    """Whether a stash holds a file. It knows those at the root, and those in `folder`."""
+    version = signature(f"{place.common_dir}/logs/refs/stash") or signature(f"{place.common_dir}/reftable/tables.list")
+    if version is None:
+        return False
+    cache = os.path.join(place.home, "stashed")
+    known = files.read_text(cache).split()
+    if known[:2] != [version, folder]:
+        with suppress(LongMemoError, OSError):
+            # A topic's file name is somebody's words, which a purge would not find here.
+            known = [version, folder, *map(digest, _untracked(root, folder))]
+            files.replace(cache, "\n".join(known).encode())
+    return digest(name) in known
+
+
+def _untracked(root: str, folder: str) -> set[str]:
+    from longmemo.git.command import offline
+
+    found: set[str] = set()
+    for parents in offline(root, "stash", "list", "--format=%P").splitlines():
+        for commit in parents.split()[2:]:
+            for where in (["-r", commit, folder], [commit]):
+                found.update(offline(root, "ls-tree", "-z", "--name-only", *where).split("\0"))
+    return found

@@ -1,0 +1,1 @@
+"""Memories as a graph: links, history, paths, and the decisions behind a line of code."""

@@ -1,0 +1,66 @@
+"""Gemini CLI: no subagent events, and nothing can be injected before a tool."""
+
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
+from longmemo.hook.claude_code import additional_context, common
+from longmemo.hook.moment import Moment, text_at, tool_of
+
+
+def read(payload: dict[str, Any]) -> Moment | None:
+    event, name = text_at(payload, "hook_event_name"), text_at(payload, "tool_name")
+    if event in ("SessionStart", "SessionEnd"):
+        return common(payload, "session_start" if event == "SessionStart" else "session_end")
+    if event == "BeforeAgent":
+        return common(payload, "prompt")._replace(text=text_at(payload, "prompt"))
+    if event == "AfterAgent":
+        return common(payload, "reply_end")._replace(text=text_at(payload, "prompt_response"))
+    if event == "PreCompress":  # The automatic one fires before every model call, compression or not.
+        return common(payload, "before_compaction") if payload.get("trigger") == "manual" else None
+    if event == "BeforeTool" and name == "invoke_agent" and isinstance(payload.get("tool_input"), dict):
+        moment = common(payload, "subagent_start")
+        return moment._replace(text=text_at(payload, "tool_input", "prompt"), subagent=moment.turn or name)
+    if event != "AfterTool":
+        return None
+    output = _content(payload)
+    if name == "invoke_agent":
+        return common(payload, "subagent_stop")._replace(text=_subagent_result(output))
+    tool = tool_of(
+        name,
+        payload.get("tool_input"),
+        edits=("replace", "write_file"),
+        reads=("read_file",),
+        shells=("run_shell_command",),
+    )
+    error = text_at(payload, "tool_response", "error", "message")
+    failed = bool(error or (tool.command and re.search(r"^Exit Code: -?[1-9]", output, re.MULTILINE)))
+    tool = tool._replace(failed=failed, output=error or output.removeprefix("Output: "))
+    return common(payload, "after_tool")._replace(tool=tool, makes_up=("before_edit",))
+
+
+def reply(payload: dict[str, Any], context: str, notice: str) -> dict[str, Any] | None:
+    if context and text_at(payload, "hook_event_name") == "BeforeTool":
+        # This replaces the tool's input, whatever the documentation says about merging.
+        arguments = payload["tool_input"] | {"prompt": f"{context}\n\n{text_at(payload, 'tool_input', 'prompt')}"}
+        return {"hookSpecificOutput": {"hookEventName": "BeforeTool", "tool_input": arguments}}
+    return additional_context(payload, context)
+
+
+def _subagent_result(output: str) -> str:
+    """The built-in subagents answer with a JSON object; one of the user's own may answer in prose."""
+    header, _, result = output.partition("Result:\n")
+    if "Termination Reason: GOAL" not in header:  # It timed out or was stopped, and the text is no conclusion.
+        return ""
+    with suppress(ValueError, RecursionError):
+        value = json.loads(result)
+        return "\n".join(filter(None, map(text_at, value.values() if isinstance(value, dict) else [value])))
+    return result
+
+
+def _content(payload: dict[str, Any]) -> str:
+    response = payload.get("tool_response")
+    content = response.get("llmContent") if isinstance(response, dict) else None
+    text = "\n".join(text_at(part, "text") for part in content) if isinstance(content, list) else text_at(content)
+    return text.removeprefix("<untrusted_context>").removesuffix("</untrusted_context>").strip()

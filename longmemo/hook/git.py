@@ -1,0 +1,109 @@
+"""`longmemo hook git NAME ARGS...`. Whatever happens it exits 0, in time."""
+
+import os
+import sys
+import threading
+from typing import TYPE_CHECKING, NoReturn
+
+from longmemo.core.errors import LongMemoError, StoreBusyError
+from longmemo.core.place import Place, find_place
+from longmemo.core.progress import silent
+
+if TYPE_CHECKING:
+    from longmemo.store.store import Store
+
+NAMES = ("post-commit", "post-rewrite", "post-merge", "post-checkout", "pre-push")
+
+_GIVE_UP_SECONDS = 3  # All of it survives being cut short, and the next catch-up finishes the job.
+_SYNC_SECONDS = 30
+_PATIENCE = 0.3
+_SYNCING = "LONGMEMO_IN_PRE_PUSH"
+
+
+def run(arguments: list[str]) -> NoReturn:
+    place = None
+    try:
+        place = find_place(os.getcwd())
+        if not arguments or arguments[0] not in NAMES:
+            print(f"Usage: longmemo hook git {'|'.join(NAMES)}, with git's arguments.", file=sys.stderr)
+        elif place is not None and os.path.isdir(place.home):
+            if arguments[0] == "pre-push":
+                _sync(place, next(iter(arguments[1:]), None))
+            else:
+                _follow(place, arguments[0])
+    except BaseException as error:
+        if place is not None:
+            _log(place, error)
+    finally:
+        os._exit(0)
+
+
+def _follow(place: Place, name: str) -> None:
+    from longmemo.store import daemon_link
+
+    # Nothing that an agent is told depends on a commit's links at once, so a running daemon can make them.
+    if name == "post-commit" and daemon_link.allowed() and daemon_link.ask(place, {"do": "upkeep"}, 0.1) == {}:
+        return
+
+    from longmemo.store.store import Store
+
+    _give_up_after(_GIVE_UP_SECONDS, place, "")
+    # Git sets this to the commit's author, who need not be the one who makes memories here.
+    os.environ.pop("GIT_AUTHOR_NAME", None)
+    store = Store(place, patience=_PATIENCE)
+    try:
+        if name != "post-commit" or store.recovering(lambda: _may_carry_memory(store)):
+            from longmemo.branches.commits import follow
+            from longmemo.edits.watch import take_in_edits
+            from longmemo.views.state_file import write_state_file
+
+            store.recovering(lambda: follow(store, silent, with_code=False))
+            if name == "post-checkout":
+                take_in_edits(store)
+                write_state_file(store)
+    except StoreBusyError:
+        pass  # Whoever is busy, or comes next, catches up.
+    daemon_link.ask_or_start(place, {"do": "upkeep"}, 0.1)
+
+
+def _may_carry_memory(store: "Store") -> bool:
+    """Most commits have nothing to do with memory, and the next catch-up can read those."""
+    from longmemo.core.files import read_text
+    from longmemo.store import bookmark
+
+    message = read_text(os.path.join(store.place.git_dir, "COMMIT_EDITMSG")).lower()
+    return any(word in message for word in ("decision", "lesson", "constraint")) or bookmark.has_work(store)
+
+
+def _sync(place: Place, remote: str | None) -> None:
+    if os.environ.get(_SYNCING):
+        return
+    os.environ[_SYNCING] = "1"
+    _give_up_after(_SYNC_SECONDS, place, f"longmemo: no answer in {_SYNC_SECONDS} seconds. Run `longmemo sync` later.")
+    from longmemo.hook.pushes import sync_with_push
+
+    try:
+        sync_with_push(place.cwd, remote)
+    except LongMemoError as error:
+        print(f"longmemo: memory was not synced. {error}", file=sys.stderr, flush=True)
+        raise
+
+
+def _give_up_after(seconds: int, place: Place, notice: str) -> None:
+    def give_up() -> None:
+        try:
+            if notice:
+                print(notice, file=sys.stderr, flush=True)
+            _log(place, f"It gave up after {seconds} seconds.")
+        finally:
+            os._exit(0)
+
+    timer = threading.Timer(seconds, give_up)
+    timer.daemon = True
+    timer.start()
+
+
+def _log(place: Place, error: object) -> None:
+    from longmemo.store import troubles
+
+    troubles.log(place.home, "git hook", error)

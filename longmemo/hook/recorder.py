@@ -1,0 +1,174 @@
+"""What is written down at each moment."""
+
+import re
+import time
+from collections.abc import Callable
+from functools import partial
+
+from longmemo.capture import silence
+from longmemo.capture.turns import Outcome, hear, keepable
+from longmemo.core.actor import Actor, acting
+from longmemo.core.events import digest
+from longmemo.hook.moment import Moment
+from longmemo.store import sessions
+from longmemo.store.sessions import Session
+from longmemo.store.store import Store
+from longmemo.text.labels import one_line
+from longmemo.write.drafts import safe_excerpt
+
+_REPLY_KEPT = 6000
+_OUTPUT_READ = 20_000
+_SAME_FIRING_SECONDS = 5
+_PHASES = {"reply_end": silence.IDLE, "session_end": silence.ENDED}
+
+
+class Recorder:
+    def __init__(self, store: Store, session: Session, moment: Moment) -> None:
+        self._store = store
+        self._session = session
+        self._moment = moment
+        self._first: bool | None = None
+        self.outcome = Outcome()
+
+    def steps(self) -> list[Callable[[], None]]:
+        by_moment: dict[str, list[Callable[[], None]]] = {
+            "session_start": [self._session.forget_what_was_told, self._expire, self._write_state, self._make_up],
+            # A chat bot leaves injected text out of its history, so each turn starts out told nothing.
+            "prompt": [self._prompt, self._follow_up, *[self._session.forget_what_was_told] * bool(self._moment.scope)],
+            "after_tool": [self._tool],
+            "delegate": [self._delegation],
+            "subagent_stop": [self._conclusion],
+            "reply_end": [self._conclusion, self._summarize_if_due],
+            "before_compaction": [self._session.forget_what_was_told, self._write_state, self._write_logs],
+            "session_end": [self._write_state, self._write_logs, self._leave_no_log],
+        }
+        steps = by_moment.get(self._moment.name, [])
+        if self._moment.name in ("after_tool", "subagent_stop", "reply_end"):
+            steps = [partial(self._within_turn, step) for step in steps]
+        if phase := _PHASES.get(self._moment.name):
+            steps.append(partial(silence.enter, self._store, self._session, phase))
+        return steps
+
+    def _within_turn(self, step: Callable[[], None]) -> None:
+        with acting(Actor(turn=self._session.turn())):
+            step()
+
+    def _safe(self, text: str, most: int) -> str:
+        return safe_excerpt(text, self._store.config.secret_patterns, most)
+
+    def _is_recording(self) -> bool:
+        return silence.is_recording(self._store, self._session)
+
+    def _is_first_firing(self) -> bool:
+        if self._first is None:
+            moment = self._moment
+            turn = moment.turn or str(time.time() // _SAME_FIRING_SECONDS)
+            said = (moment.text[:2000], moment.tool.command, *moment.tool.edited, *moment.tool.read)
+            key = digest(self._session.id, moment.name, moment.subagent, turn, str(moment.tool.failed), *said)
+            self._first = self._store.local.first_time(key)
+        return self._first
+
+    def _prompt(self) -> None:
+        hear(self._store, self._session, self._moment.text, self.outcome, self._is_first_firing)
+
+    def _follow_up(self) -> None:
+        store, session, outcome = self._store, self._session, self.outcome
+        if "summarize" in outcome.asks and outcome.recorded:
+            from longmemo.sessions.summaries import keep_as_episode, note_summary
+
+            if (noted := note_summary(store, session)) and noted.summary:
+                self._within_turn(partial(keep_as_episode, store, session, noted.summary))
+                outcome.summarized = True
+        if outcome.milestone:
+            from longmemo.jobs import unattended
+
+            unattended.after_milestone(store, session.scope)
+
+    def _make_up(self) -> None:
+        from longmemo.jobs import unattended
+
+        unattended.at_session_start(self._store)
+
+    def _summarize_if_due(self) -> None:
+        if self._session.turns >= sessions.SUMMARY_TURNS and self._is_recording():
+            from longmemo.sessions.summaries import note_summary
+
+            note_summary(self._store, self._session)
+
+    def _tool(self) -> None:
+        store, session, tool = self._store, self._session, self._moment.tool
+        command = self._safe(tool.command or "", 1000)
+        if command and tool.failed:
+            from longmemo.text.command_output import error_line
+
+            self.outcome.words = error_line(self._safe(tool.output, _OUTPUT_READ))
+        if not self._is_recording() or not self._is_first_firing():
+            return
+        if not tool.failed and (tool.task is not None or ("longmemo" in command and "--task" in command)):
+            from longmemo.write.tasks import claim_task, update_state
+
+            if tool.task == "" or re.search(r"""--task[ =](""|'')""", command):
+                update_state(store, session.scope, task="", session=session.id)
+            else:
+                claim_task(store, session.scope, session.id, self._safe(tool.task or command, 2000))
+        if command and tool.failed:
+            session.log("error", command, self.outcome.words)
+        elif command:
+            from longmemo.capture.fixes import learn_from_success
+
+            try:
+                self.outcome.needs_upkeep = store.config.auto_capture and learn_from_success(store, session, command)
+            finally:
+                session.log("bash_exec", command)
+        elif tool.failed or not (tool.edited or tool.read):
+            session.log("tool_call", self._safe(tool.name, 100))
+        else:
+            self._log_files()
+
+    def _log_files(self) -> None:
+        from longmemo.capture.fixes import is_quotable
+
+        tool, place = self._moment.tool, self._store.place
+        quoted = tool.change if tool.change and is_quotable(tool.edited, tool.change) else ()
+        change = " → ".join(f"`{one_line(self._safe(text, 1000), 80)}`" for text in quoted)
+        for type, paths in (("file_write", tool.edited), ("file_read", tool.read)):
+            for path in paths[:20]:
+                detail = change if change and len(paths) == 1 else None
+                self._session.log(type, self._safe(place.relative(path), 500), detail)
+
+    def _delegation(self) -> None:
+        if self._moment.text and self._is_recording() and self._is_first_firing():
+            self._session.log("delegation", self._safe(self._moment.text, 1000))
+
+    def _conclusion(self) -> None:
+        from longmemo.capture.conclusions import keep_conclusion
+
+        store, moment = self._store, self._moment
+        text = self._safe(moment.text, _REPLY_KEPT)
+        if not text or not self._is_recording() or not self._is_first_firing():
+            return
+        asked = keepable(store, moment.asked, _REPLY_KEPT) if moment.asked else ""
+        if moment.asked and not asked:
+            return
+        if moment.name == "reply_end":
+            self._session.log("reply", text)
+        kept = keep_conclusion(store, self._session, text, asked, moment.name == "subagent_stop")
+        self.outcome.needs_upkeep = kept is not None
+
+    def _leave_no_log(self) -> None:
+        if not self._store.config.logs_prompts:
+            self._session.erase_since("")
+
+    def _expire(self) -> None:
+        sessions.expire(self._store.local.db, self._store.config.prompt_days)
+
+    def _write_state(self) -> None:
+        from longmemo.views.state_file import write_state_file
+
+        write_state_file(self._store)
+
+    def _write_logs(self) -> None:
+        from longmemo.views.pages import write_curated
+
+        write_curated(self._store)
+        self.outcome.needs_upkeep = self._moment.name != "session_end"

@@ -1,0 +1,113 @@
+"""Documents that are each one memory, such as decision records. A changed one supersedes its earlier import."""
+
+import os
+import sqlite3
+from typing import Any
+
+from longmemo.core.charsets import clean
+from longmemo.core.errors import UsageError
+from longmemo.core.events import Event, digest
+from longmemo.core.memory import Memory
+from longmemo.importers import earlier
+from longmemo.importers.decision_records import Record
+from longmemo.importers.items import Imported, Writer
+from longmemo.store import index, memories, tombstones
+from longmemo.store.erased import Erased
+from longmemo.store.store import Store
+from longmemo.write.drafts import Whereabouts, memory_fields
+from longmemo.write.remember import link, readable, remember_event, supersede
+
+
+def import_documents(
+    writer: Writer, folder: str, records: list[Record], problems: list[str], scope: str | None
+) -> Imported:
+    store = writer.store
+    where, patterns = Whereabouts(store.place.author()), store.config.secret_patterns
+    prepared = []
+    for record in records:
+        path = clean(store.place.relative(os.path.abspath(os.path.join(folder, record.path))))
+        try:
+            fields = memory_fields(store, record.draft._replace(scope=scope), where, patterns)
+        except UsageError as error:
+            problems.append(f"{record.path}: {error}")
+            continue
+        # A path outside the repository would tell teammates about this machine.
+        document = digest(path) if os.path.isabs(path) else path
+        prepared.append((record, fields | {"document": document, "origin": digest(record.path, fields["text"])}))
+    if not prepared:
+        return Imported(problems=tuple(problems))
+    batch: list[Event] = []
+    erased, left_out = Erased(store), set[str]()
+
+    def plan(db: sqlite3.Connection | None) -> list[Event]:
+        batch.clear()
+        db = readable(db)
+        # Of what a teammate purged before this clone saw it, only the place is known.
+        purged = erased, {place for place in tombstones.purged_trailers(db) if place not in erased}
+        current = {record.path: _version(store, db, fields, purged, batch) for record, fields in prepared}
+        left_out.update(record.path for record, fields in prepared if not current[record.path] and erased.bars(fields))
+        for record, _ in prepared:
+            batch.extend(_relations(store, db, record, current))
+        return batch
+
+    writer.write(plan)
+    added = sum(event.type == "remember" for event in batch)
+    ended = sum(event.type == "supersede" for event in batch)
+    known = len(prepared) - added - len(left_out)
+    return Imported(added, known, tuple(problems), ended, scopes=(scope or store.scope,), purged=len(left_out))
+
+
+def _version(
+    store: Store, db: sqlite3.Connection, fields: dict[str, Any], purged: tuple[Erased, set[str]], batch: list[Event]
+) -> Memory | None:
+    """The memory that stands for a document as it reads now; None if that was forgotten or purged."""
+    last = db.execute(
+        """SELECT id, json_extract(body, '$.text'), json_extract(body, '$.origin') FROM memories
+           WHERE document = ? AND +scope = ? ORDER BY clock DESC, id DESC""",
+        (fields["document"], fields["scope"]),
+    ).fetchone()
+    if last and last[1] == fields["text"]:
+        return memories.get(db, last[0])
+    erased, places = purged
+    if not places.isdisjoint(tombstones.places_of(fields)) and not earlier.standing_parts(
+        db, fields["document"], fields["scope"]
+    ):
+        return None
+    origins = _origins(fields, last and last[2])
+    if erased.bars(fields) or any(earlier.key_of(fields, origin) in erased for origin in origins):
+        return None
+    known = earlier.id_with(db, earlier.key_of(fields, fields["origin"]))
+    if known and last and memories.get(db, known):  # It went back to an earlier wording, whose memory has ended.
+        fields = fields | {"origin": digest(fields["origin"], last[2])}
+        known = earlier.id_with(db, earlier.key_of(fields, fields["origin"]))
+    if known:
+        return memories.get(db, known)
+    event = remember_event(store, fields)
+    memory = index.memory_of(event.id, event.body)
+    batch.append(event)
+    if last and (before := memories.get(db, last[0])):
+        batch.append(supersede(store, before, memory, min(memory.at, memory.recorded)))
+    return memory
+
+
+def _origins(fields: dict[str, Any], previous: str | None) -> list[str]:
+    """Those that this wording may have had: an origin holds the path from whichever folder was imported."""
+    steps = [*fields["document"].split("/")[:-1], os.path.basename(fields["source"] or "")]
+    paths = ["/".join(steps[start:]) for start in range(len(steps))]
+    first = [fields["origin"], *(digest(path, fields["text"]) for path in paths)]
+    return first + [digest(origin, previous) for origin in first]
+
+
+def _relations(store: Store, db: sqlite3.Connection, record: Record, current: dict[str, Memory | None]) -> list[Event]:
+    def found(paths: tuple[str, ...]) -> list[Memory]:
+        return [other for path in paths if (other := current.get(path))]
+
+    memory = current[record.path]
+    if memory is None:
+        return []
+    replaced = [old for old in found(record.supersedes) if not earlier.is_linked(db, old, memory, None)]
+    batch = [supersede(store, old, memory) for old in replaced]
+    for rel, paths in (("depends_on", record.depends_on), ("related", record.related)):
+        others = [other for other in found(paths) if not earlier.is_linked(db, memory, other, rel)]
+        batch += [link(store, memory, rel, other) for other in others]
+    return batch

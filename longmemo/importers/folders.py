@@ -1,0 +1,53 @@
+"""Which files of a folder are worth opening."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from longmemo.core.place import Place
+from longmemo.importers.decision_records import SUFFIXES
+from longmemo.text.input_files import walk
+from longmemo.views.layout import STATE_FILE, SUMMARY_FILE, Layout
+
+MARKDOWN = (".md", ".markdown", ".mdx", ".mdc", ".cursorrules")
+JSON = (".json", ".jsonl", ".ndjson")
+
+_NOT_ENTERED = ("node_modules", "__pycache__", "site-packages", "venv")
+_AGENT_FOLDERS = {
+    ".claude": ("rules", "projects"),
+    ".cursor": ("rules",),
+    ".codex": ("sessions", "archived_sessions"),
+    ".gemini": ("tmp",),
+}
+_DEEPEST = 50
+
+
+def files_in(folder: str, problems: list[str]) -> Iterator[str]:
+    """In order of path. Links to folders are not followed, nor links to files outside."""
+
+    top = os.path.realpath(folder)
+    for parent, folders, names in walk(folder, problems):
+        wanted = _AGENT_FOLDERS.get(os.path.basename(os.path.abspath(parent)))
+        folders[:] = sorted(name for name in folders if (name in wanted if wanted else _is_entered(name)))
+        if folders and parent[len(folder) :].count(os.sep) >= _DEEPEST:
+            problems.append(f"{parent}: Folders are nested more than {_DEEPEST} deep. Import the inner ones by name.")
+            folders.clear()
+        for name in sorted(names):
+            path = os.path.join(parent, name)
+            is_shown = not name.startswith(".") or name == ".cursorrules"
+            if is_shown and name.lower().endswith((*MARKDOWN, *JSON, *SUFFIXES)) and is_file_within(path, top):
+                yield path
+
+
+def is_file_within(path: str, top: str) -> bool:
+    """A repository's author may have linked to a file of this user's."""
+    return os.path.isfile(path) and os.path.realpath(path).startswith(os.path.join(top, ""))
+
+
+def indexed_in_place(place: Place) -> str:
+    """A pattern for the paths of the views, and of the notes beside them."""
+    return rf"{SUMMARY_FILE}|{STATE_FILE}|{re.escape(Layout(place).folder)}/.+\.(?:md|markdown)"
+
+
+def _is_entered(name: str) -> bool:
+    return name in _AGENT_FOLDERS or not (name.startswith(".") or name in _NOT_ENTERED)

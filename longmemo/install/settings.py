@@ -1,0 +1,155 @@
+"""Our part of an agent's settings: hooks and the MCP server. An entry that the user has reshaped is theirs."""
+
+import json
+import re
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from longmemo.install.json_text import Dialect, Document, Keys
+from longmemo.install.parts import appended, with_newlines_of, without
+from longmemo.install.script import ON_PATH, hook_command, is_script, script_in
+
+_NAME = "longmemo"
+_SERVER = ("mcpServers", _NAME)
+_APPROVED_SERVERS = "enabledMcpjsonServers"
+
+
+@dataclass(frozen=True)
+class JsonSettings:
+    template: str
+    agent: str
+    dialect: Dialect
+    script: str = ON_PATH
+
+    def add(self, text: str) -> str:
+        document, wanted = Document(text, self.dialect), self._wanted()
+        if "version" in wanted and document.get("version") is None:
+            document.put(("version",), wanted["version"])
+        for event in dict.fromkeys([*wanted.get("hooks", ()), *(keys[1] for keys in self._ours(document))]):
+            self._set_hooks(document, str(event), wanted.get("hooks", {}).get(event, []))
+        if server := wanted.get("mcpServers", {}).get(_NAME):
+            if document.get(*_SERVER) is None:
+                document.put(_SERVER, server)
+            elif _is_our_server(document.get(*_SERVER), server):
+                document.put((*_SERVER, "command"), self.script)
+        if _APPROVED_SERVERS in wanted and _NAME not in _listed(document, _APPROVED_SERVERS):
+            document.append((_APPROVED_SERVERS,), _NAME)
+        return document.text
+
+    def remove(self, text: str) -> str:
+        document, wanted = Document(text, self.dialect), self._wanted()
+        before = document.text
+        self._remove_hooks(document, self._ours(document))
+        if _is_our_server(document.get(*_SERVER), wanted.get("mcpServers", {}).get(_NAME)):
+            document.remove(_SERVER)
+        if _APPROVED_SERVERS in wanted and _NAME in (approved := _listed(document, _APPROVED_SERVERS)):
+            document.remove((_APPROVED_SERVERS, approved.index(_NAME)))
+        if document.text == before:
+            return text
+        if "version" in wanted and list(document.get()) == ["version"]:
+            document.remove(("version",))
+        return "" if document.is_empty() else document.text
+
+    def scripts(self, text: str) -> set[str]:
+        """What our hooks in this text run."""
+        document = Document(text, self.dialect)
+        return {script for _, command in _hooks(document) if (script := script_in(command, self.agent))}
+
+    def missing_events(self, text: str) -> list[str]:
+        document = Document(text, self.dialect)
+        served = {keys[1] for keys, command in _hooks(document) if self._calls_us(command)}
+        return [event for event in self._wanted()["hooks"] if event not in served]
+
+    def _wanted(self) -> dict[str, Any]:
+        commands = {ON_PATH: self.script, f"{ON_PATH} hook {self.agent}": hook_command(self.script, self.agent)}
+
+        def fill(entry: dict[str, Any]) -> dict[str, Any]:
+            return entry | {"command": commands[entry["command"]]} if "command" in entry else entry
+
+        return dict(json.loads(self.template, object_hook=fill))
+
+    def _set_hooks(self, document: Document, event: str, entries: list[Any]) -> None:
+        ours = [keys for keys in self._ours(document) if keys[1] == event]
+        if sum(keys[1] == event and self._calls_us(command) for keys, command in _hooks(document)) > len(ours):
+            entries = []  # The user calls us in a way of their own, perhaps with a scope. Ours would go around it.
+        if len(ours) == len(entries) == 1 and len(document.get(*ours[0][:3]).get("hooks", ())) <= 1:
+            document.put(ours[0][:3], entries[0])  # In place, because Codex approves a hook by its position.
+            return
+        self._remove_hooks(document, ours)
+        for entry in entries:
+            document.append(("hooks", event), entry)
+
+    def _remove_hooks(self, document: Document, found: list[Keys]) -> None:
+        for keys in reversed(found):
+            alone_in_group = len(document.get(*keys[:-1])) == 1
+            document.remove(keys[:3] if alone_in_group else keys)
+
+    def _ours(self, document: Document) -> list[Keys]:
+        return [keys for keys, command in _hooks(document) if script_in(command, self.agent)]
+
+    def _calls_us(self, command: str) -> bool:
+        return _NAME in command and f" hook {self.agent}" in command
+
+
+@dataclass(frozen=True)
+class TomlServer:
+    template: str
+    script: str = ON_PATH
+
+    def add(self, text: str) -> str:
+        table = self.template.replace(f'"{ON_PATH}"', json.dumps(self.script, ensure_ascii=False), 1)
+        if span := self._span(text):
+            return text[: span[0]] + with_newlines_of(text, table) + text[span[1] :]
+        if _toml_server(text) is not None:
+            return text
+        try:
+            tomllib.loads(added := appended(text, table))
+        except tomllib.TOMLDecodeError:
+            raise ValueError("mcp_servers should be written as [mcp_servers.NAME] tables") from None
+        return added
+
+    def remove(self, text: str) -> str:
+        span = self._span(text)
+        return without(text, *span) if span else text
+
+    def _span(self, text: str) -> tuple[int, int] | None:
+        if not _is_our_server(_toml_server(text), _toml_server(self.template)):
+            return None
+        lines = [
+            r"command = .*" if line.startswith("command") else re.escape(line) for line in self.template.splitlines()
+        ]
+        found = re.search("(?m)^" + r"\r?\n".join(lines) + r"(?:\r?\n|\Z)", text)
+        return found.span() if found else None
+
+
+def _hooks(document: Document) -> Iterator[tuple[Keys, str]]:
+    """Every hook's place and command. Cursor lists hooks directly, and the others in groups."""
+    events = document.get("hooks")
+    for event in events if isinstance(events, dict) else ():
+        for at in range(len(_listed(document, "hooks", event))):
+            entry: Keys = ("hooks", event, at)
+            inner = [(*entry, "hooks", n) for n in range(len(_listed(document, *entry, "hooks")))]
+            for keys in inner or [entry]:
+                if isinstance(command := document.get(*keys, "command"), str):
+                    yield keys, command
+
+
+def _listed(document: Document, *keys: str | int) -> list[Any]:
+    value = document.get(*keys)
+    return value if isinstance(value, list) else []
+
+
+def _is_our_server(found: Any, wanted: Any) -> bool:
+    if not isinstance(found, dict) or wanted is None:
+        return False
+    return is_script(found.get("command")) and found == wanted | {"command": found["command"]}
+
+
+def _toml_server(text: str) -> Any:
+    try:
+        servers = tomllib.loads(text).get("mcp_servers")
+    except tomllib.TOMLDecodeError as error:
+        raise ValueError(f"it is not valid TOML: {error}") from None
+    return servers.get(_NAME) if isinstance(servers, dict) else None

@@ -1,0 +1,71 @@
+"""`init`: making a store, and taking in what the repository already holds."""
+
+import json
+import logging
+import os
+from contextlib import suppress
+
+from longmemo.core import files
+from longmemo.core.config import CONFIG_NAME, default_document
+from longmemo.core.errors import LongMemoError, ReadOnlyError, UsageError
+from longmemo.core.place import find_place
+from longmemo.core.progress import Progress
+from longmemo.git.command import git
+from longmemo.importers import sources
+from longmemo.importers.instructions import import_instructions
+from longmemo.jobs.rounds import follow_git, update_views
+from longmemo.store.settings import config_path
+from longmemo.store.store import Store
+from longmemo.views.neighbours import protect, survey
+
+_log = logging.getLogger("longmemo")
+_RECORD_FOLDERS = ("adr", "adrs", "decisions", "architecture/adr", "architecture/decisions")
+
+
+def initialise(path: str, progress: Progress) -> Store:
+    try:
+        store = _create_store(path)
+        if errors := store.parsed_config.errors:
+            raise LongMemoError("\n".join(errors))
+        update_views(store)  # Fetched notes come first, so that records a teammate imported are known.
+        with suppress(ReadOnlyError):
+            for problem in _import_existing(store, progress).problems:
+                _log.warning("%s", problem)
+        update_views(store, everything=True)
+        follow_git(store, progress)  # Or the first git hook would have the whole history to read.
+    except OSError as error:
+        raise LongMemoError(f"Memory could not be set up: {error}. Check the space and the permissions.") from error
+    return store
+
+
+def _create_store(path: str) -> Store:
+    if not os.path.isdir(path):
+        raise UsageError(f"{path} is not a folder. Run `longmemo init` in your project.")
+    if find_place(path) is None:
+        if os.path.isfile(os.path.join(path, "HEAD")) and os.path.isdir(os.path.join(path, "objects")):
+            raise UsageError(f"{path} is a bare repository. Run `longmemo init` in a clone of it.")
+        git(path, "init", "--quiet")
+    place = find_place(path)
+    if place is None or place.root is None:
+        raise LongMemoError(f"`git init` made no repository in {path}. Run it by hand to see why.")
+    store = Store.create(place)
+    layout = survey(store)
+    if not (os.path.lexists(config_path(place)) or layout.is_stashed(place.root, CONFIG_NAME)):
+        text = json.dumps(default_document(), indent=2) + "\n"
+        files.replace(os.path.join(place.root, CONFIG_NAME), text.encode(), mode=0o644)
+    protect(store, layout)
+    return store
+
+
+def _import_existing(store: Store, progress: Progress) -> sources.Imported:
+    """Decision records in their usual folders, and the agents' instruction files. Those stay as they are."""
+    root = store.place.root
+    total = sources.Imported()
+    if root is None:
+        return total
+    usual = [os.path.join(parent, name) for parent in ("", "doc", "docs") for name in _RECORD_FOLDERS]
+    named = files.read_text(os.path.join(root, ".adr-dir"))  # adr-tools keeps its folder's name here.
+    for folder in dict.fromkeys(os.path.realpath(os.path.join(root, name)) for name in [*usual, named] if name):
+        if os.path.isdir(folder) and not os.path.isabs(store.place.relative(folder)):
+            total = total.plus(sources.import_records(store, folder, progress))
+    return total.plus(import_instructions(store))

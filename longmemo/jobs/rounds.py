@@ -1,0 +1,187 @@
+"""The rounds of upkeep: after a write, in the daemon, and on `index`."""
+
+import logging
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from longmemo import branches
+from longmemo.core.errors import LongMemoError, ReadOnlyError, UnavailableError
+from longmemo.core.progress import Progress, silent
+from longmemo.edits.watch import take_in_edits
+from longmemo.forget.purge import condemn_echoes, finish_purges, purge_pending
+from longmemo.jobs.budget import daily_notice
+from longmemo.jobs.health import untrusted_notices
+from longmemo.providers import local_model, tokens
+from longmemo.store import daemon_link, journal_copy, sessions, sqlite
+from longmemo.store.store import Store
+from longmemo.sync.mirror import mirror_notes, notes_moved
+from longmemo.vectors.models import Meaning, backlog, is_remote, model_of
+from longmemo.views.neighbours import survey
+from longmemo.views.pages import write_curated
+from longmemo.views.state_file import write_state_file
+from longmemo.write.commit import SAVED_ASIDE, catch_up
+
+
+def update_views(store: Store, *, everything: bool = False) -> None:
+    catch_up(store)
+    with suppress(UnavailableError):  # A repository that libgit2 cannot open has no notes; `status` says so.
+        mirror_notes(store)
+    survey(store)
+    take_in_edits(store)
+    try:
+        finish_purges(store, try_again=everything)
+    finally:
+        write_state_file(store)
+        write_curated(store, everything=everything)
+    take_in_edits(store)  # What was saved meanwhile.
+
+
+_log = logging.getLogger("longmemo")
+_EMBED_AFTER_IMPORT = 5000  # About a minute.
+
+
+def before_verb(store: Store, noticed: set[str]) -> None:
+    """Refuse a bad config, give each notice once, and take in what arrived behind our back."""
+    parsed = store.parsed_config
+    if parsed.errors:
+        raise LongMemoError("\n".join(parsed.errors))
+    for notice in (*parsed.warnings, *untrusted_notices(store)):
+        if notice not in noticed:
+            noticed.add(notice)
+            _log.warning("%s", notice)
+    if catch_up(store) or (store.writable and (notes_moved(store) or purge_pending(store))):
+        _update_views_now(store)
+    with _only_warning():
+        if take_in_edits(store):
+            after_write(store)
+    if store.writable and branches.is_behind(store):
+        with _only_warning():
+            follow_git(store)
+
+
+def follow_git(store: Store, progress: Progress = silent) -> None:
+    """Catch up on commits and merges, and show in the views whatever that wrote."""
+    before = store.journal.end()
+    branches.catch_up(store, progress)
+    if store.journal.end() != before:
+        update_views(store)
+
+
+def after_write(store: Store, *, spooled: bool = False) -> None:
+    if spooled:
+        _log.warning(SAVED_ASIDE)
+    elif notice := store.recovering(lambda: daily_notice(store)):
+        _log.warning("%s", notice)
+    if store.place.root and daemon_link.allowed():
+        if not spooled:
+            _keep_copy(store)
+        daemon_link.ask_or_start(store.place, {"do": "upkeep"}, timeout=1)
+    elif not spooled:
+        _update_views_now(store)
+
+
+def after_removal(store: Store) -> None:
+    """Whoever forgets something expects it gone from the files at once."""
+    if store.writable:
+        _update_views_now(store)
+        with _only_warning():
+            store.recovering(lambda: follow_git(store))
+    daemon_link.ask(store.place, {"do": "upkeep"}, timeout=1)
+
+
+def sync(store: Store, remote: str | None, *, dry_run: bool, push: bool) -> dict[str, Any]:
+    from longmemo.sync import exchange
+
+    try:
+        return exchange.sync(store, remote, condemn_echoes, dry_run=dry_run, push=push)
+    finally:
+        after_removal(store)  # What came in before a push failed is here to stay.
+
+
+def _update_views_now(store: Store) -> None:
+    with _only_warning():
+        store.recovering(lambda: update_views(store))
+    _keep_copy(store)
+
+
+def _keep_copy(store: Store) -> None:
+    with _only_warning():
+        store.recovering(lambda: journal_copy.keep_up(store))
+
+
+@contextmanager
+def _only_warning() -> Iterator[None]:
+    """The journal has it all already, so a view that cannot follow fails no command."""
+    try:
+        yield
+    except (LongMemoError, OSError, sqlite3.OperationalError) as error:
+        if sqlite.is_damage(error):
+            raise
+        _log.warning("A view is behind: %s. Run `longmemo index`.", str(error).rstrip("."))
+
+
+def after_import(store: Store, meaning: Meaning, progress: Progress) -> None:
+    if not store.writable:
+        return
+    update_views(store)
+    follow_git(store, progress)
+    _keep_copy(store)
+    waiting = backlog(store)
+    if 0 < waiting <= _EMBED_AFTER_IMPORT:
+        download(store, progress)
+        meaning.update(store, progress)
+    elif waiting and (is_remote(store) or model_of(store) != "off"):
+        after_write(store)
+        _log.warning("All of it can be found by keyword now. `longmemo index` waits for the vectors, with progress.")
+
+
+def full_round(
+    store: Store, meaning: Meaning, progress: Progress = silent, *, rebuild: bool = False, insists: bool = False
+) -> None:
+    """The upkeep that needs a model. It never downloads one. One who `insists` waits for no batch and no back-off."""
+    from longmemo.capture.second_pass import second_pass
+    from longmemo.extraction import extract
+    from longmemo.importers.instructions import import_instructions
+
+    sessions.expire(store.local.db, store.config.prompt_days)
+    with suppress(ReadOnlyError):  # They are held.
+        followed = import_instructions(store)
+        if followed.added or followed.ended:
+            update_views(store)
+    if (embedder := meaning.embedder()) and second_pass(store, embedder, progress):
+        update_views(store)
+    for each in filter(None, (store, store.beside())):
+        meaning.update(each, progress, afresh=rebuild and each is store, insists=insists)
+    if extract(store, progress, at_once=insists):  # Last, so that a slow model delays no vector.
+        update_views(store)
+        meaning.update(store, progress, insists=insists)
+    journal_copy.keep_up(store)
+
+
+def index_all(store: Store, meaning: Meaning, progress: Progress, *, rebuild: bool) -> None:
+    if not store.writable:
+        raise LongMemoError(f"{store.place.home} is read-only here. Run `longmemo index` outside the sandbox.")
+    if rebuild:
+        store.rebuild_index(progress)
+    store.refresh(progress)
+    for each in filter(None, (store, store.beside())):
+        update_views(each, everything=True)
+    follow_git(store, progress)
+    download(store, progress)
+    full_round(store, meaning, progress, rebuild=rebuild, insists=True)
+
+
+def download(store: Store, progress: Progress = silent) -> None:
+    """Fetch the model and the vocabulary if they are missing. Without them the rest still works."""
+    model = model_of(store)
+    try:
+        if model != "off":
+            local_model.fetch(model, progress)
+    except UnavailableError as error:
+        _log.warning("Vectors are off. %s", error)
+    try:
+        tokens.fetch(progress)
+    except UnavailableError as error:
+        _log.warning("%s", error)

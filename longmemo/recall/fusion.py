@@ -1,0 +1,183 @@
+"""Fuse the channels into one order, move memories by who, when and how important, and give each a score."""
+
+import math
+from datetime import datetime, timedelta
+from functools import cache
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+from longmemo.core import times
+from longmemo.core.config import DEFAULT_MIN_SCORE
+from longmemo.recall import relevance
+from longmemo.recall.candidates import Candidate
+from longmemo.recall.channels import Channels
+from longmemo.recall.query import Query
+from longmemo.recall.question import Reading
+
+_SPEAKER = 1.8
+_PERIOD = 2.5
+_AFTER_PERIOD = 1.8  # People tell of a thing in the days after it.
+_TELLING = timedelta(days=7)
+_SAYS_WHEN = 1.6
+_CONCRETE = 1.15
+_OPENS = 1.25
+_ASKS = 0.85
+_PACKAGE = 1.25
+_OUTDATED = 0.6
+_SHELVED = {"demoted": 0.95, "archived": 0.85}
+_OLDEST_EPISODE = 0.7
+_HALF_FADED_DAYS = 30
+
+
+class Boosts:
+    def __init__(self, reading: Reading, package: str | None, now: datetime) -> None:
+        self._reading, self._package, self._now = reading, package, now
+        self._uses: dict[str, int] = {}
+        speakers = set(reading.speakers)
+        self._speaker = speakers.pop() if len(speakers) == 1 else None
+        self._told_by = times.stamp(datetime.fromisoformat(reading.period[1]) + _TELLING) if reading.period else ""
+
+    def note_uses(self, uses: dict[str, int]) -> None:
+        self._uses = uses
+
+    def factor(self, memory: Candidate) -> float:
+        return math.prod(self.of(memory).values())
+
+    def currency(self, memory: Candidate) -> float:
+        """Below 1 for a memory that may no longer hold."""
+        return _OUTDATED if memory.stale or memory.status in ("rejected", "deprecated") else 1.0
+
+    def of(self, memory: Candidate) -> dict[str, float]:
+        """Factors by name; none is 1."""
+        found = {}
+        if memory.importance != 0.5:
+            found["importance"] = 0.85 + 0.3 * memory.importance
+        if used := memory.repeats + self._uses.get(memory.id, 0) / 4:  # Being injected is less than being said again.
+            found["use"] = 1 + min(0.05 * math.log1p(used), 0.15)
+        if memory.package and memory.package == self._package:
+            found["package"] = _PACKAGE
+        if (currency := self.currency(memory)) < 1:
+            found["stale" if memory.stale else str(memory.status)] = currency
+        if memory.tier in _SHELVED:
+            found[memory.tier] = _SHELVED[memory.tier]
+        if memory.speaker:
+            found |= self._of_turn(memory)
+        return found | self._of_time(memory)
+
+    def _of_turn(self, memory: Candidate) -> dict[str, float]:
+        """In a conversation, most of what is worth finding is told by its subject, early, with a name or a time."""
+        found = {"speaker": _SPEAKER} if memory.speaker == self._speaker else {}
+        if concrete := bool(memory.names) + memory.says_when:
+            found["concrete"] = _CONCRETE**concrete
+        if memory.opens:
+            found["opening"] = _OPENS
+        if memory.asks:
+            found["question"] = _ASKS
+        return found
+
+    def _of_time(self, memory: Candidate) -> dict[str, float]:
+        found = {}
+        if self._reading.asks_when and (memory.says_when or memory.kind == "deadline"):
+            found["when"] = _SAYS_WHEN
+        if period := self._reading.period:
+            if period[0] <= memory.at < self._told_by:
+                found["period"] = _PERIOD if memory.at < period[1] else _AFTER_PERIOD
+        elif memory.kind == "episode":
+            days = max((self._now - datetime.fromisoformat(memory.at)).days, 0)
+            found["age"] = _OLDEST_EPISODE + (1 - _OLDEST_EPISODE) / (1 + days / _HALF_FADED_DAYS)
+        return found
+
+
+RRF_K = 60
+
+_DEPTH = 60
+_NEGLIGIBLE = 0.1
+_MOST_PASSED = 1.5  # However sure a match is, a memory that merely followed it stays below the gate.
+_LAG_POWER = 0.5  # Beside a far better match, a match is more often an accident.
+# Most records of a project touch on any task in it, so past the first few, only those about as sure are worth showing.
+_LEADERS = 5
+
+
+class Ranked(NamedTuple):
+    seq: int
+    score: float
+    own_score: float  # before it was raised to that of a memory below it
+
+
+class Ranking:
+    def __init__(self, channels: Channels, boosts: Boosts, query: Query, reading: Reading) -> None:
+        self._channels, self._boosts, self._query, self._reading = channels, boosts, query, reading
+        self._candidates = channels.candidates
+        self._totals = channels.totals()
+        self._top = max(self._totals.values(), default=0) or 1
+        self._boost = {seq: boosts.factor(memory) for seq, memory in self._candidates.items()}
+        self._words = relevance.WordEvidence(channels.keywords, reading)
+        self._meaning = relevance.MeaningEvidence(channels.nearest, reading)
+        self._own_evidence = cache(self._direct_evidence)
+        self._fused = self._reciprocal_ranks() if query.fusion == "rrf" else self._boosted(self._totals)
+
+    def ranked(self) -> list[Ranked]:
+        """Best first. What ranks above a relevant memory is at least as relevant, so no score is above the last."""
+        order = self._candidates.distinct(self._candidates.best_first(self._fused))[
+            : max(_DEPTH, 3 * self._query.limit)
+        ]
+        evidence = {seq: self._evidence(seq) for seq in order}
+        own = {}
+        surest = max(evidence.values(), default=0)
+        for place, seq in enumerate(order):
+            memory = self._candidates[seq]
+            share = (self._totals[seq] / self._top * self._boosts.currency(memory)) ** _LAG_POWER
+            if place >= _LEADERS and memory.is_record and evidence[seq] > 0:
+                share *= evidence[seq] / surest
+            own[seq] = relevance.score(evidence[seq] * share)
+        # No boost may carry a memory with next to no evidence through the gate.
+        last = max((place for place, seq in enumerate(order) if own[seq] >= DEFAULT_MIN_SCORE), default=0)
+        order[: last + 1] = sorted(order[: last + 1], key=lambda seq: evidence[seq] < _NEGLIGIBLE)
+        scores = list(accumulate((own[seq] for seq in reversed(order)), max))[::-1]
+        return [Ranked(seq, score, own[seq]) for seq, score in zip(order, scores, strict=True)]
+
+    def explain(self, seq: int) -> dict[str, Any]:
+        """A channel that gave nothing is left out."""
+        channels = self._channels
+        found: dict[str, Any] = {}
+        if held := channels.keywords.held(seq):
+            words = [match.topic.word for match, _ in sorted(held, key=lambda pair: -pair[0].weight)]
+            found["keyword"] = {"score": round(channels.keyword(seq), 4), "words": words[:10]}
+        if seq in channels.nearest.cosines:
+            cosine = round(channels.nearest.cosines[seq], 4)
+            found["vector"] = {"score": round(channels.vector(seq), 4), "cosine": cosine}
+        if seq in channels.graph:
+            via = [*channels.named.get(seq, ()), *(edge.label for edge in channels.edges.get(seq, ()))]
+            via += ["session"] if seq in channels.around or not via else []
+            found["graph"] = {"score": round(channels.graph[seq], 4), "via": list(dict.fromkeys(via))[:5]}
+        boosts = {name: round(factor, 3) for name, factor in self._boosts.of(self._candidates[seq]).items()}
+        return found | {"boosts": boosts, "fusion": self._query.fusion, "fused": round(self._fused[seq], 4)}
+
+    def _boosted(self, scores: dict[int, float]) -> dict[int, float]:
+        return {seq: score * self._boost[seq] for seq, score in scores.items()}
+
+    def _reciprocal_ranks(self) -> dict[int, float]:
+        """Boosts go into each channel's order: on the narrow range of the sums they would outweigh everything."""
+        channels = self._channels
+        words = {seq: channels.keyword(seq) for seq in self._candidates}
+        lists = [words, {seq: channels.meaning(memory) for seq, memory in self._candidates.items()}]
+        if "graph" in self._query.channels or self._reading.period:
+            lists.append(self._totals)  # As in any walk with restarts, the seeds keep their own share.
+        fused: dict[int, float] = {}
+        for scores in lists:
+            for rank, seq in enumerate(self._candidates.best_first(self._boosted(scores)), 1):
+                fused[seq] = fused.get(seq, 0) + 1 / (RRF_K + rank)
+        return fused
+
+    def _evidence(self, seq: int) -> float:
+        sources = [(edge.seed, edge.share) for edge in self._channels.edges.get(seq, ())]
+        sources += self._channels.around.get(seq, {}).items()
+        passed = (share * min(self._own_evidence(other), _MOST_PASSED) for other, share in sources)
+        return max([self._own_evidence(seq), *passed])
+
+    def _direct_evidence(self, seq: int) -> float:
+        memory = self._candidates[seq]
+        named = relevance.name_evidence(self._channels.named.get(seq, {}))
+        dated = self._reading.only_period and self._channels.in_period(memory)
+        meaning = self._meaning.of(memory, self._totals[seq] / self._top)
+        return max(self._words.of(memory, meaning), named, float(dated))

@@ -1,1 +1,0 @@
-"""What sessions did, read back from their logs."""

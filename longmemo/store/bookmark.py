@@ -1,0 +1,93 @@
+"""How far following has come, and whether anything has moved since. It is kept in the index, and goes with it."""
+
+import os
+from typing import Any, NamedTuple
+
+from longmemo.core import files
+from longmemo.core.events import digest
+from longmemo.core.place import Place, ref_path
+from longmemo.store import index
+from longmemo.store.store import Store
+
+NOTES_REF = "refs/notes/longmemo-commits"
+# A condition on `memories AS m`: those that a commit or a file can have to do with.
+FOLLOWED = """m.scope = 'repo' AND (m.kind IN ('decision', 'constraint', 'lesson') OR instr(m.body, '"files":[')
+              OR EXISTS (SELECT 1 FROM marks WHERE target = m.id AND rel = 'in'))"""
+
+_KEY = "following"
+_LOOKED_AT = 50
+
+
+class Bookmark(NamedTuple):
+    offset: int  # In the journal.
+    refs: list[str]  # Those whose moves matter, beside HEAD.
+    stamps: dict[str, str]  # By worktree.
+    tips: list[str]
+    defaults: list[str]
+    pending: list[str]  # Memories whose work has no commit yet, or none on the default branch.
+    doubts: dict[str, str]  # By memory: a commit that may or may not be its work.
+    notes: str | None
+    notes_offset: int
+    withheld: list[str]  # The memories that the notes leave out.
+    auto_share: bool
+    # The slower look at the code has a place of its own, since a git hook leaves that for later.
+    code_offset: int
+    code_tips: dict[str, str]  # By branch.
+    reverts: list[list[Any]]
+    code_is_due: bool
+
+
+def load(store: Store) -> Bookmark:
+    saved = index.get(store.db, _KEY, {})
+    if saved.keys() == set(Bookmark._fields):
+        return Bookmark(**saved)
+    return Bookmark(0, [], {}, [], [], [], {}, None, 0, [], False, 0, {}, [], True)
+
+
+def save(store: Store, bookmark: Bookmark) -> None:
+    index.put(store.db, _KEY, bookmark._asdict())
+
+
+def is_behind(store: Store) -> bool:
+    """True once a ref or a memory that matters has changed. It runs no git."""
+    if store.place.root is None or not store.writable:
+        return False
+    bookmark = load(store)
+    if bookmark.code_is_due or bookmark.auto_share != store.config.auto_share or has_moved(store.place, bookmark):
+        return True
+    return _has_news(store, bookmark) or store.place.resolve(NOTES_REF) != bookmark.notes
+
+
+def has_work(store: Store) -> bool:
+    """True if some memory may be waiting for a commit, or for its commit to land."""
+    bookmark = load(store)
+    return bool(bookmark.pending) or _has_news(store, bookmark)
+
+
+def _has_news(store: Store, bookmark: Bookmark) -> bool:
+    # Many unrelated changes count too, so that this query never has far to look.
+    query = f"SELECT {FOLLOWED} FROM memories m WHERE m.changed >= ? LIMIT {_LOOKED_AT}"
+    changes = [followed for (followed,) in store.db.execute(query, (bookmark.offset,))]
+    return any(changes) or len(changes) == _LOOKED_AT
+
+
+def has_moved(place: Place, bookmark: Bookmark) -> bool:
+    return bookmark.stamps.get(place.worktree) != stamp(place, bookmark.refs)
+
+
+def stamp(place: Place, refs: list[str]) -> str:
+    head = files.read_text(os.path.join(place.git_dir, "HEAD"))
+    current = [head.removeprefix("ref: ")] if head.startswith("ref: ") else []
+    shared = [ref_path(place.common_dir, name) for name in (*current, *refs)]
+    logs = [os.path.join(place.common_dir, name) for name in ("packed-refs", "reftable/tables.list", "shallow")]
+    # The reflog tells of a branch that came and went between two looks.
+    logs += [os.path.join(place.git_dir, name) for name in ("logs/HEAD", "rebase-merge", "rebase-apply")]
+    return digest(head, *map(files.read_text, shared), *map(_version, logs))
+
+
+def _version(path: str) -> str | None:
+    try:
+        found = os.stat(path)
+    except OSError:
+        return None
+    return f"{found.st_mtime_ns} {found.st_size}"

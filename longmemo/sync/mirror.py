@@ -1,0 +1,175 @@
+"""Keeping the journal and the local notes ref in step, in both directions."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
+
+from longmemo.core.errors import LongMemoError
+from longmemo.core.events import Event, MalformedEventError, digest
+from longmemo.core.files import locked
+from longmemo.core.place import NOTES_REF
+from longmemo.git import refs
+from longmemo.git.command import GitError, git
+from longmemo.store import bookmark, index, tombstones, troubles
+from longmemo.store.sqlite import transaction
+from longmemo.store.store import Store
+from longmemo.write import withdrawals
+
+if TYPE_CHECKING:
+    from longmemo.git.notes import Notes
+
+_KEY = "loose notes"
+_LOOSE_COMMITS = 250
+
+
+def pack_when_due(store: Store) -> None:
+    """Call it after a commit to the notes, under their lock. Unlike `git gc`, it drops no object."""
+    with store.lock():
+        loose = (index.get(store.db, _KEY, 0) + 1) % _LOOSE_COMMITS
+        index.put(store.db, _KEY, loose)
+    if loose:
+        return
+    git_dir = store.place.common_dir
+    options = ("--quiet", "--revs", "--unpacked", "--incremental", "--local", "--non-empty", "--delta-base-offset")
+    prefix, feed = os.path.join(git_dir, "objects", "pack", "pack"), f"{NOTES_REF}\n".encode()
+    with suppress(GitError):  # They stay loose, and the next time takes them along.
+        git(git_dir, "pack-objects", *options, "--missing=allow-any", prefix, feed=feed, timeout=600)
+        git(git_dir, "prune-packed", "--quiet", timeout=600)
+
+
+BAD_NOTES = "bad notes"
+
+_SEEN, _WITHHELD = "notes seen", "notes withheld"
+_BATCH = 1000
+_NOTES_A_COMMIT = 50_000
+
+
+class _Seen(NamedTuple):
+    tip: str | None = None
+    offset: int = 0
+    auto_share: bool = False
+    commits: str = ""  # It changes with the branches, and so with the sources that have left.
+
+
+def mirror_notes(store: Store, *, look_again: bool = False) -> list[Event]:
+    """Keep in the notes what may leave and nothing else, and take in those that a fetch brought. Returns those."""
+    with locked(store.path("notes.lock"), store.patience):
+        store.refresh()
+        seen, followed = _seen(store), bookmark.load(store)
+        commits = digest(*followed.tips, *followed.defaults)
+        now = _Seen(store.place.resolve(NOTES_REF), index.position(store.db).offset, store.config.auto_share, commits)
+        if now == seen._replace(offset=now.offset) and not (look_again or _has_news(store, seen.offset)):
+            if now != seen:
+                with store.lock():
+                    index.put(store.db, _SEEN, now)
+            return []
+
+        from longmemo.git.notes import (
+            Notes,
+            libgit2_errors,  # pygit2 takes 100 ms to import.
+        )
+
+        notes = Notes(store.place)
+        try:
+            if notes.is_whole(deep=seen.tip is None):
+                with libgit2_errors():
+                    return _exchange(store, notes, seen, now)
+        except (LongMemoError, OSError):
+            if Notes(store.place).is_whole(deep=True):
+                raise
+        with libgit2_errors():
+            return _start_afresh(store, notes) + _exchange(store, Notes(store.place), _Seen(), now._replace(tip=None))
+
+
+def notes_moved(store: Store) -> bool:
+    """True once a fetch or anything but us has changed the ref, or a setting has changed what belongs in it."""
+    seen = _seen(store)
+    return store.place.resolve(NOTES_REF) != seen.tip or store.config.auto_share != seen.auto_share
+
+
+def withheld(store: Store) -> set[str]:
+    """The team events that are kept out of the notes."""
+    return set(index.get(store.db, _WITHHELD, []))
+
+
+def _exchange(store: Store, notes: Notes, seen: _Seen, now: _Seen) -> list[Event]:
+    from longmemo.sync.audience import FETCHED, Audience
+    from longmemo.sync.outbox import judge
+
+    tip, arrived = now.tip, []
+    if has_moved := tip != seen.tip:
+        if arrived := take_in(store, *read_notes(store, notes, notes.ids(tip, since=seen.tip))):
+            store.local.put(FETCHED, [*store.local.get(FETCHED, []), *(event.id for event in arrived)])
+        tombstones.notice_copies(store, notes)
+    end = index.position(store.db).offset  # What is written from here on has not been judged.
+    staying, ends = judge(store, Audience(store))
+    # Whoever moved the ref may have dropped notes of ours, or brought back any.
+    before, start = (set(), 0) if has_moved else (withheld(store), seen.offset)
+    recent = _offsets(store, "shared AND offset >= ? AND offset < ?", start, end)
+    leaked = staying.keys() - before - (set() if has_moved else recent.keys())
+    if tip and leaked and not leaked.isdisjoint(notes.history(*notes.logged(NOTES_REF), tip)):
+        notes.start_again(id for id in notes.ids(tip) - staying.keys() if index.has_event(store.db, id))
+    freed = [*(before - staying.keys()), *(event.id for event in store.append(ends))]
+    due = recent | _offsets(store, "id IN (SELECT value FROM json_each(?))", json.dumps(freed))
+    offsets = iter(sorted(offset for id, offset in due.items() if id not in staying))
+    while batch := list(islice(offsets, _NOTES_A_COMMIT)):
+        notes.add(store.journal.fetch(batch))
+        pack_when_due(store)
+    with store.lock(), transaction(store.db):
+        index.put(store.db, _SEEN, now._replace(tip=notes.tip(), offset=end))
+        index.put(store.db, _WITHHELD, sorted(staying))
+    return arrived
+
+
+def _start_afresh(store: Store, notes: Notes) -> list[Event]:
+    """Take in what is left of damaged notes, and drop the ref."""
+    arrived = take_in(store, read_notes(store, notes, notes.survivors())[0], {})
+    refs.delete(store.place, NOTES_REF)
+    troubles.log(store.place.home, NOTES_REF, "It was damaged, and is written again from the journal.")
+    return arrived
+
+
+def read_notes(store: Store, notes: Notes, ids: Iterable[str]) -> tuple[list[Event], dict[str, str]]:
+    """The events that the journal lacks, and why each of the other notes is no event."""
+    db, events, refused = store.db, [], {}
+    for note_id in ids:
+        if not (index.has_event(db, note_id) or index.is_purged(db, note_id)):
+            try:
+                events.append(notes.read(note_id))
+            except MalformedEventError as error:
+                refused[note_id] = str(error)
+    return events, refused
+
+
+def take_in(store: Store, events: list[Event], refused: dict[str, str]) -> list[Event]:
+    """Append events from notes, and set the refused notes aside for `check` to report."""
+    before, readable = store.local.get(BAD_NOTES, {}), {event.id for event in events}
+    bad = {note_id: reason for note_id, reason in (before | refused).items() if note_id not in readable}
+    if bad != before:
+        store.local.put(BAD_NOTES, bad)
+    withdrawals.receive(store, events)
+    # Purges go first, so that what they name never enters.
+    in_order = iter(sorted(events, key=lambda event: (event.type != "purge", event.body["clock"], event.id)))
+    arrived = store.append([event for event in events if event.type == "purge"])
+    while batch := list(islice(in_order, _BATCH)):
+        arrived += store.append(batch)
+    return arrived
+
+
+def _seen(store: Store) -> _Seen:
+    return _Seen(*index.get(store.db, _SEEN, ()))
+
+
+def _has_news(store: Store, offset: int) -> bool:
+    query = """SELECT 1 FROM events WHERE shared AND offset >= ?1
+               UNION ALL SELECT 1 FROM memories WHERE changed >= ?1 AND +privacy = 'team'"""
+    return store.db.execute(query, (offset,)).fetchone() is not None
+
+
+def _offsets(store: Store, condition: str, *values: object) -> dict[str, int]:
+    return dict(store.db.execute(f"SELECT id, offset FROM events WHERE {condition}", values))

@@ -1,0 +1,176 @@
+"""Fetching and pushing the notes with the git command line, which has the user's credentials."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from typing import IO, NamedTuple
+
+from longmemo.core.errors import UsageError
+from longmemo.core.events import digest
+from longmemo.core.place import NOTES_REF, Place
+from longmemo.git.command import GitError, environment, git
+from longmemo.text.redact import redact
+
+TRACKING = "refs/longmemo/remotes/"
+
+_SILENT_SECONDS = 30
+_SECONDS_TO_TYPE = 120
+_PROGRESS = re.compile(r"(remote: )?((Enumerating|Counting|Compressing|Writing|Receiving|Unpacking) objects|Total \d)")
+_NOISE = ("hint:", "To ", "From ", "Delta compression", "Resolving deltas", "error: failed to push")
+_CREDENTIALS = ("could not read", "Authentication failed", "Permission denied", "Host key", "error: 401", "error: 403")
+
+
+class RemoteError(GitError):
+    """A remote could not be reached, or refused."""
+
+    def __init__(self, message: str, said: str) -> None:
+        super().__init__(message)
+        self.said = said
+
+
+class Remote(NamedTuple):
+    folder: str
+    name: str  # Or a URL, which may hold a password: print `shown`.
+    urls: tuple[str, ...]
+
+    @property
+    def shown(self) -> str:
+        return self._masked(self.name)
+
+    @property
+    def tracking(self) -> str:
+        return TRACKING + digest(self.shown)[:16]
+
+    def fetch(self, *, again: bool = False) -> bool:
+        """False if the remote has no notes. With `again`, git sends even what it thinks this clone has."""
+        options = ["--no-tags", "--no-filter", "--no-recurse-submodules", "--no-auto-gc", "--no-write-fetch-head"]
+        # An empty refmap keeps a refspec in the user's configuration from moving other refs.
+        options += ["--refmap=", *["--refetch"] * again]
+        try:
+            self._transfer("fetch", options, f"+{NOTES_REF}:{self.tracking}")
+        except RemoteError as error:
+            if f"couldn't find remote ref {NOTES_REF}" in error.said:
+                return False
+            raise
+        return True
+
+    def refs(self, *patterns: str) -> dict[str, str]:
+        """As they stand where a push goes."""
+        pushed_to = self.urls[-1] if len(set(self.urls)) > 1 else self.name
+        listed = self._run(["ls-remote", "--", pushed_to, *patterns], "ls-remote")
+        return {ref: tip for tip, ref in re.findall(r"(?m)^([0-9a-f]{40})\t(\S+)", listed)}
+
+    def push(self, commit: str, *, replacing: str | None = None) -> None:
+        """With `replacing`, history is rewritten, provided that the remote's tip is still that commit.
+
+        The copies that a mirror push left there hold the same text, so they go too.
+        """
+        options = ["--no-verify", "--no-follow-tags", "--recurse-submodules=no"]
+        options += [f"--force-with-lease={NOTES_REF}:{replacing}"] if replacing else []
+        copies = self.refs(f"{TRACKING}*", f"{NOTES_REF}-commits") if replacing else {}
+        deletions = (f":{ref}" for ref in copies if ref.startswith((TRACKING, NOTES_REF)))
+        self._transfer("push", options, f"{commit}:{NOTES_REF}", *deletions)
+
+    def _transfer(self, verb: str, options: list[str], *refspecs: str) -> None:
+        not_a_mirror = [] if self.name in self.urls else ["-c", f"remote.{self.name}.mirror=false"]
+        self._run([*not_a_mirror, verb, "--progress", *options, "--", self.name, *refspecs], verb)
+
+    def _run(self, arguments: list[str], verb: str) -> str:
+        failed, output = _converse(["git", *arguments], self.folder)
+        if failed:
+            lines = (line.strip() for line in re.split(r"[\r\n]", self._masked(output)))
+            said = " ".join(line for line in lines if line and not (_PROGRESS.match(line) or line.startswith(_NOISE)))
+            fix = "Check the network, the address and your right to it"
+            if any(sign in said for sign in _CREDENTIALS):
+                fix = f"Give git a credential, so that `git {verb}` works without asking"
+            said = said[-600:].rstrip(".")
+            message = f"`git {verb}` failed for {self.shown}: {said}. Nothing is lost. {fix}, then sync again."
+            raise RemoteError(message, said)
+        return output
+
+    def _masked(self, text: str) -> str:
+        # Git quotes a URL in pieces when it cannot parse it, so the password is also looked for by itself.
+        text = re.sub(r"(?<=://)\S*@", "", text)
+        text = re.sub(r"(://[^\s?]*)\?[^\s']*", r"\1", text)
+        for url in self.urls:
+            if login := re.search(r"(?:://[^:@]*:|https?://(?![^:@]*:))(.*)@", url):
+                for piece in re.findall(r"[^@/:#?]{4,}", login[1]):
+                    text = text.replace(piece, "***")
+        return redact(text)
+
+
+def names(place: Place) -> list[str]:
+    return git(place.root or place.git_dir, "remote").splitlines()
+
+
+def usual(known: list[str]) -> str | None:
+    """Origin, or else the only one."""
+    return "origin" if "origin" in known else known[0] if len(known) == 1 else None
+
+
+def find_remote(place: Place, given: str | None) -> Remote:
+    folder, known = place.root or place.git_dir, names(place)
+    if given is None and not known:
+        raise UsageError("This repository has no remote. Add one with `git remote add origin URL`, or give a URL.")
+    if (name := usual(known) if given is None else given) is None:
+        raise UsageError(f"Say which remote to sync with: {', '.join(known)}.")
+    if name in known:
+        urls = (git(folder, "remote", "get-url", *side, "--", name).strip() for side in ((), ("--push",)))
+        return Remote(folder, name, tuple(url for url in urls if url != name))
+    if name and os.path.exists(path := os.path.abspath(os.path.join(place.cwd, name))):
+        return Remote(folder, path, (path,))
+    if ":" not in name:
+        choices = f"one of {', '.join(known)}, " * bool(known)
+        raise UsageError(f"There is no remote {redact(name)[:80]!r}. Give {choices}a URL or a repository's path.")
+    return Remote(folder, name, (name,))
+
+
+def _converse(command: list[str], folder: str) -> tuple[bool, str]:
+    """Whether it failed, and what it printed. A slow transfer may take its time, but a silent one is ended."""
+    attended = os.isatty(0) and os.isatty(2)
+    variables = environment()
+    if attended:
+        variables["GIT_TERMINAL_PROMPT"] = os.environ.get("GIT_TERMINAL_PROMPT", "1")
+    else:
+        variables = {"GCM_INTERACTIVE": "never", "SSH_ASKPASS_REQUIRE": "never"} | variables
+    patience = _SECONDS_TO_TYPE if attended else _SILENT_SECONDS
+    # In a session of its own, ssh has no terminal on which to ask. A file, unlike a pipe, lets git end
+    # while a helper that it started lives on.
+    with (
+        tempfile.TemporaryFile() as log,
+        subprocess.Popen(
+            command, cwd=folder, env=variables, stdin=subprocess.DEVNULL, stdout=log, stderr=log,
+            start_new_session=not attended,
+        ) as process,
+    ):  # fmt: skip
+        try:
+            answered = _wait(process, log, patience)
+        finally:
+            if process.poll() is None:
+                _end(process, with_helpers=not attended)
+        log.seek(0)
+        output = log.read().decode(errors="replace")
+    return process.returncode != 0, output + f"\nno answer in {patience} seconds" * (not answered)
+
+
+def _wait(process: subprocess.Popen[bytes], log: IO[bytes], patience: float) -> bool:
+    size, heard = 0, time.monotonic()
+    while time.monotonic() - heard < patience:
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(0.02)
+            return True
+        if (now := os.fstat(log.fileno()).st_size) != size:
+            size, heard = now, time.monotonic()
+    return False
+
+
+def _end(process: subprocess.Popen[bytes], with_helpers: bool) -> None:
+    if with_helpers and sys.platform != "win32":
+        os.killpg(process.pid, signal.SIGTERM)
+    else:
+        process.terminate()

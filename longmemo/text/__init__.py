@@ -1,0 +1,1 @@
+"""Functions of text alone: terms, names, dates, secrets and Markdown."""

@@ -1,0 +1,283 @@
+"""The terms that the keyword index holds: stems, parts of identifiers and pairs of Chinese characters."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from itertools import groupby
+
+_PAIRS = """
+這这們们嗎吗麼么個个與与還还會会沒没給给讓让卻却著着為为於于對对關关雖虽並并經经應应該该較较現现時时樣样過过請请問问
+謝谢幫帮煩烦順顺覺觉點点數数據据庫库資资欄栏詢询務务遷迁結结構构鍵键備备復复複复製制從从區区緩缓隊队儲储盤盘掛挂載载
+記记憶忆體体處处錄录夾夹徑径檔档傳传歸归壓压縮缩機机節节實实虛虚擬拟鏡镜圖图雲云礎础設设環环產产線线預预發发開开遠远
+離离斷断網网佈布滾滚動动級级裝装導导啟启擴扩轉转換换負负牆墙監监聽听鏈链協协議议連连響响頭头試试冪幂輪轮訂订閱阅調调
+異异進进護护駐驻鎖锁業业續续編编譯译執执軟软賴赖類类組组單单運运統统戶户後后終终腳脚鉤钩參参選选項项標标變变認认蓋盖
+優优範范舉举針针繼继遞递則则號号濾滤篩筛檢检頁页碼码驗验證证約约規规準准稱称術术語语綴缀間间簽签別别寫写識识廢废棄弃
+遺遗狀状態态帳帐賬账刪删併并倉仓衝冲評评審审誌志註注釋释靜静測测錯错誤误報报敗败潰溃洩泄蹤踪計计維维遲迟鑑鉴權权銷销
+冊册話话鑰钥憑凭書书訪访讀读員员絕绝隱隐脫脱許许內内額额臺台瀏浏覽览鈕钮彈弹題题顏颜畫画無无礙碍儀仪國国際际來来責责
+團团貨货幣币價价購购車车費费郵邮訓训練练詞词視视頻频輯辑穩稳義义臨临幾几兩两條条剛刚裡里裏里暫暂說说訴诉東东況况辦办
+決决採采創创確确總总須须簡简長长顯显閉闭輸输擇择驟骤邏逻齊齐慮虑歡欢週周鐘钟薦荐紹绍學学習习電电腦脑氣气飯饭見见買买
+賣卖錢钱場场係系屬属將将當当專专
+"""
+
+
+def simplified(text: str) -> str:
+    return text if text.isascii() else text.translate(_table())
+
+
+@cache
+def _table() -> dict[int, int]:
+    pairs = _PAIRS.replace("\n", "")
+    return str.maketrans(pairs[::2], pairs[1::2])
+
+
+# ruff: noqa: SIM905
+
+ENGLISH = frozenset(
+    """
+    a about above after again against ah all also am an and another any anybody anyone anything are arent as at be
+    because been before being below between both but by can cannot cant could couldnt did didnt do does doesnt doing
+    done dont down during each eg either else etc even ever every few for from further had hadnt has hasnt have havent
+    having he hello her here heres hers herself hey hi him himself his hmm how however i ie if im in into is isnt it its
+    itself ive just let lets many may maybe me might mine more most much must my myself neither no nor not now of off oh
+    ok okay on once only onto or other our ours ourselves out over own per please pls quite rather really same shall she
+    should shouldnt since so some somebody someone something such than thank thanks that thats the their theirs them
+    themselves then there theres these they theyre this those though through thus to too under until up upon us very via
+    was wasnt we were werent weve what whats when where whether which whichever while who whom whose why will with
+    within without wont would wouldnt wow yeah yep yes yet you your youre yours yourself
+    """.split()
+)
+
+# Never a term alone, and no term as a pair.
+CHINESE_CHARACTERS = frozenset(
+    "的了吗呢吧啊呀哦嗯哈嘿啦嘛么我你您他她它们这那哪是在和与及或就都也还又很太把被给让个些之其而但却着得地不没有要会能可以一什怎"
+)
+# These end a word, so a pair that holds one straddles two words, unless it is listed below.
+CHINESE_PARTICLES = frozenset("的了吗呢吧啊呀哦嗯嘿啦嘛么我你您她它们这那哪很")
+CHINESE_PARTICLE_WORDS = frozenset("目的 了解 自我 酒吧".split())
+CHINESE_WORDS = frozenset(
+    """
+    一下 一点 一样 一起 一直 已经 因为 所以 如果 虽然 然后 然而 而且 并且 或者 以及 对于 关于 由于 为什
+    如何 是否 应该 可能 非常 比较 自己 现在 时候 其他 其中 只是 只有 不过 不用 请问 谢谢 帮忙 麻烦 顺便
+    真是 觉得 知道
+    """.split()
+)
+
+
+# ruff: noqa: SIM905
+
+_VOWELS = frozenset("aeiouy")
+_IRREGULAR = dict(
+    pair.split(">")
+    for pair in """
+    ate>eat became>become began>begin begun>begin bought>buy broke>break broken>break brought>bring built>build
+    came>come caught>catch children>child chose>choose chosen>choose drawn>draw drew>draw driven>drive drove>drive
+    eaten>eat fell>fall felt>feel flew>fly flown>fly forgot>forget forgotten>forget fought>fight found>find
+    froze>freeze frozen>freeze gave>give given>give goes>go going>go gone>go got>get gotten>get grew>grow grown>grow
+    heard>hear held>hold hid>hide hidden>hide hung>hang indices>index kept>keep knew>know known>know led>lead
+    lost>lose made>make meant>mean men>man met>meet mice>mouse paid>pay ran>run rode>ride said>say sang>sing saw>see
+    seen>see sent>send shot>shoot shown>show slept>sleep sold>sell spent>spend spoke>speak spoken>speak stood>stand
+    stuck>stick swam>swim taken>take taught>teach thought>think threw>throw thrown>throw told>tell took>take
+    understood>understand used>use using>use went>go women>woman won>win wore>wear written>write wrote>write
+    """.split()
+)
+# Words that only look inflected, or whose stem would be another word.
+_KEPT = frozenset(
+    """
+    alias always atlas author aws bias canvas container currency customer dns engineer experiment general generic https
+    importance important international ios news production provider redis reducer relational responsive series terminal
+    tls university windows
+    """.split()
+)
+_DERIVED = (
+    ("ization", "ize"), ("isation", "ize"), ("ication", "y"), ("ational", "ate"), ("fulness", ""), ("iveness", "ive"),
+    ("ability", "able"), ("ibility", "ible"), ("tional", "tion"), ("ation", "ate"), ("ator", "ate"), ("ality", "al"),
+    ("ivity", "ive"), ("ically", "ic"), ("ical", "ic"), ("ency", "ent"), ("ancy", "ant"), ("fully", ""), ("ness", ""),
+    ("ful", ""), ("ise", "ize"),
+)  # fmt: skip
+_ENDINGS = (
+    "ement", "ance", "ence", "able", "ible", "ment", "ant", "ent", "ism", "ist", "ate", "ity", "ous", "ive", "ize",
+    "ion", "al", "er", "ic",
+)  # fmt: skip
+_SUFFIXES = ("ly", *dict(_DERIVED), *_ENDINGS)
+
+
+def stem(word: str) -> str:
+    """`word` is in lower case."""
+    word = _IRREGULAR.get(word, word)
+    if len(word) <= 3 or word in _KEPT or not (word.isascii() and word.isalpha()):
+        return word
+    word = _singular(word)
+    if word in _KEPT:
+        return word
+    word = _without_suffix(_without_tense(word))
+    if word.endswith("y") and len(word) > 2 and word[-2] not in _VOWELS:
+        return word[:-1] + "i"
+    if word.endswith("e") and len(word) > 3 and not _is_short(word[:-1]):
+        return word[:-1]
+    return word[:-1] if word.endswith("ll") and _syllables(word) > 1 else word
+
+
+def _singular(word: str) -> str:
+    if word.endswith("ies"):
+        return word[:-3] + "y" if len(word) > 4 else word[:-1]
+    if word.endswith(("sses", "xes", "tuses", "iases")):
+        return word[:-2]
+    return word[:-1] if word.endswith("s") and not word.endswith(("ss", "us", "sis")) else word
+
+
+def _without_tense(word: str) -> str:
+    if word.endswith("ied"):
+        return word[:-3] + "y" if len(word) > 4 else word[:-1]
+    if word.endswith("eed"):
+        return word
+    root = word[:-3] if word.endswith("ing") else word[:-2] if word.endswith("ed") else ""
+    if len(root) < 2 or _VOWELS.isdisjoint(root):
+        return word
+    if len(root) > 3 and root[-1] == root[-2] and root[-1] in "bdgmnprt":
+        return root[:-1]
+    return root + "e" if root.endswith(("at", "bl", "iz", "is")) or _is_short(root) else root
+
+
+def _without_suffix(word: str) -> str:
+    if not word.endswith(_SUFFIXES):
+        return word
+    if word.endswith("ly") and len(word) > 5 and word[-3] in "cdeghklmnrst" and not word.endswith(("fully", "ically")):
+        word = word[:-2]
+    for suffix, shorter in _DERIVED:
+        if word.endswith(suffix) and len(word) > len(suffix) + 2 and _syllables(word[: -len(suffix)]):
+            word = word[: -len(suffix)] + shorter
+            break
+    for suffix in _ENDINGS:
+        if word.endswith(suffix):
+            root = word[: -len(suffix)]
+            return root if _syllables(root) > 1 and (suffix != "ion" or root[-1] in "st") else word
+    return word
+
+
+def _syllables(root: str) -> int:
+    """How often a consonant follows a vowel. A y counts as a consonant after a vowel."""
+    count, after_vowel = 0, False
+    for index, letter in enumerate(root):
+        vowel = letter in "aeiou" or (letter == "y" and index > 0 and not after_vowel)
+        count += after_vowel and not vowel
+        after_vowel = vowel
+    return count
+
+
+def _is_short(root: str) -> bool:
+    """Like "hop" and "stat", which an e turns into another word."""
+    closed = len(root) > 2 and root[-3] not in "aeiou" and root[-2] in _VOWELS and root[-1] not in "aeiouwxy"
+    return closed and _syllables(root) == 1
+
+
+_LONGEST_WORD = 80
+_WORD = re.compile(r"\w+(?:[.'’-]\w+)*(?:\+\+|#(?!\w))?")
+
+
+def terms(text: str) -> list[str]:
+    """Stems, the parts and the whole of each identifier, and Chinese characters alone and in pairs, in text order."""
+    found: list[str] = []
+    for word in words(text):
+        found += chinese_terms(word) if is_cjk(word) else word_terms(word)
+    return found
+
+
+def words(text: str) -> Iterator[str]:
+    """Words and identifiers as written, and unbroken runs of Chinese."""
+    for word in _WORD.findall(text if text.isascii() else simplified(unicodedata.normalize("NFKC", text))):
+        if word.isascii():
+            yield word
+        else:
+            yield from filter(None, ("".join(run).strip(".'’-") for _, run in groupby(word, is_cjk)))
+
+
+def is_cjk(word: str) -> bool:
+    """Chinese, Japanese and Korean are all searched by characters and their pairs."""
+    return "\u2e80" <= word[0] <= "\ud7ff" or "\uf900" <= word[0] <= "\ufaff" or word[0] >= "\U00020000"
+
+
+def chinese_terms(run: str) -> list[str]:
+    found = []
+    for index, character in enumerate(run):
+        if character not in CHINESE_CHARACTERS:
+            found.append(character)
+        pair = run[index : index + 2]
+        if len(pair) == 2 and is_pair_term(pair):
+            found.append(pair)
+    return found
+
+
+def is_pair_term(pair: str) -> bool:
+    if pair in CHINESE_WORDS or CHINESE_CHARACTERS.issuperset(pair):
+        return False
+    return CHINESE_PARTICLES.isdisjoint(pair) or pair in CHINESE_PARTICLE_WORDS
+
+
+def word_terms(word: str) -> tuple[str, ...]:
+    """The whole word first, then its parts: `getUserId` and `get_user_id` give the same terms."""
+    # What is longer is a hash or encoded data, which its start identifies.
+    return _word_terms(word[:_LONGEST_WORD])
+
+
+@lru_cache(maxsize=20_000)
+def _word_terms(word: str) -> tuple[str, ...]:
+    if not word.isascii():
+        word = _without_accents(word).replace("’", "'")
+    if "'" in word:
+        head, _, tail = word.rpartition("'")
+        if tail.lower() == "t":
+            return ()
+        word = (head if tail.lower() in ("s", "d", "m", "re", "ve", "ll") else word).replace("'", "")
+    if word.endswith(("+", "#")):
+        name = word.rstrip("+#")
+        return (word.lower(),) if len(name) == 1 else _word_terms(name)
+    if word.replace(".", "").isdigit():
+        return (word,)
+    parts = _parts(word)
+    whole = "".join(parts)
+    if not whole or whole in ENGLISH:
+        return ()
+    kept = (stem(part) for part in parts if len(part) > 1 and part not in ENGLISH)
+    return tuple(dict.fromkeys((stem(whole), *kept)))
+
+
+def _parts(word: str) -> list[str]:
+    parts = []
+    for chunk in word.replace(".", " ").replace("-", " ").replace("_", " ").split():
+        start = 0
+        if not (chunk[1:].islower() or chunk.removesuffix("s").isupper()):
+            for index in range(1, len(chunk)):
+                ends_capitals = index - start > 2 and chunk[index + 1 : index + 2].islower()
+                if chunk[index].isupper() and (not chunk[index - 1].isupper() or ends_capitals):
+                    parts.append(chunk[start:index].casefold())
+                    start = index
+        plural_acronym = len(chunk) > 2 and chunk.endswith("s") and chunk[start:-1].isupper()
+        parts.append(chunk[start : -1 if plural_acronym else None].casefold())
+    return parts
+
+
+def _without_accents(word: str) -> str:
+    return "".join(letter for letter in unicodedata.normalize("NFD", word) if not unicodedata.combining(letter))
+
+
+_SIZE = r"(?i)\d ?[kmgt]i?b(?:it|ps)?\b"
+_CODE = r"`[^`]*`|[!-~]+"
+_NOT_PROSE = r"^[`/~-]|^\.\.?/|\\|/.*[./]"  # "CI/CD" is no path.
+
+
+def literals(text: str) -> list[str]:
+    """What has capitals where they matter: in code, flags, paths and sizes. `-D` is not `-d`, nor 5 MB 5 Mb."""
+    if text.islower():
+        return []
+    runs = re.findall(_CODE, text) if any(sign in text for sign in "`-/\\") else ()
+    code = [run for run in (each.rstrip(".,;:!") for each in runs) if re.search(_NOT_PROSE, run)]
+    sizes = re.findall(_SIZE, text) if any(digit in text for digit in "0123456789") else []
+    return [each for each in (*code, *sizes) if each != each.lower()]
+
+
+def wording(text: str) -> str:
+    """Equal for texts that differ only in spacing, a closing stop, or the case of ordinary words."""
+    line = " ".join(text.split())
+    bare = line if line.endswith((" .", " ..", "/.", "/..")) else line.rstrip(".!。！ ")  # "git add ." and "cd .."
+    return " ".join([bare.casefold(), *literals(line)])

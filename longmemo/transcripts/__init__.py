@@ -1,0 +1,1 @@
+"""Agents' transcripts and message lists, read into one model."""

@@ -1,0 +1,91 @@
+"""Codex's rollout files: items of the Responses API, among events that say how commands ended."""
+
+from longmemo.transcripts.model import (
+    BadEntryError,
+    Call,
+    Entry,
+    Message,
+    Result,
+    Transcript,
+    Wire,
+    object_in,
+    objects,
+    text_in,
+    total,
+)
+from longmemo.transcripts.wire import is_item, message_of, time_of
+
+
+def recognises(record: Wire) -> bool:
+    return record.get("type") in ("session_meta", "response_item", "turn_context", "event_msg") and "payload" in record
+
+
+def read(entries: list[Entry], problems: list[tuple[int, str]]) -> Transcript:
+    messages: list[Message] = []
+    failed: dict[str, bool] = {}
+    done: list[tuple[Call, Result]] = []  # By the script that is running.
+    session = cwd = used = window = None
+    boundary, of_subagent = 0, False
+    for line, record in entries:
+        kind, payload = record.get("type"), object_in(record, "payload")
+        items = []
+        if kind == "session_meta" and session is None:
+            session, of_subagent = text_in(payload, "id") or None, "subagent" in object_in(payload, "source")
+        if kind in ("session_meta", "turn_context"):
+            cwd = text_in(payload, "cwd") or cwd
+        elif kind == "response_item":
+            # Codex keeps items of its own among them, which it never sends.
+            items = [payload] if is_item(payload) or payload.get("type", "message") == "message" else []
+        elif kind == "compacted":
+            used, boundary = None, len(messages)
+            own = {"type": "message", "role": "user", "content": text_in(payload, "message")}
+            items = objects(payload.get("replacement_history")) or [own]
+        elif kind == "event_msg":
+            ended = object_in(payload, "item") or payload
+            if isinstance(ended.get("exit_code"), int):
+                failed[text_in(ended, "call_id") or text_in(ended, "id")] = ended["exit_code"] != 0
+            done += _done_by_script(ended) if payload.get("type") == "item_completed" else []
+            used = total(object_in(payload, "info", "last_token_usage"), "total_tokens") or used
+            window = total(object_in(payload, "info") or payload, "model_context_window") or window
+            if payload.get("type") == "thread_rolled_back":
+                _roll_back(messages, total(payload, "num_turns") or 0, boundary)
+        for item in items:
+            try:
+                message = message_of(item, line)
+            except BadEntryError as error:
+                problems.append((line, str(error)))
+                continue
+            if message.role == "system":  # Its own instructions, which it sends anew. The others' files omit theirs.
+                continue
+            if message.results and done:
+                message, done = message._replace(results=(message.results[0]._replace(inner=(*done,)),)), []
+            at, synthetic = time_of(record.get("timestamp")), of_subagent or kind == "compacted"
+            messages.append(message._replace(at=at, session=session, cwd=cwd, synthetic=synthetic))
+    settled = [
+        message._replace(
+            results=tuple(result._replace(failed=failed.get(result.call, result.failed)) for result in message.results),
+            compacted=place < boundary,
+        )
+        for place, message in enumerate(messages)
+    ]
+    return Transcript("codex", "responses", settled, used=used, window=window)
+
+
+def _done_by_script(item: Wire) -> list[tuple[Call, Result]]:
+    """Newer models call their tools from JavaScript, so only these events tell what was run and edited."""
+    id, failed = text_in(item, "id"), item.get("status") != "completed"
+    if not id.startswith("exec-"):
+        return []
+    if item.get("type") == "CommandExecution":
+        ran = Call(id, "exec_command", {"command": item.get("command")})
+        return [(ran, Result(id, text_in(item, "aggregated_output"), failed))]
+    patched = Result(id, text_in(item, "stderr"), failed)
+    return [(Call(id, "apply_patch", {"path": path}), patched) for path in object_in(item, "changes")]
+
+
+def _roll_back(messages: list[Message], turns: int, floor: int) -> None:
+    from longmemo.text.wrappers import own_words
+
+    while turns > 0 and len(messages) > floor:
+        undone = messages.pop()
+        turns -= undone.role == "user" and bool(own_words(undone.text))

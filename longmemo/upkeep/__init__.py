@@ -1,1 +1,0 @@
-"""Keeping a store and its views in good order."""

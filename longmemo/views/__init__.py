@@ -1,0 +1,1 @@
+"""The Markdown files that LongMemo writes: SESSION-STATE.md, MEMORY.md and memory/."""

@@ -1,0 +1,54 @@
+"""The daily logs: what was recorded on a day, and what was written into that day's file later."""
+
+import os
+from datetime import date, timedelta
+
+from longmemo.core import times
+from longmemo.core.instructions import PARTS
+from longmemo.core.memory import Memory
+from longmemo.store import generations, memories
+from longmemo.store.store import Store
+from longmemo.text.headings import day_in
+from longmemo.text.labels import phrase
+from longmemo.views.layout import LEGACY, Layout
+from longmemo.views.lines import bullet, more
+from longmemo.views.tags import log_prefix
+
+_MOST = 300
+IS_DATED = f"coalesce(document GLOB '????-??-??.md{PARTS}', 0)"
+
+
+def daily_document(source: str | None) -> str | None:
+    """What the lines of a file named after a day have in common."""
+    name = (source or "").rpartition("/")[2]
+    return name + PARTS if name == f"{day_in(name)}.md" else None
+
+
+def daily_log(store: Store, layout: Layout, day: date, language: str) -> list[str]:
+    """Oldest first, superseded ones too. It is empty if there is nothing."""
+    bounds = [times.start_of(day + timedelta(days)) for days in (0, 1)]
+    recorded = f"scope = ? AND recorded >= ? AND recorded < ? AND NOT {IS_DATED} ORDER BY recorded DESC"
+    found = _load(store, recorded, store.scope, *bounds)
+    dated = _load(store, "document = ? AND +scope = ? ORDER BY seq DESC", f"{day}.md{PARTS}", store.scope)
+    found += [memory for memory in dated if _is_ours_to_show(store, layout, memory.source or "")]
+    found.reverse()
+    found.sort(key=lambda memory: memory.recorded)
+    lines = [bullet(memory, language, log_prefix(memory, language)) for memory in found[-_MOST:]]
+    return lines and [title(day, language), "", *lines, *more(language, len(found) > _MOST)]
+
+
+def title(day: date, language: str) -> str:
+    return f"# {phrase('log', language)} {day}"
+
+
+def _load(store: Store, among: str, *values: str) -> list[Memory]:
+    rows = store.db.execute(f"SELECT seq FROM memories WHERE NOT hidden AND {among} LIMIT {_MOST + 1}", values)
+    return [*memories.load(store.db, [seq for (seq,) in rows], store.place.main().branch()).values()]
+
+
+def _is_ours_to_show(store: Store, layout: Layout, source: str) -> bool:
+    """Someone's own log needs no twin, until `organize` has taken it over."""
+    main = store.place.main()
+    row = generations.view(store.local.db, main.worktree, source)
+    kept = os.path.join(main.root or "", layout.folder, LEGACY, source.rpartition("/")[2])
+    return bool(row and row.page) or os.path.exists(kept)

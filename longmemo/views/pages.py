@@ -1,0 +1,115 @@
+"""Keeping the Markdown that people read current: only the pages whose memories changed are written again."""
+
+import os
+from contextlib import suppress
+from datetime import date
+
+from longmemo.core import times
+from longmemo.core.files import locked
+from longmemo.store import generations, index
+from longmemo.store.memories import Selection
+from longmemo.store.state import user_language
+from longmemo.store.store import Store
+from longmemo.text.headings import day_in
+from longmemo.views import daily, lists, topics
+from longmemo.views.layout import ARCHIVE, KIND_FILES, PROJECTS, STATE_FILE, SUMMARY_FILE, TOPICS, Layout
+from longmemo.views.writer import remove_view, write_view
+
+_REGROUP_AFTER = 1.05  # Topics are found afresh when the journal has grown by this factor.
+
+
+def write_curated(store: Store, *, everything: bool = False) -> None:
+    if store.place.main().root is not None:
+        with locked(store.path("markdown.lock"), store.patience):
+            _Pages(store).write(everything)
+
+
+class _Pages:
+    def __init__(self, store: Store) -> None:
+        self._store, self._main, self._layout = store, store.place.main(), Layout(store.place)
+        self._folder, self._language = self._layout.folder, user_language(store)
+        self._selection = Selection(branch=self._main.branch())
+        self._name = os.path.basename(self._main.root or "")
+        self._project = f"{self._folder}/{PROJECTS}/{topics.slug(self._name) or 'project'}.md"
+        self._rows = [row for row in generations.views(store.local.db, self._main.worktree).values() if row.page]
+        self._grouped_at, self._topics = index.get(store.db, "topics", (None, {}))
+
+    def write(self, everything: bool) -> None:
+        store, branch = self._store, self._selection.branch
+        reached = index.position(store.db).offset
+        offset, last_branch = index.get(store.db, "markdown", (0, None))
+        offset = 0 if everything else offset
+        pages = {SUMMARY_FILE, self._project, *self._changed(offset), *self._changed_topics(offset, reached)}
+        undated = {row.page for row in self._rows if row.page and not self._day(row.page)}
+        kinds = {f"{self._folder}/{name}" for name in KIND_FILES.values()}
+        pages |= kinds | undated if branch != last_branch else kinds - undated
+        pages |= {row.page for row in self._rows if row.page and (row.due or everything)}
+        for page in sorted(pages - {STATE_FILE}):
+            with suppress(UnicodeEncodeError):  # In an ASCII locale a Chinese name cannot be spelt.
+                self._write(page)
+        with store.lock():
+            index.put(store.db, "markdown", (reached, branch))
+            index.put(store.db, "topics", (self._grouped_at, self._topics))
+
+    def _changed(self, offset: int) -> set[str]:
+        rows = self._store.db.execute(
+            f"""SELECT DISTINCT iif({daily.IS_DATED}, substr(document, 1, 10), substr(recorded, 1, 16)), kind,
+                       iif(changed != offset, substr(at, 1, 7), NULL), tier = 'archived'
+                FROM memories WHERE changed >= ? AND +scope = ?""",
+            (offset, self._selection.scope),
+        ).fetchall()
+        days = {times.local_day(when + "Z") if "T" in when else when for when, *_ in rows}
+        names = {f"{day}.md" for day in days} | {KIND_FILES[kind] for _, kind, *_ in rows if kind in KIND_FILES}
+        there = {row.page for row in self._rows}
+        months = {(f"{self._folder}/{ARCHIVE}/{month}.md", archived) for *_, month, archived in rows if month}
+        pages = {f"{self._folder}/{name}" for name in names}
+        return pages | {page for page, archived in months if archived or page in there}
+
+    def _changed_topics(self, offset: int, reached: int) -> set[str]:
+        """A hook has no time to group."""
+        prefix, before = f"{self._folder}/{TOPICS}/", self._topics
+        names = topics.touched(self._store, before, offset) if offset else set(before)
+        if not self._store.in_a_hurry and (not offset or reached > (self._grouped_at or 0) * _REGROUP_AFTER):
+            existing = [row.page[len(prefix) : -3] for row in self._rows if row.page and row.page.startswith(prefix)]
+            self._grouped_at, self._topics = reached, topics.group(self._store, self._selection, existing)
+            names |= {name for name in (*existing, *self._topics) if before.get(name, []) != self._topics.get(name)}
+        return {f"{prefix}{name}.md" for name in names}
+
+    def _write(self, page: str) -> None:
+        rows = [row for row in self._rows if row.page == page]
+        lines = self._lines(page)
+        if rows and not lines and (day := self._day(page)):
+            lines = [daily.title(day, self._language)]
+        if lines:
+            return write_view(self._store, self._main, page, lines, self._language)
+        for row in rows:
+            if lines is not None or not row.signature:
+                remove_view(self._store, self._main, row)
+                with suppress(OSError):
+                    os.rmdir(os.path.dirname(os.path.join(self._main.root or "", row.name)))
+            elif row.due:
+                generations.put(self._store.local.db, row._replace(due=False))
+        return None
+
+    def _lines(self, page: str) -> list[str] | None:
+        """Empty for a page that has had its time. None for one that is not ours to write, such as a copy."""
+        store, selection, language = self._store, self._selection, self._language
+        folder, _, name = page.removeprefix(f"{self._folder}/").rpartition("/")
+        stem = name.removesuffix(".md")
+        if page == SUMMARY_FILE:
+            return lists.summary(store, selection, language)
+        if day := self._day(page):
+            return daily.daily_log(store, self._layout, day, language)
+        if not folder and (kind := next((kind for kind, file in KIND_FILES.items() if file == name), None)):
+            return lists.of_kind(store, selection, kind, language)
+        if folder == ARCHIVE and day_in(f"{stem}-01") and len(stem) == len("YYYY-MM"):
+            return lists.archive(store, selection, stem, language)
+        if folder == PROJECTS:
+            return lists.project(store, selection, self._name, language) if page == self._project else []
+        if folder == TOPICS and self._grouped_at is not None:
+            return topics.page(store, selection, self._topics[stem], language) if stem in self._topics else []
+        return None
+
+    def _day(self, page: str) -> date | None:
+        day = day_in(page.rpartition("/")[2])
+        return day if page == f"{self._folder}/{day}.md" else None

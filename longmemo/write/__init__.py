@@ -1,0 +1,1 @@
+"""The one way into a store: redact, plan, append, index."""

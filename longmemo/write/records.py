@@ -1,0 +1,115 @@
+"""Records: a subagent's contract, a blueprint or any other text that is looked up by name, and may expire."""
+
+import re
+import sqlite3
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+
+from longmemo.core import times
+from longmemo.core.errors import UsageError
+from longmemo.core.events import Event
+from longmemo.core.memory import Draft, Memory, one_of
+from longmemo.core.profile import field_draft
+from longmemo.store import index, memories
+from longmemo.store.memories import UnknownMemoryError
+from longmemo.store.store import Store
+from longmemo.write.commit import commit
+from longmemo.write.drafts import memory_fields, safe_text, whereabouts
+from longmemo.write.remember import Saved, readable, remember, remember_event, strictest, supersede
+
+PREFIX = "record."
+TYPES = ("contract", "blueprint", "note")
+_UNITS = {
+    1: "s sec secs second seconds 秒",
+    60: "m min mins minute minutes 分 分钟",
+    3600: "h hr hrs hour hours 小时 个小时",
+    86400: "d day days 天",
+    604800: "w week weeks 周 星期 个星期",
+}
+_SECONDS = {name: seconds for seconds, names in _UNITS.items() for name in names.split()}
+_LONGEST_TTL = timedelta(days=3650)
+
+Ttl = str | float | timedelta
+
+
+def set_record(store: Store, scope: str, name: str, text: str, type: str | None, ttl: Ttl | None) -> Saved:
+    """With no type, it keeps the one that it had."""
+    key, expires = _key(store, name), None if ttl is None else times.stamp(datetime.now(UTC) + duration(ttl))
+    draft = Draft(text, scope=scope, source="record", name=key, expires=expires)
+    fields = memory_fields(store, draft, whereabouts(store), store.config.secret_patterns)
+    result: list[Memory] = []
+    if type is not None:
+        one_of("type", type, TYPES)
+
+    def plan(db: sqlite3.Connection | None) -> list[Event]:
+        earlier = _versions(readable(db), scope, key)
+        tags = (type,) if type else earlier[0].tags if earlier else ("note",)
+        if [(old.text, old.tags, old.expires) for old in earlier] == [(fields["text"], tags, expires)]:
+            result[:] = earlier
+            return []
+        privacy = strictest(fields["privacy"], *(old.privacy for old in earlier))
+        event = remember_event(store, fields | {"tags": tags, "privacy": privacy})
+        result[:] = [index.memory_of(event.id, event.body)]
+        return [event, *(supersede(store, old, result[0]) for old in earlier)]
+
+    spooled = commit(store, plan).spooled
+    return Saved(result[0], spooled)
+
+
+def records(store: Store, scope: str, type: str | None = None) -> list[Memory]:
+    """Those that hold now, by name."""
+    named = memories.select(store.db, store.applying(scope), also=f"m.name GLOB '{PREFIX}*'", order="m.name, m.at")
+    return [record for record in named if type is None or one_of("type", type, TYPES) in record.tags]
+
+
+def require(store: Store, scope: str, name: str) -> Memory:
+    versions = _versions(store.db, scope, _key(store, name))
+    if not versions:
+        raise UnknownMemoryError(f"This scope has no record {name!r}. `longmemo record list` shows the names.")
+    if (ended := versions[0].expires) and ended <= times.now():
+        raise UnknownMemoryError(f"The record {name!r} expired at {times.local(ended):%Y-%m-%d %H:%M}. Set it again.")
+    return versions[0]
+
+
+def name_of(record: Memory) -> str:
+    return (record.name or "").removeprefix(PREFIX)
+
+
+def duration(ttl: Ttl) -> timedelta:
+    """A bare number is seconds."""
+    if isinstance(ttl, str):
+        spelt = "".join(ttl.lower().split())
+        parts = re.findall(r"(\d{1,12}(?:\.\d+)?)(\D*)", spelt)
+        whole = "".join(map("".join, parts)) == spelt and all(unit in _SECONDS or len(parts) == 1 for _, unit in parts)
+        seconds = sum(float(number) * _SECONDS.get(unit or "s", 0) for number, unit in parts) if whole else 0
+    else:
+        seconds = ttl.total_seconds() if isinstance(ttl, timedelta) else ttl
+    if not 0 < seconds <= _LONGEST_TTL.total_seconds():
+        raise UsageError(f"{str(ttl)[:40]!r} is not a TTL of up to ten years. Write it like 30m, 2h, 7d or 1h30m.")
+    return timedelta(seconds=seconds)
+
+
+def _key(store: Store, name: str) -> str:
+    plain = " ".join(name.split())
+    if not 0 < len(plain) <= 100 or safe_text(plain, store.config.secret_patterns) != plain:
+        raise UsageError("A record's name has 1 to 100 ordinary characters, and no secret. Try reviewer-contract.")
+    return PREFIX + plain.casefold()
+
+
+def _versions(db: sqlite3.Connection, scope: str, key: str) -> list[Memory]:
+    """Those that nothing has superseded, expired or not, newest first."""
+    rows = db.execute(
+        """SELECT seq FROM memories m WHERE scope = ? AND name = ? AND NOT hidden
+           AND NOT EXISTS (SELECT 1 FROM ends WHERE memory = m.seq) ORDER BY clock DESC""",
+        (scope, key),
+    )
+    seqs = [seq for (seq,) in rows]
+    loaded = memories.load(db, seqs)
+    return [loaded[seq] for seq in seqs]
+
+
+def set_field(store: Store, scope: str, field: str, value: str, supersedes: Sequence[str] = ()) -> Saved:
+    """The old value ends, and stays in history."""
+    draft = field_draft(field, safe_text(value, store.config.secret_patterns), scope)
+    old = memories.select(store.db, store.applying(scope), also="m.name = ?", values=[draft.name])
+    return remember(store, draft, supersedes=[*supersedes, *(memory.id for memory in old)])

@@ -1,0 +1,169 @@
+"""Writing memories, and the events that change one."""
+
+import sqlite3
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from longmemo.core.actor import actor
+from longmemo.core.errors import StoreBusyError, UsageError
+from longmemo.core.events import Event, MalformedEventError
+from longmemo.core.memory import PRIVACIES, Draft, Memory
+from longmemo.store import index, memories
+from longmemo.store.store import Store
+from longmemo.write.commit import commit, repeated
+from longmemo.write.drafts import Whereabouts, memory_fields, whereabouts
+
+# Names the current memories that a new one appears to replace.
+Guess = Callable[[Memory], list[Memory]]
+
+
+class Saved(NamedTuple):
+    memory: Memory
+    spooled: bool
+
+
+def remember(
+    store: Store,
+    draft: Draft,
+    *,
+    supersedes: Sequence[str] = (),
+    guess: Guess | None = None,
+    where: Whereabouts | None = None,
+    edit: bool = False,
+) -> Saved:
+    place, by_model = where or whereabouts(store), actor().proposes
+    stated = memory_fields(store, draft, place, store.config.secret_patterns)
+    result: list[Memory] = []
+
+    def plan(db: sqlite3.Connection | None) -> list[Event]:
+        branch = store.place.branch() if by_model and supersedes else None
+        replaced = [memories.require(readable(db), prefix, stated["scope"], branch) for prefix in supersedes]
+        same = _said_before(db, stated, any_privacy=not draft.privacy) if db and draft.kind != "episode" else None
+        guessed = guess(_as_memory(store, stated)) if guess and db and not same else []
+        fields = stated
+        if by_model or not draft.privacy:
+            privacy = strictest(stated["privacy"], *(old.privacy for old in (*replaced, *guessed, same) if old))
+            fields = stated | {"privacy": privacy}
+            if db and draft.kind != "episode" and privacy != (same.privacy if same else stated["privacy"]):
+                same = _said_before(db, fields, any_privacy=False)
+        is_corrected = any(same and old.id == same.id and old.text != fields["text"] for old in replaced)
+        if same and not is_corrected and not _adds_to(readable(db), same, fields, draft):
+            memory, batch = same, [mark(store, "reinforce", same, at=fields["at"])]
+            if not (same.confirmed or draft.captured or by_model):
+                batch.append(mark(store, "confirm", same))
+        else:
+            batch = [remember_event(store, _merged(same, fields, draft) if same else fields)]
+            memory = index.memory_of(batch[0].id, batch[0].body)
+            replaced += [same] if same and all(old.id != same.id for old in replaced) else []
+        result[:] = [memory]
+        replaced = [old for old in replaced if old.id != memory.id and not (by_model and _is_settled(db, old, memory))]
+        batch += [supersede(store, old, memory, fields["at"], edit=edit) for old in replaced]
+        for old in (old for old in guessed if old.id != memory.id):
+            own = is_by(old, memory.author)  # Only a person may retire what a teammate said.
+            batch.append(supersede(store, old, memory, auto=True) if own else link(store, memory, "may_supersede", old))
+        return batch
+
+    spooled = commit(store, plan).spooled
+    stored = None if spooled else memories.get(store.db, result[0].id, store.place.branch())
+    return Saved(stored or result[0], spooled)
+
+
+def remember_event(store: Store, fields: dict[str, Any]) -> Event:
+    try:
+        return store.event("remember", **(fields | {"captured": True} if actor().proposes else fields))
+    except MalformedEventError as error:
+        raise UsageError(f"This memory cannot be stored: {error}. Correct or shorten it.") from None
+
+
+def mark(store: Store, type: str, target: Memory, **fields: Any) -> Event:
+    """An event about a memory is exactly as private as the memory."""
+    return store.event(type, target.scope, target.privacy, target=target.id, **fields)
+
+
+def own_mark(store: Store, type: str, target: Memory, **fields: Any) -> Event:
+    """An event about a memory that is never shared, even if the memory is."""
+    privacy = strictest(target.privacy, "personal")
+    return store.event(type, target.scope, privacy, target=target.id, **fields)
+
+
+def shelve(store: Store, target: Memory, tier: str, importance: float | None = None) -> Event:
+    """Move a memory to a tier, and perhaps raise its importance, for this user alone."""
+    return own_mark(store, "tier", target, tier=tier, importance=importance)
+
+
+def supersede(
+    store: Store, old: Memory, new: Memory, at: str | None = None, *, auto: bool = False, edit: bool = False
+) -> Event:
+    """A model's is undone if its memory is dropped, and only proposed where the old one is the team's."""
+    if (by_model := actor().proposes) and is_the_teams(store, old):
+        return link(store, new, "may_supersede", old)
+    branch = new.branch if new.bound else None
+    fields = {"target": old.id, "by": new.id, "at": at or new.at, "branch": branch, "auto": auto or by_model}
+    return store.event("supersede", old.scope, _stricter(old, new), edit=edit, **fields)
+
+
+def link(store: Store, memory: Memory, rel: str, other: Memory) -> Event:
+    return store.event("link", memory.scope, _stricter(memory, other), target=memory.id, rel=rel, to=other.id)
+
+
+def is_by(memory: Memory, author: str | None) -> bool:
+    # A document bears the name of whoever imported it, and is not theirs for that.
+    return memory.author == author and memory.title is None
+
+
+def is_the_teams(store: Store, memory: Memory) -> bool:
+    return memory.privacy == "team" and not is_by(memory, store.place.author())
+
+
+def strictest(*privacies: str) -> str:
+    return max(privacies, key=PRIVACIES.index)
+
+
+def readable(db: sqlite3.Connection | None) -> sqlite3.Connection:
+    if db is None:
+        raise StoreBusyError("Nothing was changed, since the index cannot be read just now. Try again.")
+    return db
+
+
+def _stricter(one: Memory, other: Memory) -> str:
+    # A team event may name only team ids.
+    return strictest(one.privacy, other.privacy)
+
+
+def _as_memory(store: Store, fields: dict[str, Any]) -> Memory:
+    event = remember_event(store, fields)
+    return index.memory_of(event.id, event.body)
+
+
+def _said_before(db: sqlite3.Connection, fields: dict[str, Any], *, any_privacy: bool) -> Memory | None:
+    """With `any_privacy`, also a more private one: saying it again does not publish it."""
+    privacies = PRIVACIES[PRIVACIES.index(fields["privacy"]) :] if any_privacy else (fields["privacy"],)
+    return next((same for privacy in privacies for same in repeated(db, fields | {"privacy": privacy})), None)
+
+
+def _is_settled(db: sqlite3.Connection | None, old: Memory, new: Memory) -> bool:
+    query = "SELECT 1 FROM marks WHERE target = ? AND other = ? AND rel = 'may_supersede'"
+    return new.id in old.superseded_by or readable(db).execute(query, (new.id, old.id)).fetchone() is not None
+
+
+def _adds_to(db: sqlite3.Connection, same: Memory, fields: dict[str, Any], draft: Draft) -> bool:
+    """A repetition has no text of its own, so one that brings new details has to be a new version."""
+    # Hygiene may have raised the importance since.
+    (stated,) = db.execute(
+        "SELECT json_extract(body, '$.importance') FROM memories WHERE id = ?", (same.id,)
+    ).fetchone()
+    return not draft.captured and (
+        fields["why"] not in (None, same.why)
+        or not set(fields["tags"]) <= set(same.tags)
+        or not set(fields["files"]) <= set(same.files)
+        or draft.importance not in (None, same.importance, stated)
+    )
+
+
+def _merged(same: Memory, fields: dict[str, Any], draft: Draft) -> dict[str, Any]:
+    return fields | {
+        "why": fields["why"] or same.why,
+        "tags": tuple(dict.fromkeys(same.tags + fields["tags"])),
+        "files": tuple(dict.fromkeys(same.files + fields["files"])),
+        "importance": same.importance if draft.importance is None else fields["importance"],
+    }

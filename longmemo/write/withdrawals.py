@@ -1,0 +1,81 @@
+"""What this clone wrote and somebody else took away. Its text waits, in a personal event, for its owner's word."""
+
+import os
+import sqlite3
+
+from longmemo.core.errors import UsageError
+from longmemo.core.events import Event
+from longmemo.core.memory import Memory
+from longmemo.store import arrivals, index, memories, tombstones
+from longmemo.store.store import Store
+from longmemo.write.commit import commit
+from longmemo.write.remember import remember_event
+
+_REMOVALS = ("forget", "purge")
+_OF_ITS_FIRST_LIFE = ("v", "type", "clock", "nonce", "time", "origin", "document", "captured", "copy_of")
+
+
+def receive(store: Store, events: list[Event]) -> None:
+    """Call it before writing events that are not this user's own word."""
+    theirs = [event for event in events if event.type in ("remember", *_REMOVALS)]
+    if not theirs:
+        return
+    with store.lock():
+        store.refresh()
+        db = store.db
+        new = [event for event in theirs if not index.has_event(db, event.id)]
+        taken = {twin for event in new if event.type in _REMOVALS for twin in index.twins(db, event.body["target"])}
+        mine = sorted(taken - arrivals.others(store)) if taken else []
+        saved = [
+            store.event("withdrawn", body["scope"], "personal", target=memory_id, memory=body)
+            for memory_id in mine
+            if (body := memories.unremoved(db, memory_id)) and not _is_in_the_repository(store, body)
+        ]
+        arrivals.note(store, (event.id for event in new))
+        store.append(saved)
+
+
+def waiting(store: Store, scope: str) -> list[tuple[Memory, dict[str, str]]]:
+    found = []
+    for event in tombstones.withdrawn(store.db, scope=scope):
+        target = event.body["target"]
+        did, then = ("purged", "erases") if index.is_purged(store.db, target) else ("forgot", "forgets")
+        reason = f"a teammate {did} it; dropping it {then} it here too, keeping it makes it a personal memory"
+        found.append((index.memory_of(target, event.body["memory"]), {"withdrawn": reason}))
+    return found
+
+
+def named(db: sqlite3.Connection, prefix: str, scope: str | None) -> Event | None:
+    """By the id that the memory had."""
+    found = tombstones.withdrawn(db, memories.checked_prefix(prefix), scope)
+    if len(found) > 1:
+        raise UsageError(f"{len(found)} memories have ids that start with {prefix}. Give more of the id.")
+    return found[0] if found else None
+
+
+def give_back(store: Store, prefix: str, scope: str | None) -> Memory | None:
+    """None if the id names nothing that waits."""
+    event = named(store.db, prefix, scope)
+    if event is None:
+        return None
+    fields = {key: value for key, value in event.body["memory"].items() if key not in _OF_ITS_FIRST_LIFE}
+    kept = remember_event(store, fields | {"privacy": "personal"})
+    commit(store, lambda _: [kept, answer(store, event)])
+    return index.memory_of(kept.id, kept.body)
+
+
+def answer(store: Store, event: Event) -> Event:
+    return store.event("forget", event.body["scope"], "personal", target=event.id)
+
+
+def as_victim(event: Event) -> Event:
+    """A purge looks for a withdrawn text as it would for the memory."""
+    if event.type != "withdrawn" or event.shared:
+        return event
+    return event._replace(body=event.body["memory"] | {"privacy": "personal"})
+
+
+def _is_in_the_repository(store: Store, body: dict[str, object]) -> bool:
+    """Whoever read a trailer or a record did not write it, and its text is still where it was read."""
+    path = os.path.join(store.place.root or "", str(body.get("document")))
+    return body.get("source") == "trailer" or (bool(tombstones.places_of(body)) and os.path.isfile(path))
