@@ -99,5 +99,5 @@ def _current(store: Store, scopes: list[str]) -> Iterator[dict[str, Any]]:
 def _write_rows(out: io.BytesIO, rows: Iterable[dict[str, Any]]) -> None:
     out.write(b"[")
     for number, row in enumerate(rows):
-        out.write(b"," * bool(number) + b"\n" + json.dumps(row, ensure_ascii=False).encode())
+        out.write((b"," if number else b"") + b"\n" + json.dumps(row, ensure_ascii=False).encode())
     out.write(b"\n]")

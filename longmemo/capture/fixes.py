@@ -79,7 +79,8 @@ def _store(store: Store, session: Session, failure: Operation, between: list[Ope
     )
     steps = [phrase("run", language, one_line(text, 150)) for text in dict.fromkeys(commands[-3:])]
     steps += [phrase("edit", language, path) + (f" ({change})" if change else "") for path, change in edited.items()]
-    steps += [phrase("run instead", language, one_line(command, 150))] * reworded
+    if reworded:
+        steps.append(phrase("run instead", language, one_line(command, 150)))
     text = phrase("fix", language, one_line(failure.text, 150), error, "; ".join(steps))
     importance = 0.7 if about_setup else 0.5
     if importance < store.config.min_importance:

@@ -54,9 +54,10 @@ def _print(found: dict[str, Any], as_json: bool) -> None:
             "Mode": found["mode"],
             "Today": f"{_usd(found['day_usd'])} of {_usd(found['daily_limit_usd'])}",
             "This month": f"{_usd(found['month_usd'])} of {_usd(found['monthly_limit_usd'])}",
-            "Projected": f"{_usd(found['projected_month_usd'])} by the month's end" * bool(found["month_usd"]),
+            "Projected": f"{_usd(found['projected_month_usd'])} by the month's end" if found["month_usd"] else "",
             "Unsettled": f"{_usd(found['unsettled_usd'])}, for calls in flight or cut off"
-            * bool(found["unsettled_usd"]),
+            if found["unsettled_usd"]
+            else "",
         }
     )
     for column in ("day", "provider", "purpose"):
@@ -67,7 +68,8 @@ def _print(found: dict[str, Any], as_json: bool) -> None:
     out("\nSaved this month")
     return print_fields(
         {
-            f"  {name}": f"{_usd(each['usd']):>10}  {each['unit']}: {each['count']:,}" + " (off)" * (not each["on"])
+            f"  {name}": f"{_usd(each['usd']):>10}  {each['unit']}: {each['count']:,}"
+            + (" (off)" if not each["on"] else "")
             for name, each in found["savings"].items()
         }
     )

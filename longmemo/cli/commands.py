@@ -95,7 +95,10 @@ class _Command(TyperCommand):
         _refuse_repeats(self, ctx, args)
         if (extra := super().parse_args(ctx, args)) and not ctx.resilient_parsing:
             takes_text = any(each.param_type_name == "argument" for each in self.params)
-            ctx.fail(f"Did not expect {' '.join(extra)!r}." + " Put quotes around text that has spaces." * takes_text)
+            ctx.fail(
+                f"Did not expect {' '.join(extra)!r}."
+                + (" Put quotes around text that has spaces." if takes_text else "")
+            )
         return extra
 
     def invoke(self, ctx: Any) -> Any:

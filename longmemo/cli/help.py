@@ -72,7 +72,7 @@ def root_help(context: Any, groups: dict[str, list[str]]) -> str:
 
 def _name(parameter: TyperArgument | TyperOption) -> str:
     if isinstance(parameter, TyperArgument):
-        return (parameter.metavar or parameter.opts[0].upper()) + "..." * (parameter.nargs == -1)
+        return (parameter.metavar or parameter.opts[0].upper()) + ("..." if parameter.nargs == -1 else "")
     flag = parameter.opts[0]
     is_number = parameter.type.name.startswith(("int", "float"))
     value = parameter.metavar or ("N" if is_number else flag.rpartition("-")[2].upper())

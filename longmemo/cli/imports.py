@@ -56,6 +56,6 @@ def _summary(result: dict[str, Any], dry_run: bool) -> str:
     if result["formats"]:
         lines.append(f"Format: {', '.join(result['formats'])}")
     if apart := [scope for scope in result["scopes"] if scope not in (REPO_SCOPE, GLOBAL_SCOPE)]:
-        more = f" and {len(apart) - _MOST_SCOPES:,} more" * (len(apart) > _MOST_SCOPES)
+        more = f" and {len(apart) - _MOST_SCOPES:,} more" if len(apart) > _MOST_SCOPES else ""
         lines.append(f"Kept apart in {', '.join(apart[:_MOST_SCOPES])}{more}: give --scope to list or recall them.")
     return "\n".join(lines)

@@ -94,7 +94,9 @@ def offer_agents() -> None:
         return
     for target in targets:
         is_local = target != "openclaw"
-        question = f"Install for {target}?" + " This changes its settings in your home folder." * (not is_local)
+        question = f"Install for {target}?" + (
+            " This changes its settings in your home folder." if not is_local else ""
+        )
         if typer.confirm(question, default=is_local, err=True):
             try:
                 install(target)
@@ -119,6 +121,6 @@ def _report(target: str, changes: list[str], notes: list[str], dry_run: bool, as
     if as_json:
         return print_json({"target": target, "dry_run": dry_run, "changes": changes, "notes": notes})
     out("\n".join(changes) or "Nothing to change.")
-    for note in ["This was a dry run: nothing was written."] * (dry_run and bool(changes)) + notes:
+    for note in (["This was a dry run: nothing was written."] if dry_run and changes else []) + notes:
         say(note)
     return None

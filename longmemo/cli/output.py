@@ -51,7 +51,7 @@ def print_table(rows: Sequence[Row], heading: Sequence[str] = (), indent: str = 
     stream = sys.stderr if err else sys.stdout
     if rows and heading and stream.isatty():
         used = map(any, zip(*rows, strict=True))
-        rows = [[Styled(name * is_used, DIM) for name, is_used in zip(heading, used, strict=True)], *rows]
+        rows = [[Styled(name if is_used else "", DIM) for name, is_used in zip(heading, used, strict=True)], *rows]
     if rows:
         print("\n".join(terminal.table(rows, stream, terminal.width_of(stream), indent)), file=stream, flush=True)
 
@@ -74,7 +74,11 @@ def memory_cells(memory: Memory, snippet: str | None = None, note: str = "") -> 
     """A terminal is spared the end of a long text. A pipe gets it whole, though a document goes by its title."""
     is_cut = sys.stdout.isatty() or (memory.title and not snippet)
     most = _MOST_CHARACTERS if is_cut else len(snippet or memory.text)
-    notes = [memory.scope] * (memory.scope != REPO_SCOPE) + [memory.source or ""] * bool(memory.title) + [note]
+    notes = (
+        ([memory.scope] if memory.scope != REPO_SCOPE else [])
+        + ([memory.source or ""] if memory.title else [])
+        + [note]
+    )
     text = describe(memory, "en", most, snippet) + "".join(f" [{note}]" for note in notes if note)
     return short_id(memory.id), memory.kind, Styled(when(memory.at, "%Y-%m-%d"), DIM), text
 

@@ -72,7 +72,7 @@ def _print_profile(found: dict[str, Any]) -> None:
         "Observed": [(pattern["name"], pattern["text"]) for pattern in found["patterns"]],
     }
     for number, title in enumerate(title for title, rows in sections.items() if rows):
-        out("\n" * bool(number) + title)
+        out(("\n" if number else "") + title)
         print_table(sections[title], indent="  ")
     if not any(sections.values()):
         say('Nothing is known yet. Set a field, as in `longmemo profile stack "Python, FastAPI"`.')

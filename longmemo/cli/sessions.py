@@ -142,11 +142,11 @@ def restore(
     if as_json:
         return print_json(found)
     if found["sessions"]:
-        out("\n\n".join(map(_shown, found["sessions"])) + "\n" * bool(found["memories"]))
+        out("\n\n".join(map(_shown, found["sessions"])) + ("\n" if found["memories"] else ""))
     if found["sessions"] or found["memories"]:
         return print_table([memory_cells(Memory.from_json(memory)) for memory in found["memories"]])
     days = dict.fromkeys(str(times.local_day(found[end])) for end in ("since", "until") if found[end])
-    return say(f"No work is on record{' for ' * bool(days)}{' to '.join(days)}.")
+    return say(f"No work is on record{' for ' if days else ''}{' to '.join(days)}.")
 
 
 @app.command("list")

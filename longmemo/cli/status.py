@@ -74,7 +74,9 @@ def _figures(found: dict[str, Any]) -> dict[str, Any]:
     disk, growth, told, review = (found[key] for key in ("disk", "growth", "session_tokens", "review"))
     compressions, hygiene = found["compressions"], found["hygiene"]
     parts = ", ".join(f"{name} {_size(size)}" for name, size in disk.items() if size and name != "total")
-    lately = f"; lately {told['per_prompt']:,} a prompt and {told['per_session']:,} a session" * bool(told["sessions"])
+    lately = (
+        f"; lately {told['per_prompt']:,} a prompt and {told['per_session']:,} a session" if told["sessions"] else ""
+    )
     reasons = ", ".join(f"{count:,} {reason}" for reason, count in review["reasons"].items())
     ran = f"last ran {when(hygiene['last'], '%Y-%m-%d')}" if hygiene["last"] else "has not run yet"
     return {
@@ -93,7 +95,7 @@ def _figures(found: dict[str, Any]) -> dict[str, Any]:
 def _shares(groups: dict[str, dict[str, int]]) -> list[str]:
     held = sorted((item for item in groups.items() if item[1]["count"]), key=lambda item: -item[1]["count"])
     shown = [f"{name} {group['count']:,} ({_size(group['bytes'])})" for name, group in held[:_MOST_GROUPS]]
-    return shown + [f"and {len(held) - len(shown):,} more"] * (len(held) > len(shown))
+    return shown + ([f"and {len(held) - len(shown):,} more"] if len(held) > len(shown) else [])
 
 
 def _size(size: float) -> str:

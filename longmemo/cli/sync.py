@@ -90,7 +90,7 @@ def _print_result(result: dict[str, Any]) -> None:
 
 def _print_side(heading: str, side: dict[str, Any], most: int | None) -> None:
     found = side["memories"]
-    counts = [counted(len(found), "memory")] * bool(found)
+    counts = [counted(len(found), "memory")] if found else []
     counts += [counted(count, f"{type[:40]} event") for type, count in side["changes"].items()]
     if counts:
         out(f"{heading}: {', '.join(counts)}.")

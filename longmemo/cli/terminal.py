@@ -95,7 +95,8 @@ def table(rows: Sequence[Row], stream: TextIO, width: int | None, indent: str = 
             first, *rest = (paint(line, style, stream) for line in wrap(text, width - margin))
             lines += [start + first, *(" " * margin + line for line in rest)]
         else:
-            lines += [start] * bool(start.strip())
+            if start.strip():
+                lines.append(start)
             lines += [f"    {paint(line, style, stream)}" for line in wrap(text, width - 4)]
     return [line.rstrip() for line in lines]
 
@@ -110,7 +111,7 @@ def relative(stamp: str) -> str:
         return str(times.local_day(stamp))
     unit, size = ("min", 1) if minutes < 60 else ("hour", 60) if minutes < 23.5 * 60 else ("day", 24 * 60)
     count = round(minutes / size)
-    span = f"{count} {unit}{'s' * (count > 1 and unit != 'min')}"
+    span = f"{count} {unit}{'s' if count > 1 and unit != 'min' else ''}"
     return f"{span} ago" if seconds > 0 else f"in {span}"
 
 

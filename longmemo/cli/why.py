@@ -45,7 +45,7 @@ def why(path: Annotated[str, typer.Argument(help="A file or folder, or FILE:LINE
     rows = []
     for reason in reasons:
         commits = ", ".join(commit[:SHORT_ID] for commit in reason.commits[:_SHOWN])
-        rows += [memory_cells(reason.memory), remark(_TIES[reason.via] + f", in commit {commits}" * bool(commits))]
+        rows += [memory_cells(reason.memory), remark(_TIES[reason.via] + (f", in commit {commits}" if commits else ""))]
         rows += [remark(f"replaced {old.id[:SHORT_ID]}: {headline(old, 200)}") for old in reason.replaced[:_SHOWN]]
     print_table(rows, MEMORY_COLUMNS)
     hint = "Add a memory with `longmemo remember --file`, or mine the history with `longmemo import git`."

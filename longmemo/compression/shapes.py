@@ -71,8 +71,8 @@ def answers(api: Api, results: Iterable[Result], text: str = "") -> list[Message
     if not blocks or api in ("openai", "responses"):
         return [*map(message_of, blocks), *said(api, "user", text)]
     if api == "gemini":
-        return [message_of({"role": "user", "parts": blocks + [{"text": text}] * bool(text)})]
-    return [message_of({"role": "user", "content": blocks + [{"type": "text", "text": text}] * bool(text)})]
+        return [message_of({"role": "user", "parts": blocks + ([{"text": text}] if text else [])})]
+    return [message_of({"role": "user", "content": blocks + ([{"type": "text", "text": text}] if text else [])})]
 
 
 def _function(call: Call) -> Wire:

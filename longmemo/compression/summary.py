@@ -76,7 +76,7 @@ def _text(sections: Sections, chosen: set[tuple[str, int]], language: str) -> st
     rows = [_LEAD[language == "zh"]]
     for key, headings in HEADINGS.items():
         lines = [f"- {line}" for place, line in enumerate(sections[key]) if (key, place) in chosen]
-        more = [_MORE] * (len(lines) < len(sections[key]))
+        more = [_MORE] if len(lines) < len(sections[key]) else []
         rows += [f"## {headings[language == 'zh']}", *(lines + more or [phrase("none", language)])]
     return "\n".join(rows)
 

@@ -75,7 +75,7 @@ class _Work:
             self._call(call, message)
 
     def finished(self, task: str | None) -> Sections:
-        goal = self.lines["goal"] or [self.opening] * bool(self.opening)
+        goal = self.lines["goal"] or ([self.opening] if self.opening else [])
         if task and (task := self._safe(task, 600)) not in goal[:1]:
             goal = [task, *goal]
         doing = [label("doing", self.language) + step.text for step in self.plan if step.mark == ">"]

@@ -281,7 +281,7 @@ def _expected(setting: Setting) -> str:
     if isinstance(default, bool):
         return "true or false"
     if isinstance(default, int | float):
-        return f"a {'whole ' * isinstance(default, int)}number from {setting.low:,.0f} to {setting.high:,.0f}"
+        return f"a {'whole ' if isinstance(default, int) else ''}number from {setting.low:,.0f} to {setting.high:,.0f}"
     if isinstance(default, tuple):
         return f"a list drawn from {choices}" if choices else "a list of valid regular expressions"
     if isinstance(default, dict):

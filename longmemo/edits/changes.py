@@ -28,10 +28,12 @@ def changes(store: Store, layout: Layout, quick: bool) -> list[Change]:
     for place in [store.place] if main.root == store.place.root else [store.place, main]:
         root, rows = place.root or "", generations.views(store.local.db, place.worktree, old)
         for name, row in rows.items():
-            if row.page != STATE_FILE or place is store.place:
-                found += [Change(place, name, row)] * (row.signature != (files.signature(f"{root}/{name}") or ""))
+            is_watched = row.page != STATE_FILE or place is store.place
+            if is_watched and row.signature != (files.signature(f"{root}/{name}") or ""):
+                found.append(Change(place, name, row))
         names = [SUMMARY_FILE, *layout.markdown_in(root, old)] if place.root == main.root else []
-        names += [STATE_FILE] * (place is store.place)
+        if place is store.place:
+            names.append(STATE_FILE)
         found += [Change(place, name, None) for name in names if name not in rows and os.path.lexists(f"{root}/{name}")]
     return found
 
@@ -42,7 +44,8 @@ def saved_late(store: Store) -> list[swap.Displaced]:
     for copy in swap.displaced(store.place.home):
         if files.signature(copy.path) not in (copy.signature, None):
             is_state = copy.name.startswith(STATE_FILE.removesuffix(".md"))
-            found += [copy] * (copy.worktree == (store.place if is_state else store.place.main()).worktree)
+            if copy.worktree == (store.place if is_state else store.place.main()).worktree:
+                found.append(copy)
         elif copy.is_old:
             files.remove(copy.path)
     return found

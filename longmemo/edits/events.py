@@ -120,7 +120,7 @@ class Editor:
     def _remove(self, line: Line) -> list[Event]:
         thing = self._thing(line.id or "", line.hash)
         if isinstance(thing, Memory):
-            return [shelve(self._store, thing, "hidden")] * (thing.tier != "hidden")
+            return [shelve(self._store, thing, "hidden")] if thing.tier != "hidden" else []
         return self._closed(thing) if thing else []
 
     def _add(self, entry: Entry) -> list[Event]:
@@ -145,7 +145,7 @@ class Editor:
             return [shelve(store, same, "active")]
         is_again = same and kind == "episode" and times.local_day(same.at) != (self._day or date.today())
         if same and not is_again and not (same.bound and same.branch != self._where.branch):
-            return [shelve(store, same, "active")] * (same.tier in ("demoted", "archived"))
+            return [shelve(store, same, "active")] if same.tier in ("demoted", "archived") else []
         if self._is_purged(text, tags):
             return []
         is_past = self._day is not None and self._day < date.today()
@@ -155,7 +155,7 @@ class Editor:
             store, draft, self._where, document=daily_document(self._page) if is_past else None
         )
         # Whoever writes in the summary wants the line there, however full it is.
-        return [event, *[shelve(store, memory, "promoted")] * (self._page == SUMMARY_FILE)]
+        return [event, *([shelve(store, memory, "promoted")] if self._page == SUMMARY_FILE else [])]
 
     def _change(self, original: Memory, memory: Memory, entry: Entry, before: Line | None) -> list[Event]:
         line, stamped = without_stamp(unwrapped(entry.text))
@@ -208,7 +208,7 @@ class Editor:
         return [store.event("state", REPO_SCOPE, "personal", slot=slot, text=text, worktree=worktree, session=session)]
 
     def _closed(self, work: Work) -> list[Event]:
-        return [self._store.event("done", REPO_SCOPE, "personal", target=work.id)] * work.is_open
+        return [self._store.event("done", REPO_SCOPE, "personal", target=work.id)] if work.is_open else []
 
     def _section(self, entry: Entry) -> str | None:
         """A daily log's title is no section: the log holds every kind."""

@@ -68,7 +68,7 @@ def spliced(whole: str, edited: str, most: int) -> str:
         before, _, after = edited.rpartition("…")
         return _with_breaks(head, before) + tail + after
     before = edited.removesuffix("...")
-    return _with_breaks(head, before) + " " * (before[-5:] != head[-5:] and not tail[:1].isspace()) + tail
+    return _with_breaks(head, before) + (" " if before[-5:] != head[-5:] and not tail[:1].isspace() else "") + tail
 
 
 def is_garbled(line: str, shown: str) -> bool:

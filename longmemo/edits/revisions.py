@@ -34,8 +34,9 @@ def revised(store: Store, old: Memory, said: Reworded, kind: str, origin: str | 
     where = Whereabouts(store.place.author(), old.branch, store.place.commit(), old.package, old.bound)
     event, new = created(store, draft, where, origin=origin, document=daily_document(old.source))
     batch = [event, supersede(store, old, new, edit=True)]
-    batch += [shelve(store, old, "active")] * (old.tier == "hidden")
-    return batch + [shelve(store, new, "promoted")] * (old.tier == "promoted")
+    if old.tier == "hidden":
+        batch.append(shelve(store, old, "active"))
+    return batch + ([shelve(store, new, "promoted")] if old.tier == "promoted" else [])
 
 
 def recategorize(store: Store, memory: Memory, kind: str, text: str | None) -> Memory:

@@ -51,7 +51,8 @@ def _scrub(store: Store, name: str, path: str, labels: set[str]) -> None:
     is_purged = False
     for line in lines:
         if is_purged and "<!--" not in line and not line[:1].strip():  # Its steps follow it, indented.
-            kept += [line] * (not line.strip())
+            if not line.strip():
+                kept.append(line)
             continue
         is_purged = not labels.isdisjoint(short_ids(line.rpartition("<!--")[2]))
         if not is_purged:

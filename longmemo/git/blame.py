@@ -60,7 +60,9 @@ def past(place: Place, target: Target) -> Past:
     if os.path.isfile(full) and target.lines:
         with open(full, "rb") as file:
             if (count := sum(1 for _ in file)) < target.lines[0]:
-                raise UsageError(f"{path} has {count} line{'s' * (count != 1)}, so there is no line {target.lines[0]}.")
+                raise UsageError(
+                    f"{path} has {count} line{'' if count == 1 else 's'}, so there is no line {target.lines[0]}."
+                )
     origins, edge = _origins(place, target), shallow_edge(place)
     blamed = Counter(commit for commit, _, _ in origins)
     earlier, names = (_line_history(root, origins), []) if target.lines and origins else _file_history(root, path)
@@ -89,7 +91,7 @@ def _blame(root: str, target: Target, start: str | None, passed_over: Iterable[s
     """The committed lines. With no `start` they are numbered as in the worktree."""
     options = ["--line-porcelain", "-w", "-M", *(f"--ignore-rev={commit}" for commit in passed_over)]
     options += ["-C", f"-L{target.lines[0]},{target.lines[1]}"] if target.lines else []
-    usual = [f"--ignore-revs-file={_IGNORED}"] * os.path.isfile(os.path.join(root, _IGNORED))
+    usual = [f"--ignore-revs-file={_IGNORED}"] if os.path.isfile(os.path.join(root, _IGNORED)) else []
     where = [*filter(None, [start]), "--", target.path]
     try:
         listed = offline(root, "blame", *options, *usual, *where)

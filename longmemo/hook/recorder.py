@@ -34,7 +34,11 @@ class Recorder:
         by_moment: dict[str, list[Callable[[], None]]] = {
             "session_start": [self._session.forget_what_was_told, self._expire, self._write_state, self._make_up],
             # A chat bot leaves injected text out of its history, so each turn starts out told nothing.
-            "prompt": [self._prompt, self._follow_up, *[self._session.forget_what_was_told] * bool(self._moment.scope)],
+            "prompt": [
+                self._prompt,
+                self._follow_up,
+                *([self._session.forget_what_was_told] if self._moment.scope else []),
+            ],
             "after_tool": [self._tool],
             "delegate": [self._delegation],
             "subagent_stop": [self._conclusion],

@@ -18,7 +18,7 @@ _AN_EARLIER_ONE = r"(?i)last (?:time|session)|previous|上次|上回|上一"
 def answer(store: Store, session: Session, outcome: Outcome) -> tuple[list[Line], str]:
     """The lines for the agent, and their language, which is the prompt's."""
     asks, language = outcome.asks, language_of([outcome.words], store.config.language)
-    lines = [Line("notice", phrase("milestone", language, outcome.milestone))] * bool(outcome.milestone)
+    lines = [Line("notice", phrase("milestone", language, outcome.milestone))] if outcome.milestone else []
     if "reflect" in asks:
         lines.append(Line("notice", _reflect(store, session.scope, language)))
     if outcome.summarized:

@@ -32,7 +32,7 @@ def handle(place: Place, agent: str, moment: Moment, host_scope: str | None) -> 
     try:
         return _handle(Store(place, patience=_PATIENCE, in_a_hurry=True), agent, moment, host_scope)
     except NewerStoreError as error:
-        return "", f"Nothing is being remembered. {error}" * (moment.name in ("session_start", "prompt"))
+        return "", f"Nothing is being remembered. {error}" if moment.name in ("session_start", "prompt") else ""
 
 
 def _handle(store: Store, agent: str, moment: Moment, host_scope: str | None) -> tuple[str, str]:

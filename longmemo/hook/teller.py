@@ -70,7 +70,7 @@ class Teller:
             return ""
         budget, errors = store.budget(), store.parsed_config.errors
         failures = troubles.recent(store.place.home, times.ago(timedelta(hours=1)))
-        held = " New memories are held until then." * budget.month.reached
+        held = " New memories are held until then." if budget.month.reached else ""
         notices = {
             f"budget {self._session.id if held else budget.today} {budget.mode}": budget.message
             and budget.message + held,
@@ -85,12 +85,12 @@ class Teller:
 
             due.append(f"In what was just remembered, {redactions.notice(outcome.redacted)}")
         return " ".join(
-            due + ['Recording is paused in this session, until you say "resume recording".'] * outcome.paused
+            due + (['Recording is paused in this session, until you say "resume recording".'] if outcome.paused else [])
         )
 
     def block(self, lines: list[Line], notice: str) -> str:
         store, session, moment = self._store, self._session, self._moment
-        lines = [Line("notice", f"Tell the user: {notice}")] * bool(notice) + lines
+        lines = ([Line("notice", f"Tell the user: {notice}")] if notice else []) + lines
         tokens, count = store.config.inject_tokens, cache(estimate)
         block = (
             fit(lines, self._language, tokens, count, max_bytes=_MOST_BYTES, unlisted=self._unlisted) if lines else None

@@ -61,7 +61,7 @@ def _tally(rows: list[Row], language: str) -> str:
     named.sort(key=lambda pair: -pair[1])
     if language == "zh":
         return f"本月有 {days} 天的记录仍然有效：{'，'.join(f'{name} {count} 条' for name, count in named)}。"
-    counted = ", ".join(f"{count:,} {name.removesuffix('s' * (count == 1))}" for name, count in named)
+    counted = ", ".join(f"{count:,} {name.removesuffix('s' if count == 1 else '')}" for name, count in named)
     return f"What still holds from {days} {'day' if days == 1 else 'days'} of work: {counted}."
 
 

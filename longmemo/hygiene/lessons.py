@@ -59,7 +59,9 @@ def _joined(earlier: str, first: Lesson, later: str, second: Lesson) -> str:
         return earlier
     if not first.rest or first.rest in later:
         return later
-    also = "also " * second.rest.startswith(("because", "so that", "to ")) + "也" * second.rest.startswith("因为")
+    also = ("also " if second.rest.startswith(("because", "so that", "to ")) else "") + (
+        "也" if (second.rest.startswith("因为")) else ""
+    )
     return earlier.rstrip(".。 ") + ("；" if is_chinese(earlier) else "; ") + also + second.rest
 
 

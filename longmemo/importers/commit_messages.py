@@ -184,7 +184,7 @@ def _joined(sentences: list[str]) -> str:
     for sentence in sentences[1:]:
         is_chinese = "\u3000" <= text[-1] <= "\uffef"
         stop = "" if text[-1] in ".!?:。！？：" else "。" if is_chinese else "."
-        longer = text + stop + " " * (not is_chinese) + sentence
+        longer = text + stop + (" " if not is_chinese else "") + sentence
         if len(longer) > _MOST_TEXT:
             return one_line(longer, _MOST_TEXT) if text == sentences[0] else text
         text = longer

@@ -65,7 +65,7 @@ def _instructions(note: Note) -> Iterator[Item]:
     nested = re.match(_NESTED, note.source) if note.document == note.source + PARTS else None
     folder = nested[1] if nested and nested[1] != ".claude" else ""
     # A rule deeper in the tree is for that folder alone.
-    applies = [posixpath.join(folder, glob) for glob in globs] or [f"{folder}/"] * bool(folder)
+    applies = [posixpath.join(folder, glob) for glob in globs] or ([f"{folder}/"] if folder else [])
     fixed = (re.sub(r"[^/]*[*?{\[].*", "", glob).rstrip("/") for glob in applies)
     files, tags = tuple(filter(None, fixed)), (*(f"glob:{glob}" for glob in globs), *_list(fields, "tags"))
     for block in outline(note.text).blocks:

@@ -73,7 +73,7 @@ class Source:
         if not self._unknown:
             return None
         names = ", ".join(os.path.relpath(path, self._folder) for path in self._unknown[:_NAMED])
-        more = f" and {len(self._unknown) - _NAMED:,} more" * (len(self._unknown) > _NAMED)
+        more = f" and {len(self._unknown) - _NAMED:,} more" if len(self._unknown) > _NAMED else ""
         return f"Passed over JSON that is damaged or in no known format: {names}{more}. Import one by name to see why."
 
     def _found(self) -> Iterator[Found]:

@@ -152,7 +152,7 @@ def _block(name: str, *, chained: bool = False, alone: bool = False) -> bytes:
     lines = _CALL.format(name=name)
     if name in ("post-commit", "post-checkout"):
         call = "".join(f"  {line}\n" for line in lines.splitlines())
-        lines = _UNLESS_REBASING.format(call=call, otherwise=_STEP_ASIDE * (alone and name == "post-commit"))
+        lines = _UNLESS_REBASING.format(call=call, otherwise=_STEP_ASIDE if alone and name == "post-commit" else "")
     if chained:
         lines += _RUN_EARLIER.format(aside=_ASIDE, name=name)
     return f"# longmemo: begin\n{lines}# longmemo: end\n".encode()

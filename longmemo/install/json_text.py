@@ -100,7 +100,7 @@ class Document:
         if last and last.comma is None:
             self._splice(last.node.end, at, "," + tail + added)
         else:
-            self._splice(at, at, added + "," * bool(last))
+            self._splice(at, at, added + ("," if last else ""))
 
     def _render(self, value: Any, margin: str | None) -> str:
         """On one line if there is no margin."""

@@ -56,7 +56,11 @@ class OpenClaw:
             self._changes.add(path, part, "plugin")
         self._changes.add(self._config, _Entry(find_script(), self._project), "plugin settings")
         notes = [f"OpenClaw has no settings for one project, so the plugin is installed in {_state_folder()}."]
-        return notes + [f"It keeps its memory in this repository now, not in {other}."] * bool(other) + [self.first_run]
+        return (
+            notes
+            + ([f"It keeps its memory in this repository now, not in {other}."] if other else [])
+            + [self.first_run]
+        )
 
     def uninstall(self) -> list[str]:
         if other := self._other_project():

@@ -75,7 +75,7 @@ def check(store: Store) -> dict[str, Any]:
     for record in store.journal.read():
         if record.event and record.end <= end:
             known.add(record.event.id)
-            shared.update([record.event.id] * record.event.shared)
+            shared.update([record.event.id] if record.event.shared else [])
         elif record.event is None and record.start < end:
             (warnings if store.journal.is_torn(record) else problems).append(
                 f"Bytes {record.start}-{record.end} of {store.journal.path} are damaged. They are kept and skipped."
@@ -105,7 +105,8 @@ def check(store: Store) -> dict[str, Any]:
         warnings.append(f"{held} writes are waiting. {store.budget().message or 'The next hook takes them in.'}")
     if (is_remote(store) or model_of(store) != "off") and (why_off := models.why_off(store)):
         warnings.append(f"Vectors are off. {why_off}")
-    warnings += ["A purge is unfinished. Run `longmemo index`."] * tombstones.unfinished(store)
+    if tombstones.unfinished(store):
+        warnings.append("A purge is unfinished. Run `longmemo index`.")
     if store.config.extraction_provider != "off":
         from longmemo.extraction.rounds import trouble
 

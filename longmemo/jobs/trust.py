@@ -125,7 +125,7 @@ def _extraction(store: Store, config: Config) -> list[str]:
         return [str(error)]
     sent = "Your raw prompts, with secrets redacted, and memories other than private ones are sent to"
     [logged] = store.local.db.execute("SELECT count(*) FROM unextracted").fetchone()
-    earlier = [f"That includes the prompts that are in the log already: up to {logged:,}."] * bool(logged)
+    earlier = [f"That includes the prompts that are in the log already: up to {logged:,}."] if logged else []
     return [f"{sent} {service.base}, where a model reads them for facts.", *earlier, *_key(service)]
 
 
@@ -139,4 +139,4 @@ def _key(service: Service) -> list[str]:
     if service.needs_key and service.base != own:
         said += [f"Warning: that is not {service.provider}'s own address, {own}."]
     is_open = service.base.lower().startswith("http:") and not service.is_loopback
-    return said + ["Warning: plain http lets anyone on the way read all of it."] * is_open
+    return said + (["Warning: plain http lets anyone on the way read all of it."] if is_open else [])

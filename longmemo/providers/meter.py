@@ -143,7 +143,10 @@ def why_resting(store: Store, service: Service, *, insisting: bool = False) -> s
         return None
     if found.get("key") != credentials.mark(service.key_variable):  # Another key may well fare better.
         return None
-    left, sooner = found["since"] + found["rest"] - time.time(), ", or until `longmemo index`" * (not found["asked"])
+    left, sooner = (
+        found["since"] + found["rest"] - time.time(),
+        ", or until `longmemo index`" if not found["asked"] else "",
+    )
     return f"{found['why']}. It is left alone for {left:.0f} s more{sooner}."
 
 

@@ -97,7 +97,7 @@ class Service(NamedTuple):
         if not self.model or (found is None and not self.needs_key and self.is_loopback):
             return Price()
         if found is None or (has_output and found["input"] and "output" not in found):
-            example = f'{{"{self.model}": {{"input": 0.1' + ', "output": 0.4' * has_output + "}}"
+            example = f'{{"{self.model}": {{"input": 0.1' + (', "output": 0.4' if has_output else "") + "}}"
             raise UnavailableError(
                 f"{self.model} has no price, so it is not called. Set costBudget.prices in {CONFIG_NAME} to "
                 f"{example}, in dollars for a million tokens (0 if it is free), and run `longmemo trust`."

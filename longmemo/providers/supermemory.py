@@ -30,7 +30,7 @@ class Namespace:
                 'SuperMemory needs its SDK. Install LongMemo with the extra: pip install ".[supermemory]" in its clone.'
             ) from None
         # It bills by plan and reports no usage, so a call costs only what the user's own price says.
-        priced = _NAME * (_NAME in store.config.prices)
+        priced = _NAME if _NAME in store.config.prices else ""
         found = service(_NAME, priced)
         self.name, self.address = name, found.base
         self._meter = Meter(store, found, purpose, insists=True)

@@ -62,8 +62,8 @@ def fit(
             sections.setdefault(line.section, []).append(f"- {wrappers.defused(line.text)}")
         body = [row for name, rows in sections.items() for row in (f"{phrase(name, language)}:", *rows)]
         left_out = len(offered) - len(chosen) + unlisted
-        preamble = [phrase("data", language)] * (max_tokens >= _ROOM_FOR_PREAMBLE)
-        footer = [phrase("left out", language, left_out)] * bool(left_out)
+        preamble = [phrase("data", language)] if max_tokens >= _ROOM_FOR_PREAMBLE else []
+        footer = [phrase("left out", language, left_out)] if left_out else []
         return "\n".join([wrappers.OPEN, *preamble, *body, *footer, wrappers.CLOSE])
 
     def fits(text: str) -> bool:
@@ -82,7 +82,7 @@ def fit(
         chosen, room = [*least], max_tokens - count(render(least))
         for line in offered[len(least) :]:
             new_section = all(line.section != taken.section for taken in chosen)
-            cost = count(f"{phrase(line.section, language)}:\n" * new_section + f"- {line.text}\n")
+            cost = count((f"{phrase(line.section, language)}:\n" if new_section else "") + f"- {line.text}\n")
             if cost <= room:
                 chosen.append(line)
                 room -= cost

@@ -83,9 +83,9 @@ def whole(memory: Memory, page: int) -> str:
     header = [
         f"{_id(memory)} {one_line(memory.kind, 40)}",
         *(f"{name} {one_line(value, 400)}" for name, value in facts.items() if isinstance(value, str) and value),
-        *["stale"] * memory.stale,
-        *["unconfirmed"] * (not memory.confirmed),
-        *[f"page {page} of {pages}"] * (pages > 1),
+        *(["stale"] if memory.stale else []),
+        *(["unconfirmed"] if not memory.confirmed else []),
+        *([f"page {page} of {pages}"] if pages > 1 else []),
     ]
     body = safe("; ".join(header) + "\n" + text[(page - 1) * _PAGE : page * _PAGE])
     return "\n".join([wrappers.OPEN, phrase("data", "en"), body, wrappers.CLOSE])
@@ -108,7 +108,7 @@ def restored(found: dict[str, Any]) -> str:
 def logged(result: dict[str, Any]) -> str:
     if not result["logged"]:
         return "Nothing was logged: the user asked not to record this."
-    return "Logged." + " A summary is due: call summarize." * bool(result["summary_due"])
+    return "Logged." + (" A summary is due: call summarize." if result["summary_due"] else "")
 
 
 def logged_rows(found: Sequence[dict[str, Any]]) -> str:

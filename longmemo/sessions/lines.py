@@ -24,7 +24,7 @@ def parts(recap: Recap) -> list[tuple[str, list[str]]]:
     found = {
         "worked on": [recap.task or ""],
         "next": recap.next,
-        "session summary": [one_line(recap.summary or "", 1200)] * recap.summary_is_news,
+        "session summary": [one_line(recap.summary or "", 1200)] if recap.summary_is_news else [],
         "done": recap.done,
         "problems": recap.problems,
         "decision": recap.decisions,
@@ -41,7 +41,7 @@ def lines(restored: Restored, language: str) -> list[Line]:
         own += [Line(section, text) for section, texts in parts(recap) for text in texts]
         if recap.request and not recap.task:
             own.append(Line("notice", phrase("see request", language, recap.id)))
-        groups.append([line._replace(text=f"({number}) " * several + line.text) for line in own])
+        groups.append([line._replace(text=(f"({number}) " if several else "") + line.text) for line in own])
     groups.append([memory_line(memory, language) for memory in restored.memories])
     in_turn = [group[rank] for rank in range(max(map(len, groups))) for group in groups if rank < len(group)]
     return in_turn or [Line("notice", phrase("no session", language))]

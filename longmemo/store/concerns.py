@@ -43,7 +43,9 @@ def unanswered(
     db: sqlite3.Connection, local: sqlite3.Connection, scope: str, memory_id: str | None = None
 ) -> list[Concern]:
     """Those that nobody has settled, and that no use or change has overtaken."""
-    query = "SELECT memory, reason, other, time FROM concerns WHERE scope = ?1" + " AND memory = ?2" * bool(memory_id)
+    query = "SELECT memory, reason, other, time FROM concerns WHERE scope = ?1" + (
+        " AND memory = ?2" if memory_id else ""
+    )
     rows = local.execute(query, (scope, memory_id) if memory_id else (scope,)).fetchall()
     activity = Activity(db, local, {row[0] for row in rows})
 

@@ -24,6 +24,7 @@ def are_outdated(callers: dict[str, int], config: Config) -> bool:
     """Whether a caller has a key that this process needs and lacks. One who has none, as under Codex, is no news."""
     used = [config.provider, config.extraction_provider]
     prefixes = [name.partition("-")[0].upper() for name in used]
-    prefixes += ["LONGMEMO", "OPENAI"] * ("mem0" in used) + ["LONGMEMO"] * ("custom" in used)
-    prefixes += ["AWS"] * bool(config.shared_vectors)
+    prefixes += (["LONGMEMO", "OPENAI"] if "mem0" in used else []) + (["LONGMEMO"] if "custom" in used else [])
+    if config.shared_vectors:
+        prefixes.append("AWS")
     return any(name.startswith(tuple(prefixes)) and mark(name) != theirs for name, theirs in callers.items())

@@ -76,7 +76,7 @@ class Journal:
         data = files.read_bytes(self.path) or b""
         first, _, rest = data.partition(b"\n")
         body = rest if _is_header(first) else data
-        return body + b"\n\n" * (body[-1:] not in b"\n")
+        return body + (b"\n\n" if body[-1:] not in b"\n" else b"")
 
     def append(self, batch: list[Event]) -> None:
         """On return the events survive a power cut. On an error, none of them is there."""
@@ -85,7 +85,7 @@ class Journal:
             size = os.lseek(descriptor, -1, os.SEEK_END) + 1
             torn = os.read(descriptor, 1) != b"\n"
             try:
-                files.write_all(descriptor, b"\n\n" * torn + encode(batch))
+                files.write_all(descriptor, (b"\n\n" if torn else b"") + encode(batch))
                 files.flush(descriptor)
                 self.last_appended = batch
             except OSError:

@@ -53,7 +53,7 @@ def entries(
     during = "AND id IN (SELECT session FROM operations WHERE time BETWEEN :since AND :until AND scope = :scope)"
     rows = db.execute(
         f"""SELECT {_COLUMNS} FROM sessions WHERE scope = :scope AND coalesce(worktree = :worktree, 1)
-            AND (:project IS NULL OR project = :project) {during * bool(since or until)}
+            AND (:project IS NULL OR project = :project) {during if since or until else ""}
             ORDER BY time DESC LIMIT :limit""",
         {"scope": scope, "worktree": worktree, "project": project, "limit": min(limit, 2**31)}
         | {"since": since or "", "until": until or "~"},

@@ -147,7 +147,7 @@ def last_heard(db: sqlite3.Connection) -> dict[str, str]:
 def expiring(prompt_days: int, db: sqlite3.Connection) -> tuple[str, str]:
     """A condition on operations that go when prompts do, and its parameter. With no retention, all of them."""
     before = ages.ago(db, timedelta(days=max(prompt_days, 1)))
-    return "time <= ?" + " AND type IN ('reply', 'delegation')" * bool(prompt_days), before
+    return "time <= ?" + (" AND type IN ('reply', 'delegation')" if prompt_days else ""), before
 
 
 def expire(db: sqlite3.Connection, prompt_days: int) -> None:

@@ -50,7 +50,7 @@ class Remote(NamedTuple):
         """False if the remote has no notes. With `again`, git sends even what it thinks this clone has."""
         options = ["--no-tags", "--no-filter", "--no-recurse-submodules", "--no-auto-gc", "--no-write-fetch-head"]
         # An empty refmap keeps a refspec in the user's configuration from moving other refs.
-        options += ["--refmap=", *["--refetch"] * again]
+        options += ["--refmap=", *(["--refetch"] if again else [])]
         try:
             self._transfer("fetch", options, f"+{NOTES_REF}:{self.tracking}")
         except RemoteError as error:
@@ -125,7 +125,7 @@ def find_remote(place: Place, given: str | None) -> Remote:
     if name and os.path.exists(path := os.path.abspath(os.path.join(place.cwd, name))):
         return Remote(folder, path, (path,))
     if ":" not in name:
-        choices = f"one of {', '.join(known)}, " * bool(known)
+        choices = f"one of {', '.join(known)}, " if known else ""
         raise UsageError(f"There is no remote {redact(name)[:80]!r}. Give {choices}a URL or a repository's path.")
     return Remote(folder, name, (name,))
 
@@ -155,7 +155,7 @@ def _converse(command: list[str], folder: str) -> tuple[bool, str]:
                 _end(process, with_helpers=not attended)
         log.seek(0)
         output = log.read().decode(errors="replace")
-    return process.returncode != 0, output + f"\nno answer in {patience} seconds" * (not answered)
+    return process.returncode != 0, output + (f"\nno answer in {patience} seconds" if not answered else "")
 
 
 def _wait(process: subprocess.Popen[bytes], log: IO[bytes], patience: float) -> bool:

@@ -41,7 +41,7 @@ class Rows:
 
     def __init__(self, store: Store, *, remote: bool) -> None:
         self._store = store
-        self._allowed = "NOT hidden" + " AND privacy != 'private'" * remote
+        self._allowed = "NOT hidden" + (" AND privacy != 'private'" if remote else "")
         self._worthy = f"importance >= {ALWAYS_EMBEDDED} AND tier != 'archived'" if store.config.tiered_storage else "1"
         self._wanted = f"{self._allowed} AND {self._worthy}"
 

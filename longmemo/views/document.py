@@ -14,9 +14,9 @@ from longmemo.views.tags import day_prefix
 def as_markdown(store: Store, scope: str) -> str:
     """Every current memory, whole, by kind and newest first, after the work in hand."""
     language, state = user_language(store, scope), state_of(store, scope)
-    lines = [f"# {phrase('summary', language)}" + f" ({escape(scope)})" * (scope != REPO_SCOPE), ""]
+    lines = [f"# {phrase('summary', language)}" + (f" ({escape(scope)})" if scope != REPO_SCOPE else ""), ""]
     for slot, items in zip(("task", "todo", "blocker"), state, strict=True):
-        box = "[ ] " * (slot != "task")
+        box = "[ ] " if slot != "task" else ""
         lines += section(phrase(slot, language), [f"- {box}{_whole(item.text)}" for item in items])
     for kind, group in in_reading_order(memories.select(store.db, Selection(scope, store.place.branch()))):
         lines += section(phrase(kind, language), [_item(memory, language) for memory in group])
@@ -27,7 +27,9 @@ def _item(memory: Memory, language: str) -> str:
     notes = [phrase("why", language, memory.why)] if memory.why else []
     notes += [*labels(memory._replace(why=None), language), *memory.files, *(f"#{each}" for each in memory.tags)]
     text = memory.text if not memory.title or memory.title in memory.text else f"{memory.title}\n{memory.text}"
-    return f"- {day_prefix(memory)}{_whole(text)}" + f" ({escape('; '.join(notes))})" * bool(notes) + tag(memory.id)
+    return (
+        f"- {day_prefix(memory)}{_whole(text)}" + (f" ({escape('; '.join(notes))})" if notes else "") + tag(memory.id)
+    )
 
 
 def _whole(text: str) -> str:

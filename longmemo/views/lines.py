@@ -48,7 +48,7 @@ def remark(text: str) -> str:
 
 
 def more(language: str, is_cut: bool) -> list[str]:
-    return ["", remark(phrase("more", language))] * is_cut
+    return ["", remark(phrase("more", language))] if is_cut else []
 
 
 def section(heading: str, lines: list[str], level: int = 2) -> list[str]:

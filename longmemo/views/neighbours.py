@@ -32,7 +32,7 @@ def survey(store: Store) -> Layout:
         return layout
     roots = list(dict.fromkeys([place.main().root or place.root, place.root]))
     layout.first_branch = layout.first_branch or place.branch()
-    names = (f"memory{'.longmemo' * (n > 0)}{n if n > 1 else ''}" for n in count())
+    names = (f"memory{'.longmemo' if n else ''}{n if n > 1 else ''}" for n in count())
     if not layout.is_saved or os.path.islink(os.path.join(roots[0], layout.folder)):
         layout.folder = next(name for name in names if _can_share(os.path.join(roots[0], name)))
     patterns = ("SESSION-STATE*.md", "MEMORY*.md", f"{layout.folder}/*.md", "*[Dd]ockerfile*", "*Containerfile")

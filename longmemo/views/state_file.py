@@ -34,7 +34,7 @@ def _lines(store: Store, language: str) -> list[str]:
         return [bullet(memory, language) for memory in found if memory.tier != "archived"]
 
     def part(key: str, lines: list[str], level: int = 2) -> list[str]:
-        return section(phrase(key, language), lines or [phrase("none", language)] * (level == 2), level)
+        return section(phrase(key, language), lines or ([phrase("none", language)] if level == 2 else []), level)
 
     tasks = [
         f"- {_shown(task)}" + (f" ({escape(task.session[:SHORT_ID])})" if task.session else "") + tag(task.id)

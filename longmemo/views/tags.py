@@ -54,7 +54,7 @@ def log_prefix(memory: Memory, language: str) -> str:
     recorded, day = times.local(memory.recorded), times.local_day(memory.at)
     is_late = day != recorded.date() and (memory.source or "").endswith(f"{day}.md")
     kind = phrase(memory.kind, language) if language == "zh" else phrase(memory.kind, language).removesuffix("s")
-    return f"{recorded:%H:%M} " * (not is_late) + f"{kind} · "
+    return (f"{recorded:%H:%M} " if not is_late else "") + f"{kind} · "
 
 
 def day_prefix(memory: Memory) -> str:

@@ -60,7 +60,7 @@ def page(store: Store, selection: Selection, nodes: list[str], language: str) ->
         return []
     written = "\n".join(" ".join((memory.text[:2000], *memory.tags, *memory.files)) for memory in found)
     lead, *others = (as_written(_name(node), written) or _name(node) for node in nodes if members[node])
-    also = [remark(phrase("also about", language, ", ".join(others))), ""] * bool(others)
+    also = [remark(phrase("also about", language, ", ".join(others))), ""] if others else []
     head = [f"# {phrase('topic', language, escape(lead))}", "", *also]
     return [*head, *by_kind(found, language), *more(language, len(chosen) > _MOST_LINES)[1:]]
 

@@ -53,14 +53,17 @@ def keep(store: Store, memory: Memory) -> None:
     """Confirm it, settle any conflict in its favour, and accept what it was proposed to replace."""
     raised = concerns.unanswered(store.db, store.local.db, memory.scope, memory.id)
     suspects = store.local.get(tombstones.SUSPECT, [])
-    settles = tuple(sorted({concern.reason for concern in raised})) + (tombstones.SUSPECT,) * (memory.id in suspects)
+    settles = tuple(sorted({concern.reason for concern in raised})) + (
+        (tombstones.SUSPECT,) if memory.id in suspects else ()
+    )
 
     def plan(db: sqlite3.Connection | None) -> list[Event]:
         flags = _flags(readable(db), memory)
         rivals = [memories.require(readable(db), rival, memory.scope) for rival in memory.conflicts]
         batch = [mark(store, "confirm", memory, commit=store.place.commit(), settles=settles)]
         landed = "unlanded" in flags
-        batch += [mark(store, "landed", memory)] * landed
+        if landed:
+            batch.append(mark(store, "landed", memory))
         winner = memory._replace(bound=memory.bound and not landed)
         losers = [*rivals, *_proposed(readable(db), memory)]
         return batch + [supersede(store, loser, winner, batch[0].body["time"]) for loser in losers]
@@ -100,7 +103,7 @@ def _doubts(memory: Memory, raised: list[Concern]) -> dict[str, str]:
     def others(reason: str) -> str:
         return _short([concern.other for concern in raised if concern.reason == reason and concern.other])
 
-    shared = ", for the whole team" * (memory.privacy == "team")
+    shared = ", for the whole team" if memory.privacy == "team" else ""
     worded = {
         "unused": f"long unused and of low importance, so proposed for deletion; dropping it forgets it{shared}",
         "stale": f"may be stale: {others('stale')} replaced a tool that it names"

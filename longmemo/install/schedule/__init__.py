@@ -26,7 +26,7 @@ def install_schedule(place: Place, *, dry_run: bool, platform: str = sys.platfor
         if any(sign < " " for sign in text):
             raise LongMemoError(f"No schedule can name {text!r}, which holds a control character. Rename it.")
     note = "Hygiene runs on Mondays at 12:17, and with a backup on the 1st of each month at 12:47."
-    return _apply(job, platform, True, dry_run), [note] * (not dry_run)
+    return _apply(job, platform, True, dry_run), [note] if not dry_run else []
 
 
 def uninstall_schedule(place: Place, *, dry_run: bool, platform: str = sys.platform) -> tuple[list[str], list[str]]:

@@ -100,7 +100,7 @@ class Served(LongMemo):
         """What only the store's owner may know: the project, and which scopes there are."""
         place = self._store.place
         rows = self._store.db.execute("SELECT DISTINCT scope FROM memories ORDER BY scope LIMIT ?", (_MOST_SCOPES,))
-        own = [self._store.scope] + ["global"] * (self._store.beside() is not None)
+        own = [self._store.scope] + (["global"] if self._store.beside() is not None else [])
         return {
             "project": os.path.basename(place.main().root or ""),
             "branch": place.branch(),
