@@ -1,7 +1,8 @@
 """Measure redaction both ways: python benchmarks/redaction.py [PATH...] [--errors]
 
-Secrets are generated from a seed, and count as caught only if nothing of them is left. Every line of this project's
-docs, and of the .md and .jsonl files under each PATH, is taken to be ordinary: read the changed ones with --errors.
+Secrets are generated from a seed, and count as caught only if no four characters of them are left. Every line of this
+project's docs, and of the .md and .jsonl files under each PATH, is taken to be ordinary: read the changed ones with
+--errors. The formats of tokens are those in the rules of gitleaks (https://github.com/gitleaks/gitleaks).
 """
 
 import argparse
@@ -15,7 +16,7 @@ from pathlib import Path
 from longmemo.text.redact import REDACTED, redact
 
 ROOT = Path(__file__).parents[1]
-SENTENCES = ROOT / "tests" / "data"
+TUNED, HELD_OUT = (ROOT / "tests/data/redaction.txt").read_text(encoding="utf-8").split("\n# Held out")
 ALPHABETS = {
     "b": string.ascii_letters + string.digits,
     "u": string.ascii_letters + string.digits + "_-",
@@ -78,15 +79,14 @@ def filling(slot: str, chance: random.Random) -> str:
     return generated(chance.choice(shapes[slot]), chance)
 
 
-def sentences(name: str, times: int = 10) -> Iterator[Case]:
+def sentences(written: str, times: int = 10) -> Iterator[Case]:
     """A line with a slot such as {word} holds a secret there. Any other is ordinary."""
-    chance = random.Random(name)
-    for line in (SENTENCES / name).read_text(encoding="utf-8").replace("\\n", "\0").splitlines():
-        line = line.replace("\0", "\n")
+    chance = random.Random(0)
+    for line in (line.replace("\\n", "\n") for line in written.splitlines()[1:]):
         if slot := re.search(r"\{(strong|usual|word|pin)\}", line):
             secrets = (filling(slot[1], chance) for _ in range(times))
             yield from ((line.replace(slot[0], secret), secret) for secret in secrets)
-        elif line and not line.startswith("# "):
+        else:
             yield line, ""
 
 
@@ -134,7 +134,8 @@ def main() -> None:
     sets = {
         "Tokens with a shape, unlabelled": tokens(SHAPED, UNLABELLED),
         "Tokens of every kind, labelled": tokens(SHAPED + NAMED, LABELLED),
-        **{path.name: sentences(path.name) for path in sorted(SENTENCES.glob("redaction*.txt"))},
+        "Sentences that were tuned on": sentences(TUNED),
+        "Sentences that were held out": sentences(HELD_OUT),
         "This project's docs": lines([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]),
         **{str(path): lines([*path.rglob("*.md"), *path.rglob("*.jsonl")]) for path in options.paths},
     }

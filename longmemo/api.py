@@ -32,8 +32,8 @@ from longmemo.store.lookup import locate
 from longmemo.store.memories import Selection
 from longmemo.store.state import state_of
 from longmemo.store.store import Store
-from longmemo.text import redactions
 from longmemo.text.arguments import Several, When, names, several, stamp_of
+from longmemo.text.redact import watched
 from longmemo.vectors.models import Meaning
 from longmemo.write import records as named
 from longmemo.write import review, tasks, withdrawals
@@ -64,7 +64,7 @@ def verb(method: Callable[Concatenate[V, P], R]) -> Callable[Concatenate[V, P], 
     def guarded(self: V, /, *args: P.args, **kwargs: P.kwargs) -> R:
         def run() -> R:
             rounds.before_verb(self._store, self._noticed)
-            with redactions.watched() as redacted:
+            with watched() as redacted:
                 try:
                     return method(self, *args, **kwargs)
                 finally:  # A write that is held has lost its secrets too.

@@ -81,9 +81,9 @@ class Teller:
         due = [text for key, text in notices.items() if isinstance(text, str) and store.local.first_time(key)]
         due += filter(None, [store.settings_news("hook")])
         if outcome.redacted:
-            from longmemo.text import redactions
+            from longmemo.text.redact import notice
 
-            due.append(f"In what was just remembered, {redactions.notice(outcome.redacted)}")
+            due.append(f"In what was just remembered, {notice(outcome.redacted)}")
         return " ".join(
             due + (['Recording is paused in this session, until you say "resume recording".'] if outcome.paused else [])
         )

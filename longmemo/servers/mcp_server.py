@@ -17,7 +17,7 @@ from longmemo.core.errors import LongMemoError, UsageError
 from longmemo.core.memory import GLOBAL_SCOPE, KINDS, REPO_SCOPE, checked_scope
 from longmemo.servers import mcp_replies
 from longmemo.store.session_log import TIER_OF
-from longmemo.text import redactions
+from longmemo.text.redact import watched
 
 _INSTRUCTIONS = (
     "LongMemo is this project's long-term memory. Recall before you decide, or when the user refers to earlier work. "
@@ -196,7 +196,7 @@ def _explaining(tool: Callable[..., str]) -> Callable[..., str]:
     @functools.wraps(tool)
     def explained(**arguments: Any) -> str:
         try:
-            with as_model(), redactions.watched() as redacted:
+            with as_model(), watched() as redacted:
                 return "\n".join(filter(None, (tool(**arguments), redacted())))
         except (LongMemoError, OSError) as error:
             raise ToolError(mcp_replies.safe(str(error))) from error

@@ -19,7 +19,7 @@ from longmemo.core.memory import (
     one_of,
 )
 from longmemo.store.store import Store
-from longmemo.text.redact import REDACTED, redact, without_long_spans
+from longmemo.text.redact import note, redact, without_long_spans
 from longmemo.text.wrappers import without_injected
 
 MAX_TEXT = 400_000
@@ -49,12 +49,7 @@ def whereabouts(store: Store) -> Whereabouts:
 def safe_text(text: str, patterns: tuple[str, ...]) -> str:
     """What may reach a file. Everything that is written anywhere goes through here first."""
     text = without_injected(clean(text))
-    left = redact(text, patterns).strip()
-    if (count := left.count(REDACTED) - text.count(REDACTED)) > 0:
-        from longmemo.text.redactions import note
-
-        note(left, count)
-    return left
+    return note(text, redact(text, patterns).strip())
 
 
 def safe_excerpt(text: str, patterns: tuple[str, ...], most: int) -> str:

@@ -12,7 +12,7 @@ from longmemo.servers.web.access import Tokens
 from longmemo.servers.web.errors import refusal
 from longmemo.servers.web.typed_queries import in_utf8
 from longmemo.servers.web.verbs import Served
-from longmemo.text import redactions
+from longmemo.text.redact import watched
 
 MAX_BODY = 1_000_000
 
@@ -71,7 +71,7 @@ class Guard:
         others = [header for header in scope["headers"] if header[0] != b"content-type"]
         scope["headers"] = [*others, (b"content-type", b"application/json")]
         scope["query_string"] = in_utf8(scope["query_string"])
-        with redactions.watched() as redacted:
+        with watched() as redacted:
 
             async def send_with_notice(message: Message) -> None:
                 if message["type"] == "http.response.start" and (notice := redacted()):
