@@ -15,10 +15,20 @@ from longmemo.core.config import CONFIG_NAME, SETTINGS, default_document, json_s
 
 ROOT = Path(__file__).resolve().parent.parent
 SCHEMA = "memory-config.schema.json"
-TABLE = "| Key | Default | Meaning |\n|---|---|---|\n"
+TABLE = "| Key | Default | Meaning | Waits for approval when |\n|---|---|---|---|\n"
+WAITS = {
+    "never": "",
+    "raised": "raised",
+    "lowered": "lowered",
+    "changed": "changed",
+    "outside": "it names a service or a model",
+    "sessions": "`sessions` is added",
+    "patterns": "one is removed, or a new one matches ordinary text",
+}
+SWITCH_WAITS = WAITS | {"raised": "turned on", "lowered": "turned off"}
 COMMANDS = """# Commands
 
-This page is made from the help by `scripts/generate.py`. `longmemo COMMAND --help` says the same.
+`longmemo COMMAND --help` says the same as this page, which `scripts/generate.py` makes from it.
 
 - `--json` follows any command. Results go to stdout, messages and progress to stderr.
 - The exit code is 0 when done, 1 on a failure, 2 for bad usage and 3 while memory is read-only.
@@ -48,12 +58,12 @@ def _entry(command: Any, path: str) -> str:
     found = page(command, f"longmemo {path}")
     shared = {"--json": "Print JSON.", "--scope SCOPE": SCOPE_HELP}
     own = [(name, meaning) for name, meaning in found.parameters if shared.get(name) != meaning]
-    usage = found.usage.replace(" [OPTIONS]", " [OPTIONS]" * any(name.startswith("--") for name, _ in own))
-    usage += " [--scope SCOPE]" * (("--scope SCOPE", SCOPE_HELP) in found.parameters)
+    usage = found.usage.replace(" [OPTIONS]", " [OPTIONS]" if any(name.startswith("--") for name, _ in own) else "")
+    usage += " [--scope SCOPE]" if ("--scope SCOPE", SCOPE_HELP) in found.parameters else ""
     prose = _as_text(" ".join([found.summary, *found.paragraphs]))
     lines = "\n".join(dict.fromkeys([usage, *found.examples]))
     items = "".join(f"- `{name}`: {_as_text(meaning)}\n" for name, meaning in own)
-    return f"{prose}\n\n```sh\n{lines}\n```\n" + f"\n{items}" * bool(items)
+    return f"{prose}\n\n```sh\n{lines}\n```\n" + (f"\n{items}" if items else "")
 
 
 def _as_text(help: str) -> str:
@@ -66,7 +76,7 @@ def generated() -> dict[str, str]:
     rows = [
         f"| `{key}` | `{json.dumps(setting.default)}` | {setting.help}"
         + (f" Takes {', '.join(f'`{choice}`' for choice in setting.choices)}." if setting.choices else "")
-        + " |\n"
+        + f" | {(SWITCH_WAITS if isinstance(setting.default, bool) else WAITS)[setting.waits]} |\n"
         for key, setting in SETTINGS.items()
     ]
     return {

@@ -1,4 +1,4 @@
-"""The limits of docs/limits.md: up to one the work is done, and past it the refusal is clear and cheap."""
+"""The limits in docs/configuration.md: up to one the work is done, and past it the refusal is clear and cheap."""
 
 import json
 import os

@@ -6,9 +6,14 @@ from pathlib import Path
 from urllib.request import urlopen
 
 import pytest
+import typer.main
+
+from longmemo import LongMemo
+from longmemo.cli.app import app
 
 ROOT = Path(__file__).parent.parent
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+READMES = ("README.md", "README.zh-CN.md")
 
 
 def commands(page):
@@ -16,7 +21,7 @@ def commands(page):
     return [shlex.split(line, comments=True) for block in blocks for line in block.splitlines()]
 
 
-@pytest.mark.parametrize("page", ["README.md", "README.zh-CN.md"])
+@pytest.mark.parametrize("page", READMES)
 def test_the_readmes_commands_work(repo, tmp_path, page, request):
     """The demo and the installation have tests of their own."""
     if page == "README.md":  # "payments" shares no word with the memory.
@@ -60,5 +65,37 @@ def test_every_link_leads_somewhere_and_every_page_is_listed():
             if not target.exists() or (anchor and anchor not in anchors(target)):
                 broken.append(f"{page.name}: {name}#{anchor}")
     assert broken == []
-    readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    assert [page.name for page in ROOT.glob("docs/*.md") if f"docs/{page.name}" not in readme] == []
+    for name in READMES:
+        readme = (ROOT / name).read_text(encoding="utf-8")
+        assert [page.name for page in ROOT.glob("docs/*.md") if f"docs/{page.name}" not in readme] == []
+
+
+def test_every_command_and_flag_that_a_page_shows_exists():
+    root, unknown = typer.main.get_command(app), []
+    for page in PAGES:
+        text = page.read_text(encoding="utf-8")
+        for shown in re.findall(r"(?:^|`|\$ |&& |\| )longmemo ([a-z][^`#|&\n]*)", text, re.MULTILINE):
+            words, command = re.sub(r'"[^"]*"', "TEXT", shown).split(), root
+            while words and words[0].isalpha() and words[0].islower() and hasattr(command, "commands"):
+                command = command.commands.get(words.pop(0))
+            flags = {word for word in words if word.startswith("--")}
+            if command is None or flags - {flag for each in command.params for flag in each.opts}:
+                unknown.append(f"{page.name}: {shown}")
+    assert unknown == []
+
+
+def test_the_api_page_names_every_method_route_and_tool():
+    page = (ROOT / "docs/api.md").read_text(encoding="utf-8")
+    surface = (ROOT / "tests/surface.txt").read_text(encoding="utf-8")
+    names = {f"`{name}(" for name in dir(LongMemo) if not name.startswith("_")}
+    names |= {f"{name}`" for name in re.findall(r"^(?:route \w+|tool) (\S+)", surface, re.MULTILINE)}
+    assert [name for name in sorted(names) if name not in page] == []
+
+
+def test_the_python_example_works(repo, capsys):
+    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/api.md").read_text(encoding="utf-8"), re.DOTALL)
+    names = {}
+    exec(example.replace('"path/to/repo"', repr(str(repo.root))), names)
+    names["memory"].close()
+    assert "decision Charge through Stripe" in capsys.readouterr().out
+    assert repo.texts() == []
