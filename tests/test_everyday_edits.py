@@ -35,15 +35,22 @@ def test_an_encoding_that_lacks_a_character_changes_no_memory(repo, name, encodi
     repo.memory.state(task="修好登录 🔑")
     before = events(repo)
     (repo.root / name).write_bytes((repo.read(name) + "- One more\n").encode(encoding, "replace"))
-    assert kinds(repo).keys() == {*ALL, "One more"}
-    assert [each for each in events(repo)[len(before) :] if each != "tier"] == ["remember"]
+    now = kinds(repo).keys()
+    added = [each for each in events(repo)[len(before) :] if each != "tier"]
+    if copies := [*repo.store.glob("edited/*")]:  # Too little is left to tell the encoding by.
+        assert (now, added, b"- One more" in copies[0].read_bytes()) == ({*ALL}, [], True)
+    else:
+        assert (now, added) == ({*ALL, "One more"}, ["remember"])
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "gbk"])
-def test_a_line_that_a_windows_shell_appends_is_a_fact(repo, encoding):
+def test_a_line_that_a_windows_shell_appends_is_set_aside_and_never_garbled(repo, encoding):
     with open(repo.root / "MEMORY.md", "ab") as file:
         file.write("- 上线前先备份\r\n".encode(encoding))
-    assert kinds(repo) == ALL | {"上线前先备份": "fact"}
+    assert kinds(repo) == ALL
+    assert "as UTF-8" in " ".join(repo.memory.check()["warnings"])
+    (copy,) = (repo.store / "edited").iterdir()
+    assert "上线前先备份".encode(encoding) in copy.read_bytes()
 
 
 @pytest.mark.parametrize("form", ["<!-- {line} -->", "<!--\n{line}\n-->", "- ~~{text}~~ {tag}"])
@@ -140,9 +147,8 @@ def test_a_views_own_headings_become_no_memory(repo, language):
     assert kinds(repo) == {}
 
 
-def test_shared_punctuation_is_no_evidence_of_a_code_page(repo):
+def test_a_view_that_is_saved_in_a_code_page_is_read(repo):
     repo.memory.forget([memory.id for memory in repo.memory.list()])
     repo.memory.remember("The server — plain and simple")
     (repo.root / "MEMORY.md").write_bytes((repo.read("MEMORY.md") + "- База данных лежит в Казани\n").encode("cp1251"))
-    assert set(kinds(repo)) == {"The server — plain and simple"}
-    assert list((repo.store / "edited").iterdir())
+    assert set(kinds(repo)) == {"The server — plain and simple", "База данных лежит в Казани"}

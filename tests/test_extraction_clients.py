@@ -93,7 +93,7 @@ print(sys.modules["mem0.memory.telemetry"].client_telemetry.posthog)"""
     assert (done.stdout.strip(), done.stderr) == ("None", "")
     assert texts(repo) == FACTS[:1]
     assert [request.path for request in server.requests] == ["/v1/chat/completions"]
-    assert set(os.listdir(os.environ["HOME"])) == home
+    assert set(os.listdir(os.environ["HOME"])) == home | {"longmemo"}  # Our data folder.
     assert os.listdir(repo.store / "mem0") == ["config.json"]
 
 

@@ -7,7 +7,7 @@ from foreign import SAMPLES
 
 from longmemo import LongMemoError
 
-SETTINGS = {"autoCapture": False, "redaction": {"patterns": ["工号\\d+"]}}
+SETTINGS = {"autoCapture": False, "redaction": {"patterns": ["工号\\d+", "内部项目代号\\w+"]}}
 SAVED = {
     "BOM": lambda text: text.encode("utf-8-sig"),
     "CRLF": lambda text: text.replace("\n", "\r\n").encode(),

@@ -56,4 +56,6 @@ def test_every_imported_package_is_declared():
     providers = packages_distributions()
 
     foreign = imported - sys.stdlib_module_names - {"longmemo"}
-    assert [name for name in foreign if not declared & {each.lower() for each in providers[name]}] == []
+    assert [
+        name for name in foreign if not declared & {each.lower().replace("_", "-") for each in providers[name]}
+    ] == []

@@ -9,7 +9,7 @@ from longmemo.capture import silence
 from longmemo.core import times
 from longmemo.core.actor import Actor, acting, actor
 from longmemo.core.errors import LongMemoError
-from longmemo.core.memory import GLOBAL_SCOPE, REPO_SCOPE
+from longmemo.core.memory import GLOBAL_SCOPE, REPO_SCOPE, checked_scope
 from longmemo.store import session_log
 from longmemo.store.session_log import Entry
 from longmemo.store.sessions import Session
@@ -28,7 +28,7 @@ def writing(store: Store, scope: str | None) -> AbstractContextManager[None]:
     who, store = actor(), store.reached_from or store
     if not who.is_model:
         return nullcontext()
-    scope = REPO_SCOPE if scope in (None, GLOBAL_SCOPE) else scope
+    scope = REPO_SCOPE if scope in (None, GLOBAL_SCOPE) else checked_scope(scope)
     scopes = {scope, REPO_SCOPE} if who.in_shell else {scope}
     caller, is_certain = _caller(store, scopes)
     if store.local.get("paused"):

@@ -6,7 +6,7 @@ from contextlib import suppress
 from longmemo.core.errors import LongMemoError
 
 # chardet scores a short text low even when it is right, so what counts is how far a reading leads the others.
-_LEAST_CONFIDENCE, _LEAD = 0.01, 2
+_LEAST_CONFIDENCE, _LEAD = 0.005, 2
 _LONG_ASCII = rb"([\t-~]{3})[\t-~]+([\t-~]{3})"  # It says nothing of the encoding, and drowns out what does.
 _CONTROLS = r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ufeff]+"
 _ESCAPES = (

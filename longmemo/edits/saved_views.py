@@ -5,7 +5,6 @@ import re
 import sqlite3
 import time
 from contextlib import suppress
-from itertools import islice
 from typing import NamedTuple
 
 from longmemo.capture.callers import editor_of
@@ -20,17 +19,16 @@ from longmemo.edits.events import Editor
 from longmemo.store import generations, troubles
 from longmemo.store.generations import Line, View
 from longmemo.store.store import Store
-from longmemo.text.outline import TAG, Entry, fingerprint
+from longmemo.text.outline import Entry, fingerprint
+from longmemo.text.redact import redact
 from longmemo.views import tags as tagged
 from longmemo.views.layout import STATE_FILE
-from longmemo.views.lines import NO_MEMORY
+from longmemo.views.lines import NO_MEMORY, TAG
 from longmemo.write.commit import commit
-from longmemo.write.drafts import Whereabouts, safe_text, whereabouts
+from longmemo.write.drafts import Whereabouts, whereabouts
 from longmemo.write.remember import readable
 
 _BLOCK, _PAGE, _WRITING_NS = 512, 4096, 1_000_000_000
-_CODE_PAGES = ("gb18030", "cp950", "cp932", "cp949", "cp1252", "cp1251", "cp1250")
-_LINES_COMPARED = 300
 
 
 class Save(NamedTuple):
@@ -57,9 +55,9 @@ def read_save(store: Store, place: Place, view: View, path: str) -> Save | None:
         return None
     signature, data = found
     try:
-        text = _decoded(store, data, view.name)
+        text = _text_of(store, data, view.name)
     except LongMemoError as error:
-        _keep_aside(store, view, data.decode(errors="replace"), str(error))
+        _keep_aside(store, view, data.decode(errors="surrogateescape"), str(error))
         text = ""
     saved = read_view(text)
     # A file written from scratch is a generation of its own. The last one only helps to know its lines again.
@@ -114,27 +112,15 @@ def _absorb(store: Store, save: Save) -> None:
         _keep_aside(store, save.view, save.text, editors[0].refused[0])
 
 
-def _decoded(store: Store, data: bytes, name: str) -> str:
-    """One code page is easily taken for another, but we know what the lines said: the right one gives that back."""
-    with suppress(UnicodeDecodeError):
-        data.decode()
-        return decode(data, name)
-
-    def kept(text: str) -> int:
-        lines = islice(re.finditer(rf"(?m)^(.*){TAG}", text), _LINES_COMPARED)
-        said = ((line[1], tagged.shown(tagged.named(store.db, line[2], None))) for line in lines)
-        return sum(each.isalpha() and not each.isascii() for line, shown in said for each in {*line} & {*shown})
-
-    best, most = None, 0
-    with suppress(LongMemoError):
-        best = decode(data, name)
-        most = kept(best)
-    for encoding in _CODE_PAGES:
-        with suppress(UnicodeDecodeError, LongMemoError):
-            text = decode(data.decode(encoding).encode(), name)
-            if (letters := kept(text)) > most:
-                best, most = text, letters
-    return decode(data, name) if best is None else best  # With no reading, this raises the usual error.
+def _text_of(store: Store, data: bytes, name: str) -> str:
+    """A wrong guess at a code page would reword every memory, so it must give back letters that the lines had."""
+    text = decode(data, name)
+    if b"\0" not in data and "\ufffd" in data.decode(errors="replace"):
+        lines = [(line[1], tagged.named(store.db, line[2], None)) for line in re.finditer(rf"(?m)^(.*){TAG}", text)]
+        letters = [each in tagged.shown(was) for line, was in lines for each in line if each.isalpha() and each > "~"]
+        if letters and not any(letters):
+            raise LongMemoError(f"{name} is not UTF-8, and its encoding cannot be told for sure. Save it as UTF-8.")
+    return text
 
 
 def _is_stump(store: Store, now: list[Entry], before: list[Line]) -> bool:
@@ -159,5 +145,5 @@ def _time_of(signature: str) -> int:
 def _keep_aside(store: Store, view: View, text: str, cause: str) -> None:
     os.makedirs(store.path("edited"), 0o700, exist_ok=True)
     copy = os.path.join(store.path("edited"), f"{time.time_ns()}-{os.path.basename(view.name)}")
-    files.replace(copy, safe_text(text, store.config.secret_patterns).encode(), durable=True)
+    files.replace(copy, redact(text, store.config.secret_patterns).encode(errors="surrogateescape"), durable=True)
     troubles.log(store.place.home, view.name, f"An edit was not taken in. Your text is in {copy}. {cause}")

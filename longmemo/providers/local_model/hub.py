@@ -53,7 +53,7 @@ def download_model(name: str, folder: Path, progress: Progress) -> None:
             super().__init__(**options, file=io.StringIO(), miniters=1)
 
         def display(self, *_: Any, **__: Any) -> None:
-            progress(f"Downloading {self.desc}", self.n, self.total or 0)
+            progress(f"Downloading {self.desc.rpartition('/')[2]}", self.n, self.total or 0)
 
     @cache
     def take(file: str) -> bool:
