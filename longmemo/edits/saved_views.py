@@ -19,11 +19,11 @@ from longmemo.edits.events import Editor
 from longmemo.store import generations, troubles
 from longmemo.store.generations import Line, View
 from longmemo.store.store import Store
-from longmemo.text.outline import Entry, fingerprint
+from longmemo.text.outline import TAG, Entry, fingerprint
 from longmemo.text.redact import redact
 from longmemo.views import tags as tagged
 from longmemo.views.layout import STATE_FILE
-from longmemo.views.lines import NO_MEMORY, TAG
+from longmemo.views.lines import NO_MEMORY
 from longmemo.write.commit import commit
 from longmemo.write.drafts import Whereabouts, whereabouts
 from longmemo.write.remember import readable
