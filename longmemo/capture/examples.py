@@ -23,7 +23,7 @@ def shipped() -> list[Example]:
 
 
 def _lines(name: str) -> list[str]:
-    lines = files(__name__).joinpath(name).read_text(encoding="utf-8").splitlines()
+    lines = files("longmemo.capture").joinpath("examples", name).read_text(encoding="utf-8").splitlines()
     return [line for line in lines if line and not line.startswith("#")]
 
 
