@@ -252,7 +252,7 @@ def test_a_file_that_cannot_be_read_is_kept_aside(repo):
     (repo.root / "MEMORY.md").write_bytes(repo.read("MEMORY.md").encode() + b"- My own caf\xe9\n")
     assert kinds(repo) == ALL
     (copy,) = (repo.store / "edited").iterdir()
-    assert "My own caf" in copy.read_text(encoding="utf-8")
+    assert b"My own caf\xe9" in copy.read_bytes()
     assert any(copy.name in warning for warning in repo.memory.check()["warnings"])
 
 
