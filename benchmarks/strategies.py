@@ -27,7 +27,7 @@ from longmemo.hook.moment import Moment
 from longmemo.hook.steps import handle
 from longmemo.recall.service import answer, configured_query
 
-sys.path.append(str(month.ROOT / "tests"))
+sys.path.append(str(month.ROOT / "tests/support"))
 from chat_service import ChatService, echo, messages_in
 from stand_in import KEY
 from vendors import OpenAI

@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager
 from unittest.mock import patch
 
 import pytest
-from test_mcp import Model
+from mcp_client import Model
 
 SAID = "My landlord Quokka is suing me"
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy
 import pytest
-from fuzzing import effort, texts, values
 from hypothesis import given
 from hypothesis import strategies as st
+from near_misses import effort, texts, values
 
 from longmemo import LongMemo, LongMemoError, UsageError
 

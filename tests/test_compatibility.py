@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 import time_machine
-from repos import PAYLOADS, Repo
+from paths import PAYLOADS
+from repos import Repo
 from stored import PASSPHRASE, as_in, history, observe
 
 from longmemo import LongMemo, LongMemoError

@@ -9,12 +9,12 @@ from importlib import import_module
 
 import pytest
 from conversations import APIS, CLIENTS, lines, messages, records, run
-from foreign import SAMPLES
-from fuzzing import altered, effort, spliced, texts
+from foreign import SAMPLES, TEMPLATES
 from hypothesis import given
 from hypothesis import strategies as st
-from repos import PAYLOADS, Repo
-from test_decision_records import TEMPLATES
+from near_misses import altered, effort, spliced, texts
+from paths import PAYLOADS
+from repos import Repo
 
 from longmemo import LongMemoError, UsageError
 from longmemo.core import events, times

@@ -4,10 +4,10 @@ import json
 import shutil
 
 import pytest
-from fuzzing import effort
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule, run_state_machine_as_test
 from model import Entry, Model
+from near_misses import effort
 from repos import Repo
 
 from longmemo import LongMemoError, UsageError

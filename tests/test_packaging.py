@@ -1,3 +1,4 @@
+import ast
 import re
 import sys
 import tarfile
@@ -9,9 +10,16 @@ from pathlib import Path
 import pytest
 from hatchling.builders.sdist import SdistBuilder
 from hatchling.builders.wheel import WheelBuilder
-from test_hook_imports import imported_by
 
 ROOT = Path(__file__).parent.parent
+
+
+def imported_by(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
 def files_under(name):

@@ -82,7 +82,7 @@ def test_nothing_connects_or_resolves_a_name(with_model, repo, tmp_path):
     watched = [require("strace"), "-f", "--seccomp-bpf", "-o", trace, "-e", "trace=connect,sendto,sendmsg,sendmmsg"]
     # Nothing here may switch a dependency's telemetry off, or lead it to a proxy.
     plain = {name: value for name, value in os.environ.items() if re.match("LONGMEMO_|GIT_|PATH$|HOME$", name)}
-    command = [*alone, *watched, sys.executable, Path(__file__).with_name("everyday.py")]
+    command = [*alone, *watched, sys.executable, Path(__file__).parent / "support/everyday.py"]
 
     done = subprocess.run(command, cwd=repo.root, env=plain, capture_output=True, encoding="utf-8")
 

@@ -1,0 +1,106 @@
+import json
+import os
+import shutil
+import signal
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import pytest
+from agents import DATABASE
+from waits import eventually
+
+from longmemo.core.errors import StoreBusyError
+from longmemo.core.files import locked
+from longmemo.store import daemon_link
+
+
+@pytest.fixture(autouse=True)
+def _daemon_allowed(_isolated, monkeypatch):
+    monkeypatch.delenv("LONGMEMO_DAEMON")
+
+
+def address(repo):
+    return json.loads((repo.store / "daemon.json").read_text())
+
+
+def is_gone(lock):
+    with suppress(StoreBusyError), locked(str(lock), 0):
+        return True
+    return False
+
+
+def test_start_status_and_stop(repo):
+    assert repo.json("daemon", "status")["running"] is False
+    pid = repo.json("daemon", "start")["pid"]
+    assert repo.json("daemon", "start")["pid"] == pid
+    if os.name != "nt":
+        assert os.stat(address(repo)["address"]).st_mode & 0o077 == 0
+    repo.longmemo("daemon", "stop")
+    assert is_gone(repo.store / "daemon.lock")
+    assert repo.json("daemon", "status")["running"] is False
+
+
+def test_a_hook_starts_it_and_it_writes_the_views_and_lends_its_vectors(repo, with_model):
+    repo.prompt("Remember that customers pay by credit card")
+    repo.prompt(DATABASE)
+    eventually(lambda: DATABASE in repo.read("MEMORY.md"))
+    repo.memory.keep(repo.memory.list(kind="decision")[0].id)
+    eventually(lambda: repo.git("notes", "--ref=longmemo", "list"))
+    eventually(lambda: repo.memory.status()["vectors"]["rows"])
+    sessions = iter(range(10_000))
+    assert "credit card" in eventually(lambda: repo.prompt("顾客用信用卡付款", session=f"s{next(sessions)}"))
+    assert "vector" in repo.memory.recall("credit card")[0].explain
+    assert not (repo.store / "troubles.log").exists()
+
+
+def test_a_burst_of_hooks_leaves_nothing_running_after_the_idle_time(repo):
+    repo.configure({"daemon": {"idleSeconds": 1}})
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda number: repo.prompt(f"Remember that shelf {number} is full"), range(12)))
+    eventually(lambda: not (repo.store / "daemon.starting").exists() and is_gone(repo.store / "daemon.lock"))
+    assert not (repo.store / "daemon.json").exists()
+    assert len(repo.texts()) == 12
+
+
+def test_a_killed_daemon_costs_nothing_and_is_replaced(repo):
+    repo.memory.remember(DATABASE, "decision")
+    pid = repo.json("daemon", "start")["pid"]
+    os.kill(pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+    assert DATABASE in repo.prompt("add a database migration")
+    eventually(lambda: address(repo)["pid"] != pid)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="SIGSTOP")
+def test_a_frozen_daemon_does_not_hold_the_hook_up(repo):
+    repo.memory.remember(DATABASE, "decision")
+    pid = repo.json("daemon", "start")["pid"]
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        assert DATABASE in repo.prompt("add a database migration")
+    finally:
+        os.kill(pid, signal.SIGCONT)
+
+
+def test_a_new_version_replaces_the_daemon_of_an_old_one(repo, monkeypatch):
+    pid = repo.json("daemon", "start")["pid"]
+    monkeypatch.setattr(daemon_link, "__version__", "99")
+    repo.memory.remember("Written by the new version")
+    eventually(lambda: address(repo)["pid"] != pid)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows cannot delete open files")
+def test_it_exits_when_its_repository_is_gone(repo, tmp_path):
+    repo.longmemo("daemon", "start")
+    eventually(lambda: not repo.json("daemon", "status")["working"])
+    os.link(repo.store / "daemon.lock", tmp_path / "lock")
+    shutil.rmtree(repo.root)
+    assert eventually(lambda: is_gone(tmp_path / "lock"))
+    assert not repo.root.exists()
+
+
+def test_none_starts_where_it_is_forbidden(repo, monkeypatch):
+    monkeypatch.setenv("LONGMEMO_DAEMON", "0")
+    repo.prompt(DATABASE)
+    repo.longmemo("remember", "Use pnpm")
+    assert "LONGMEMO_DAEMON" in repo.longmemo("daemon", "start", exit_code=1).stderr
+    assert list(repo.store.glob("daemon*")) == []

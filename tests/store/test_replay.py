@@ -1,0 +1,102 @@
+"""A set of events, of every type, gives one state in whatever order it arrives."""
+
+from hypothesis import given
+from hypothesis import strategies as st
+from near_misses import effort
+
+from longmemo.core import events
+from longmemo.core.memory import TIERS
+from longmemo.store import index, memories, sqlite, tombstones
+from longmemo.store.journal import Position, Record
+from longmemo.store.lookup import any_tier
+from longmemo.store.memories import Selection
+from longmemo.store.state import read_state
+
+SCOPES, BRANCHES = ("repo", "user:ann"), ("main", "side")
+flags, maybe = st.booleans(), lambda *values: st.sampled_from([None, *values])
+stamps = st.integers(1, 9).map("2025-01-0{}T00:00:00.000Z".format)
+# Few clocks, since two machines may well give two events the same one.
+ENVELOPE = {
+    "clock": st.integers(1, 4),
+    "time": stamps,
+    "scope": st.sampled_from(["repo"] * 5 + ["user:ann"]),
+    "privacy": st.sampled_from(["personal", "personal", "team"]),
+}
+THINGS = {
+    "remember": {
+        "text": st.sampled_from(["Use pnpm", "Use yarn"]),
+        "kind": st.just("decision"),
+        "importance": st.just(0.5),
+        "at": stamps,
+        "branch": st.just("side"),
+        "bound": flags,
+        "captured": flags,
+        "origin": maybe(None, "a", "b"),
+        "status": maybe(None, None, "superseded"),
+    },
+    "state": {
+        "slot": st.sampled_from(["task", "task", "todo", "blocker"]),
+        "text": st.sampled_from(["Ship it", "Test it", ""]),
+        "worktree": st.just("."),
+        "session": maybe("one"),
+    },
+}
+
+
+def marks(ids):
+    return {
+        "supersede": {"by": ids, "at": stamps, "auto": flags, "merged": flags, "branch": maybe("side")},
+        "reinforce": {"at": stamps},
+        "link": {"rel": st.sampled_from(["on", "related", "may_supersede"]), "to": ids | st.just("branch:main")},
+        "tier": {"tier": st.sampled_from(TIERS), "importance": maybe(0.9)},
+        **{type: {} for type in ("confirm", "landed", "forget", "purge", "done", "from-the-future")},
+    }
+
+
+@st.composite
+def histories(draw):
+    made = []
+
+    def add(type, fields):
+        body = draw(st.fixed_dictionaries(ENVELOPE | fields))
+        made.append(events.seal(body | {"type": type, "nonce": str(len(made))}))
+
+    for type in draw(st.lists(st.sampled_from(["remember", "remember", "state"]), min_size=2, max_size=6)):
+        add(type, THINGS[type])
+    ids = st.sampled_from([event.id for event in made])
+    about = marks(ids)
+    for type in draw(st.lists(st.sampled_from(["supersede"] * 4 + [*about]), min_size=2, max_size=10)):
+        add(type, about[type] | {"target": ids})
+    return made
+
+
+def state_after(batch):
+    db = sqlite.in_memory()
+    index.reset(db, 1)
+    for n, event in enumerate(batch):
+        index.apply(db, [Record(n, n + 1, event)], Position(1, n + 1))
+    views = [
+        Selection(scope, branch, others, as_of=as_of)
+        for scope in SCOPES
+        for branch in BRANCHES
+        for others, as_of in ((True, None), (False, "2025-01-05"))
+    ]
+    ids = sorted({event.id for event in batch if event.type == "remember"})
+    return {
+        "current": [memories.select(db, view, order=memories.LAST_MENTIONED) for view in views],
+        "each": [(any_tier(db, id, "side"), memories.predecessors(db, id), memories.merged_with(db, id)) for id in ids],
+        "work": [read_state(db, scope, ".") for scope in SCOPES],
+        "purged": tombstones.purged(db),
+        "clock": index.get(db, "clock"),
+    }
+
+
+def test_the_histories_hold_every_type_of_event():
+    assert {*THINGS, *marks(st.nothing())} > events._REQUIRED.keys()
+
+
+@effort(150)
+@given(histories(), st.randoms(use_true_random=False))
+def test_replay_gives_one_state_in_any_order_and_with_duplicates(batch, random):
+    shuffled = random.sample(batch * 2, len(batch) * 2)
+    assert state_after(shuffled) == state_after(batch) == state_after(batch[::-1])
