@@ -63,9 +63,9 @@ def verb(method: Callable[Concatenate[V, P], R]) -> Callable[Concatenate[V, P], 
     @functools.wraps(method)
     def guarded(self: V, /, *args: P.args, **kwargs: P.kwargs) -> R:
         def run() -> R:
-            rounds.before_verb(self._store, self._noticed)
             with watched() as redacted:
                 try:
+                    rounds.before_verb(self._store, self._noticed)
                     return method(self, *args, **kwargs)
                 finally:  # A write that is held has lost its secrets too.
                     if notice := redacted():

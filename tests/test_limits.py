@@ -143,7 +143,7 @@ def test_cutting_a_long_text_bares_no_part_of_a_span(opening, closing):
 
 def test_only_the_ends_of_a_long_text_are_searched_for_secrets(monkeypatch):
     searched = []
-    monkeypatch.setattr(drafts, "redact", lambda text, _: searched.append(len(text)) or text)
+    monkeypatch.setattr(drafts, "redact", lambda text, _, tell: searched.append(len(text)) or text)
     safe_excerpt(f"longmemo <private>a</private> {LOG}", (), 1000)
     assert max(searched) < 2100
 

@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from serving import serving
+from test_mcp import Model
 
 from longmemo.core.errors import UsageError
 from longmemo.text.redact import redact
@@ -205,12 +207,50 @@ def test_a_random_word_that_is_alone_or_named_as_an_id_stays():
 
 
 def test_ordinary_sentences_stay_whole_and_passwords_go():
-    cases = list(BENCHMARK["sentences"](BENCHMARK["TUNED"], times=3))
-    wrong = [case for case in cases if BENCHMARK["is_wrong"](*case)]
-    assert [text for text, secret in wrong if not secret] == []
-    assert len(wrong) <= 0.03 * sum(bool(secret) for _, secret in cases)
+    cases = BENCHMARK["sentences"](BENCHMARK["TUNED"], times=3)
+    assert [case for case in cases if BENCHMARK["is_wrong"](*case)] == []
 
 
 def test_generated_tokens_of_every_kind_go():
     cases = list(BENCHMARK["tokens"](BENCHMARK["SHAPED"] + BENCHMARK["NAMED"], BENCHMARK["LABELLED"], times=1))
     assert sum(BENCHMARK["is_wrong"](*case) for case in cases) <= 0.01 * len(cases)
+
+
+SAID, KEPT = "The staging password is sunshine", "The staging password is [redacted]"
+
+
+def test_a_program_is_told_once_through_the_logger_how_many_secrets_went(repo, caplog):
+    repo.memory.remember(SAID, why=f"{BEGIN}\n{MIXED[:64]}\n{END}")
+    repo.memory.recall(SAID)
+    assert [message.split(".")[0] for message in caplog.messages] == ["2 secrets were replaced by [redacted]"]
+
+
+def test_a_model_is_told_in_the_tools_reply(repo):
+    model = Model(repo.root)
+    assert model.call("store", text=SAID).count(NOTICE) == 1
+    assert NOTICE not in model.call("store", text="Never commit a secret to GitHub")
+
+
+def test_a_client_is_told_in_a_header(repo):
+    with serving(repo.root) as api:
+        told, untold = (api.send("POST", "/v1/memories", json={"text": text}) for text in (SAID, "Use pnpm"))
+    assert told.json()["text"] == KEPT
+    assert NOTICE in told.headers["LongMemo-Notice"]
+    assert "LongMemo-Notice" not in untold.headers
+
+
+def test_a_hook_tells_of_each_memory_and_once_of_the_prompt_log(repo):
+    assert NOTICE not in repo.prompt("why is [redacted] in the log?")
+    assert NOTICE in repo.prompt("why does password=hunter2 fail?")
+    assert NOTICE not in repo.prompt("why does password=hunter3 fail?")
+    assert NOTICE in repo.prompt(f"Remember: {SAID}")
+    assert repo.texts() == [KEPT]
+
+
+@pytest.mark.parametrize("command", [("import", "notes.md"), ("list",)], ids=["import", "hand edit"])
+def test_a_secret_that_comes_from_a_file_is_told_of(repo, command):
+    repo.memory.remember("Use pnpm", "decision")
+    repo.write({"notes.md": f"- {SAID}\n"} if command[1:] else {"MEMORY.md": f"{repo.read('MEMORY.md')}- {SAID}\n"})
+    assert repo.longmemo(*command).stderr.count(NOTICE) == 1
+    assert KEPT in repo.texts()
+    assert NOTICE not in repo.longmemo("list").stderr

@@ -37,7 +37,7 @@ class Outcome:
     def __init__(self) -> None:
         self.words = ""  # The user's own words, or the error that a command printed; redacted.
         self.saved: set[str] = set()
-        self.redacted = 0  # Secrets that the stored memories lost.
+        self.redacted = 0  # Secrets taken out of what is kept of the prompt.
         self.asks: dict[str, str] = {}  # What `requests_in` found.
         self.milestone: str | None = None
         self.summarized = False
@@ -107,6 +107,7 @@ def hear(
         return
     where = whereabouts(store)
     outcome.needs_upkeep = True
+    outcome.redacted = max(0, text.count(REDACTED) - typed.count(REDACTED))
     stored: list[Memory] = []
     try:
         if statements:
@@ -114,7 +115,6 @@ def hear(
             with acting(who._replace(turn=session.turn()) if who.session in (None, session.id) else who):
                 stored = _store(store, session, statements, where)
             outcome.saved = {memory.id for memory in stored}
-            outcome.redacted = 0 if REDACTED in typed else sum(memory.text.count(REDACTED) for memory in stored)
     finally:
         if recording and store.config.logs_prompts:
             session.log_prompt(text, where._asdict() if store.config.auto_capture else None)

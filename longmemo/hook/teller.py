@@ -80,10 +80,11 @@ class Teller:
         }
         due = [text for key, text in notices.items() if isinstance(text, str) and store.local.first_time(key)]
         due += filter(None, [store.settings_news("hook")])
-        if outcome.redacted:
+        # Every pasted log may hold a secret, so where no memory came of it, once is enough.
+        if outcome.redacted and (outcome.saved or store.local.first_time(f"redacted {self._session.id}")):
             from longmemo.text.redact import notice
 
-            due.append(f"In what was just remembered, {notice(outcome.redacted)}")
+            due.append(f"In what is kept of this prompt, {notice(outcome.redacted)}")
         return " ".join(
             due + (['Recording is paused in this session, until you say "resume recording".'] if outcome.paused else [])
         )

@@ -70,7 +70,7 @@ class Audience:
         for path, blob in blobs:
             with suppress(LongMemoError):
                 text = clean(decode(offline_bytes(self._folder, "cat-file", "blob", blob), path))
-                found.add((path, safe_text(read_header(text).text, self._store.config.secret_patterns)))
+                found.add((path, safe_text(read_header(text).text, self._store.config.secret_patterns, tell=False)))
         return found
 
     @cached_property

@@ -33,8 +33,16 @@ _TOKENS = (
     r"|(?:SK|key-)[a-f\d]{32}\b|pat\w{14}\.[a-f\d]{64}|[\w~.-]{3}\dQ~[\w~.-]{31,}+"  # Twilio, Mailgun, Airtable, Azure
     r"|\d{15,16}\|[\w-]{27,}+"  # Facebook
 )
+_KEY_BLOCK = (
+    r"-----? ?BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-----?"
+    r"(?:(?:[^-]|-(?!---))*+-----? ?END [A-Z0-9 ]{0,50}+-----?"
+    # With no end line, the key reaches as far as its headers and base64 do.
+    r"|(?:(?:\s|\\+[nr])*+(?:(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]*+|[A-Za-z0-9+/=]{16,}+))*+"
+    r"(?:(?:\r?\n|\\+n)[A-Za-z0-9+/=]{1,15}+(?![^\r\n\\\"']))?)"
+)
 # Cues in lower case, of which one must be present, and a pattern. Its group is the secret, or else all of it.
 _SHAPES = {
+    "---": _KEY_BLOCK,
     ":aa": r":(?<=\d{8}:)(AA[\w-]{30,}+)",  # Telegram
     "://": r"://[^\s/:@]{0,200}+:(?!\d{1,5}[/?#])([!#-&(-.0-~]{1,300}|[!#-&(-?A-~]{1,100}+)@(?=[\w\[$])",
     "@": r"://([\w-]{32,200}+)@",
@@ -53,24 +61,17 @@ _SHAPES = {
     "redis-cli sqlcmd": rf"(?:redis-cli{_LATER}-a |sqlcmd{_LATER}-P ?){_ARGUMENT}",
     "htpasswd": rf"htpasswd -[a-zA-Z]{{0,4}}b[a-zA-Z]{{0,4}}(?: [^\s|;&]{{1,200}}+){{1,2}} {_ARGUMENT}",
 }
-_KEY_BLOCK = (
-    r"-----? ?BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-----?"
-    r"(?:(?:[^-]|-(?!---))*+-----? ?END [A-Z0-9 ]{0,50}+-----?"
-    # With no end line, the key reaches as far as its headers and base64 do.
-    r"|(?:(?:\s|\\+[nr])*+(?:(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]*+|[A-Za-z0-9+/=]{16,}+))*+"
-    r"(?:(?:\r?\n|\\+n)[A-Za-z0-9+/=]{1,15}+(?![^\r\n\\\"']))?)"
-)
 # A part of every label that may name a plain word.
-_CUES = "pass pw p/w psk secret phrase cred admin root 密 口令 助记词 解压 提取"
-# By the text that is left, since one text may be redacted several times on its way.
-_counts: ContextVar[dict[str, int] | None] = ContextVar("redactions", default=None)
+_CUES = "pass pw p/w psk secret phrase cred admin root/ root: 密 口令 助记词 解压 提取"
+# A set, since one secret may be redacted several times on its way.
+_taken: ContextVar[set[str] | None] = ContextVar("taken", default=None)
 
 
-def redact(text: str, patterns: tuple[str, ...] = ()) -> str:
+def redact(text: str, patterns: tuple[str, ...] = (), *, tell: bool = False) -> str:
     """`text` with each secret, and each match of the user's own `patterns`, replaced by [redacted]."""
     for _ in range(5):  # Taking one secret out can lay bare another that it touched.
-        before, text = text, without_long_spans(text)
-        text = _replaced(text, [*_secrets(text), *_own(text, patterns)])
+        before, text = text, _without_private(text)
+        text = _replaced(text, [*_secrets(text), *_own(text, patterns)], _taken.get() if tell else None)
         if text == before:
             break
     return text
@@ -78,6 +79,10 @@ def redact(text: str, patterns: tuple[str, ...] = ()) -> str:
 
 def without_long_spans(text: str) -> str:
     """Less what may run over many lines, and so must go before a text is cut: <private> spans and private keys."""
+    return re.sub(_KEY_BLOCK, REDACTED, _without_private(text))
+
+
+def _without_private(text: str) -> str:
     kept, depth, start = [], 0, 0
     for tag in re.finditer(r"(?ai)<(/?)private(?:\s[^<>]{0,100}+)?>", text) if "<private" in text.lower() else ():
         if not tag[1]:
@@ -87,8 +92,7 @@ def without_long_spans(text: str) -> str:
         elif depth:
             depth -= 1
             start = tag.end()
-    text = "".join(kept) + ("" if depth else text[start:])
-    return re.sub(_KEY_BLOCK, REDACTED, text) if "PRIVATE KEY" in text else text
+    return "".join(kept) + ("" if depth else text[start:])
 
 
 def _secrets(text: str) -> Iterator[tuple[int, int]]:
@@ -138,36 +142,29 @@ def _own(text: str, patterns: tuple[str, ...]) -> Iterator[tuple[int, int]]:
         yield from (match.span() for match in compiled.finditer(text) if match[0])
 
 
-def _replaced(text: str, spans: list[tuple[int, int]]) -> str:
-    if not spans:
-        return text
+def _replaced(text: str, spans: list[tuple[int, int]], taken: set[str] | None) -> str:
     # Earlier marks join in, so that a pattern that matches a part of one leaves it as it is.
-    spans += [mark.span() for mark in re.finditer(re.escape(REDACTED), text)]
+    marks = [mark.span() for mark in re.finditer(re.escape(REDACTED), text)] if spans else []
     pieces, position = [], 0
-    for start, end in sorted(spans):
+    for start, end in sorted(spans + marks, key=lambda span: (span[0], -span[1])):
         if start >= position:
             pieces += [text[position:start], REDACTED]
+            if taken is not None and text[start:end] != REDACTED:
+                taken.add(text[start:end])
         position = max(position, end)
     return "".join(pieces) + text[position:]
 
 
-def note(text: str, left: str) -> str:
-    """Count what `text` lost on its way to being `left`, for whoever is watching."""
-    if (counts := _counts.get()) is not None and (count := left.count(REDACTED) - text.count(REDACTED)) > 0:
-        counts[left] = count
-    return left
-
-
 @contextmanager
 def watched() -> Iterator[Callable[[], str]]:
-    """Gives a function that words the notice, or "". Only the outermost watcher has anything to tell."""
-    counts: dict[str, int] = {}
-    outer = _counts.get()
-    token = _counts.set(counts if outer is None else outer)
+    """Gives a function that words what was redacted with `tell`, or "". Only the outermost watcher hears of it."""
+    taken: set[str] = set()
+    outer = _taken.get()
+    token = _taken.set(taken if outer is None else outer)
     try:
-        yield lambda: notice(sum(counts.values()))
+        yield lambda: notice(len(taken))
     finally:
-        _counts.reset(token)
+        _taken.reset(token)
 
 
 def notice(count: int) -> str:

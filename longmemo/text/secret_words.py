@@ -96,7 +96,7 @@ _NAMED_AFTER = (
     r"""(?:(?:^|[.,:] |\n|\buse )["'`]?([a-z]{4,20}+)["'`]? (?:is|was|as) (?:the|my|our|your)(?: [\w-]++){0,2}? """
     r"|(?<![ -~]) ?([a-z]{4,20}+) ?(?:就?是|作为|当作?)[^ -~，。]{0,8})$"
 )
-_GOES_ON = r" ?(?:([a-z\d]++)|[^ -~，。；！？、]{0,8}(?:的|加密|哈希|格式|编码|类型|字段)|[=|(\[])"
+_GOES_ON = r"[(\[]| ?(?:([a-z\d]++)|[^ -~，。；！？、]{0,8}(?:的|加密|哈希|格式|编码|类型|字段)|[=|])"
 _NAMES_AN_ID = r"ids?\b|hash|sha\d|sum\b|integrity|public|ssh-|ecdsa-|print|address|base64|公钥|://\S*$"
 
 _DIGITS = r"\d{4,8}(?:[ -]\d{3,6}){0,3}(?![\w-]|[.,]\d)|\d{3}(?:[ -]\d{3})+|(?<=cv[vc]....)\d{3}"
@@ -133,11 +133,11 @@ _NUMBERED = (
 # After a password, only a new phrase may follow. Any other word goes on with a description.
 _NEW_PHRASE = (
     " and but so for on in at if until unless because since as which now btw please though too today yesterday with "
-    "lol then i we user username "
+    "without lol then i we user username "
 )
 _GRAMMAR = _NEW_PHRASE + (
     "a an the this that these those it its my our your their his her one some any no not never always only also very "
-    "or when while than by from into of off out over to under up without via per is was are be been has have had "
+    "or when while than by from into of off out over to under up via per is was are be been has have had "
     "got will would should must can may you they he she there here still just again what where who how why both "
     "either all each every more less whatever below above inside elsewhere somewhere everywhere mine yours ours theirs "
     "once after before during through across against about between within like such "
@@ -215,8 +215,8 @@ def _look(value: str) -> int:
         re.fullmatch(r"(?=.*[a-z])(?=.+[A-Z])\w{8,}", word) and is_random(word, 0.33)
     ):
         return _STRONG
-    is_likely = re.fullmatch(r"[a-z]{6,}\d+|[A-Za-z]+[a-z]\d{3,}|\w*[A-Za-z][0134]{1,2}[a-z]\w*|\d{3,}[a-z]{3,}", word)
-    return (_LIKELY if is_likely else _ODD) + value.endswith("!")
+    likely = r"[a-z]{6,}\d+|[A-Z][a-z]{6,}\d|[A-Za-z]+[a-z]\d{3,}|\w*[A-Za-z][0134]{1,2}[a-z]\w*|\d{3,}[a-z]{3,}"
+    return (_LIKELY if re.fullmatch(likely, word) else _ODD) + value.endswith("!")
 
 
 def _before(lowered: str, label: Label) -> str:

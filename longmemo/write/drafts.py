@@ -19,7 +19,7 @@ from longmemo.core.memory import (
     one_of,
 )
 from longmemo.store.store import Store
-from longmemo.text.redact import note, redact, without_long_spans
+from longmemo.text.redact import redact, without_long_spans
 from longmemo.text.wrappers import without_injected
 
 MAX_TEXT = 400_000
@@ -46,10 +46,9 @@ def whereabouts(store: Store) -> Whereabouts:
     return Whereabouts(place.author(), branch, place.commit(), place.package(), on_side_branch)
 
 
-def safe_text(text: str, patterns: tuple[str, ...]) -> str:
+def safe_text(text: str, patterns: tuple[str, ...], *, tell: bool = True) -> str:
     """What may reach a file. Everything that is written anywhere goes through here first."""
-    text = without_injected(clean(text))
-    return note(text, redact(text, patterns).strip())
+    return redact(without_injected(clean(text)), patterns, tell=tell).strip()
 
 
 def safe_excerpt(text: str, patterns: tuple[str, ...], most: int) -> str:

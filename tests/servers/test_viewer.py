@@ -204,6 +204,17 @@ def test_the_graph_of_a_large_store_is_readable(repo, api, page):
     expect(page.locator("#details .versions span")).to_have_text(["Stream from Service7", old.text])
 
 
+def test_an_edit_that_loses_a_secret_says_so(repo, api, page):
+    repo.memory.remember("The gate is locked at night")
+    enter(page, api)
+    page.locator("main [data-item]").first.press("Enter")
+    page.get_by_role("button", name="Edit").click()
+    page.get_by_label("New wording").fill("The gate code is 482913")
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator("#toast")).to_contain_text("1 secret was replaced by [redacted]")
+    assert repo.texts() == ["The gate code is [redacted]"]
+
+
 def test_prompts_and_spending_show_what_happened(repo, api, page):
     given = repo.memory.remember("The cart total is kept in cents", "decision")
     repo.prompt("how is the cart total kept?")
