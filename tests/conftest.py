@@ -1,19 +1,28 @@
 """Every test gets its own HOME, no daemon and no model, unless it asks for them."""
 
+import gc
 import importlib.metadata
 import os
+import sqlite3
+import tempfile
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import engine
 from repos import Repo
 
+from longmemo.core import files
 from longmemo.core.actor import AGENT_VARIABLES
 from longmemo.providers import local_model
 from longmemo.providers.cache import cache_dir
+from longmemo.store import sqlite
 
 settings.register_profile("quick", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.register_profile("long", settings.get_profile("quick"), derandomize=False, max_examples=500, print_blob=True)
 settings.load_profile("quick")
+engine.MAX_SHRINKING_SECONDS = 10  # A failure is reported soon, if not at its smallest.
 
 # The model is downloaded once, into the real cache.
 os.environ["LONGMEMO_CACHE"] = cache_dir()
@@ -30,20 +39,75 @@ _OWN_SETTINGS = (
 )
 
 
-@pytest.fixture(autouse=True)
-def _isolated(tmp_path_factory, monkeypatch):
-    home = tmp_path_factory.mktemp("home")
+_GIT_SETTINGS = """\
+[user]
+name = Tester
+email = tester@example.com
+[init]
+defaultBranch = main
+[core]
+fsync = none
+[maintenance]
+auto = false
+"""
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or each full collection would walk every module and every test.
+
+
+def _isolate(monkeypatch, homes):
+    home = Path(tempfile.mkdtemp(dir=homes))
     for name in [name for name in os.environ if name.startswith(_OWN_SETTINGS)]:
         monkeypatch.delenv(name)
-    (home / ".gitconfig").write_text(
-        "[user]\nname = Tester\nemail = tester@example.com\n[init]\ndefaultBranch = main\n"
-    )
+    (home / ".gitconfig").write_text(_GIT_SETTINGS)
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(home))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("LONGMEMO_HOME", str(home / "longmemo"))
     monkeypatch.setenv("LONGMEMO_DAEMON", "0")
     monkeypatch.setenv("LONGMEMO_MODEL", "off")
+
+
+@pytest.fixture(scope="session")
+def _homes(tmp_path_factory):
+    """Not among the tests' folders, since pytest lists them all each time it makes one."""
+    return tmp_path_factory.mktemp("homes")
+
+
+@pytest.fixture(autouse=True)
+def _isolated(_homes, monkeypatch):
+    _isolate(monkeypatch, _homes)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_wait_for_the_disk():
+    """Only a power cut would show the difference. New processes flush as ever, and the crash tests use those."""
+    connect = sqlite.connect
+
+    def connect_without_flushes(*given, **named):
+        db = connect(*given, **named)
+        with suppress(sqlite3.Error):  # A damaged file is for the product to find.
+            db.execute("PRAGMA synchronous = OFF")
+        return db
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(os, "fsync", os.fstat)
+        patch.setattr(files, "flush", os.fstat)
+        patch.setattr(sqlite, "connect", connect_without_flushes)
+        yield
+
+
+@pytest.fixture(scope="session")
+def template(_homes, tmp_path_factory):
+    """A repository to copy, which takes a tenth of the time of making one."""
+    with pytest.MonkeyPatch.context() as patch:
+        _isolate(patch, _homes)
+        made = Repo.create(tmp_path_factory.mktemp("template") / "project")
+        made.close()
+    for sample in made.root.glob(".git/hooks/*.sample"):
+        sample.unlink()
+    return made
 
 
 @pytest.fixture
@@ -53,8 +117,8 @@ def with_model(_isolated, monkeypatch):
 
 
 @pytest.fixture
-def repo(_isolated, tmp_path):
+def repo(_isolated, template, tmp_path):
     """A git repository on main, with one commit and an empty store."""
-    made = Repo.create(tmp_path / "my project 项目")
+    made = template.copy(tmp_path / "my project 项目")
     yield made
     made.close()

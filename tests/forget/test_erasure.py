@@ -18,8 +18,8 @@ RECORD = f"# 1. Billing\n\n## Status\n\nAccepted\n\n## Decision\n\n{RULE}, by ha
 
 
 @pytest.fixture
-def team(_isolated, tmp_path):
-    made = Team(tmp_path)
+def team(_isolated, template, tmp_path):
+    made = Team(tmp_path, template)
     yield made
     made.close()
 

@@ -14,7 +14,7 @@ from paths import PAYLOADS
 
 from longmemo import LongMemo
 from longmemo.core.place import find_place
-from longmemo.store import daemon_link
+from longmemo.store import daemon_link, vitals
 
 SCRIPT = shutil.which("longmemo", path=sysconfig.get_path("scripts"))
 
@@ -34,6 +34,15 @@ class Repo:
         repo.git("init", "-q")
         repo.commit({"README.md": "A project\n"})
         repo._memory = LongMemo.init(root)
+        return repo
+
+    def copy(self, root):
+        shutil.copytree(self.root, root)
+        repo = Repo(root)
+        # This file names the worktree. To a store that has moved, its settings would be news.
+        seen = Path(vitals.path(repo.store, "settings"))
+        old, new = (json.dumps(str(each.root.resolve()))[1:-1] for each in (self, repo))
+        seen.write_text(seen.read_text().replace(old, new))
         return repo
 
     @property

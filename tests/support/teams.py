@@ -13,9 +13,9 @@ REF = "refs/notes/longmemo"
 
 
 class Team:
-    def __init__(self, folder):
+    def __init__(self, folder, template):
         self.folder = folder
-        self.first = Repo.create(folder / "first 克隆")
+        self.first = template.copy(folder / "first 克隆")
         self.clones = [self.first]
         self.first.git("clone", "-q", "--bare", ".", folder / "remote.git")
         self.remote = Repo(folder / "remote.git")

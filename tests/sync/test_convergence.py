@@ -56,8 +56,8 @@ def play(team, seed):
 
 
 @pytest.mark.parametrize("seed", range(2))
-def test_three_clones_converge(tmp_path, seed):
-    team = Team(tmp_path)
+def test_three_clones_converge(template, tmp_path, seed):
+    team = Team(tmp_path, template)
     try:
         play(team, seed)
     finally:

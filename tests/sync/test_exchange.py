@@ -22,8 +22,8 @@ SECRET = f"Bill {WORD} through the back office"
 
 
 @pytest.fixture
-def team(tmp_path):
-    made = Team(tmp_path)
+def team(template, tmp_path):
+    made = Team(tmp_path, template)
     yield made
     made.close()
 

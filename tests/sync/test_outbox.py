@@ -19,8 +19,8 @@ PATH = "docs/adr/0001-bill.md"
 
 
 @pytest.fixture
-def team(tmp_path):
-    made = Team(tmp_path)
+def team(template, tmp_path):
+    made = Team(tmp_path, template)
     yield made
     made.close()
 

@@ -150,8 +150,8 @@ class Play:
 
 
 @pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.thorough) for seed in range(1, 12))])
-def test_nothing_unapproved_leaves_and_nothing_is_lost(tmp_path, monkeypatch, seed):
-    team = Team(tmp_path)
+def test_nothing_unapproved_leaves_and_nothing_is_lost(template, tmp_path, monkeypatch, seed):
+    team = Team(tmp_path, template)
     try:
         play = Play(team, seed, monkeypatch)
         for _ in range(50):
