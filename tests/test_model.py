@@ -83,7 +83,9 @@ class Verbs(RuleBasedStateMachine):
     @rule(sentence=sentences, scope=scopes)
     def propose(self, sentence, scope):
         text = worded(sentence, scope)
-        self.said(self.memory.propose(text, scope=scope), text, "fact", scope, "personal", confirmed=False)
+        known = (privacy for privacy in ("personal", "private") if self.model.saying(text, "fact", scope, privacy))
+        privacy = next(known, "personal")  # Saying a private thing again does not make it less so.
+        self.said(self.memory.propose(text, scope=scope), text, "fact", scope, privacy, confirmed=False)
 
     @with_memories
     @rule(number=picks)
@@ -106,7 +108,9 @@ class Verbs(RuleBasedStateMachine):
     def edit(self, number, sentence):
         old = pick(self.model.current(), number)
         text = worded(sentence, old.scope)
-        self.said(self.memory.edit(old.id, text), text, old.kind, old.scope, old.privacy, replaces=[old.id])
+        new = self.memory.edit(old.id, text)
+        self.model.edits.add((new.id, old.id))
+        self.said(new, text, old.kind, old.scope, old.privacy, replaces=[old.id])
 
     @with_memories
     @rule(number=picks)
@@ -177,6 +181,7 @@ class Verbs(RuleBasedStateMachine):
             for n, (sentence, scope) in enumerate(rows)
         ]
         path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+        rows = [row for row in rows if not self.model.was_purged(row["scope"], row["text"])]
         assert [self.memory.import_(path)["added"] for _ in range(2)] == [len(rows), 0]
         for row in rows:
             (new,) = [each for each in self.memory.list(scope=row["scope"]) if each.source == row["id"]]
@@ -289,7 +294,7 @@ class Verbs(RuleBasedStateMachine):
         noted = set(self.repo.git("notes", "--ref=longmemo", "list").split())
         for entry in self.model.known():
             assert entry.id not in noted or (entry.privacy == "team" and entry.scope != "global")
-        assert {each.id for each in self.memory.list() if each.privacy == "team" and each.confirmed} <= noted
+        assert {each.id for each in self.model.current("repo") if each.privacy == "team" and each.confirmed} <= noted
         assert not noted & self.model.purged.keys()
 
 

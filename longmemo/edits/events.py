@@ -39,7 +39,10 @@ _RECENT_NOTES = ("fact", "profile", "procedure", "episode")
 
 
 class Editor:
-    """`applied` is brought up to date as the events are planned. `refused` tells of text that cannot be stored."""
+    """`applied` is brought up to date as the events are planned.
+
+    `refused` tells of text that cannot be stored, and `purged` has the lines that were left out.
+    """
 
     def __init__(self, store: Store, db: sqlite3.Connection, view: View, applied: dict[str, str], where: Whereabouts):
         self._store, self._db, self._view, self._where = store, db, view, where
@@ -50,6 +53,7 @@ class Editor:
         self._fresh: set[str] = set()
         self.applied = {key: made for key, made in applied.items() if index.has_event(db, made) or self._gone(made)}
         self.refused: list[str] = []
+        self.purged: list[str] = []
 
     def plan(self, difference: Difference) -> list[Event]:
         for line in difference.removed:
@@ -83,6 +87,7 @@ class Editor:
         """An editor that was open during the purge still shows the line."""
         is_purged = self._erased.bars({"scope": REPO_SCOPE, "privacy": "personal", "text": text, "tags": tags})
         if is_purged:
+            self.purged.append(text)
             notice = "A line that says what was purged was left out. `longmemo remember` stores it again."
             troubles.log(self._store.place.home, self._view.name, notice)
         return is_purged
@@ -99,9 +104,10 @@ class Editor:
     def _follow(self, entry: Entry, before: Line | None) -> None:
         tag, hash = entry.tag or "", fingerprint(entry.text)
         is_back = self.applied.pop(f"-{tag}", None) is not None
-        if is_same(entry, before) and not is_back:
-            return
         if tagged.is_purged(self._db, tag):
+            self.purged.append(entry.text)
+            return
+        if is_same(entry, before) and not is_back:
             return
         original = tagged.named(self._db, tag, self._where.branch, before.hash if before else hash)
         thing = self._thing(tag, before.hash if before else hash)

@@ -36,7 +36,8 @@ def take_in(store: Store, layout: Layout, quick: bool, rewrite: bool, *, everyth
                     live.append(save)
             except OSError as error:
                 _pass_over(store, change, error)
-        absorb(store, [*(save for _, save in late), *live])
+        saves = [*(save for _, save in late), *live]
+        stale = absorb(store, saves)
         for copy, save in late:
             swap.mark_read(copy, save.signature)
         for save in live:
@@ -52,7 +53,7 @@ def take_in(store: Store, layout: Layout, quick: bool, rewrite: bool, *, everyth
     if rewrite and (everything or wrote or late or followed or len(changed) > len(notes)):
         write_state_file(store)
         write_curated(store, everything=everything)
-        _drop_secrets(store, [*(save for _, save in late), *live])
+        _drop_secrets(store, saves, stale)
     return wrote
 
 
@@ -120,12 +121,10 @@ def _pass_over(store: Store, change: Change, error: OSError) -> None:
         generations.put(store.local.db, (row or View(place.worktree, name, None))._replace(signature=signature))
 
 
-def _drop_secrets(store: Store, saves: list[Save]) -> None:
-    """A replaced file in which someone typed a secret does not wait out its time."""
-    patterns = store.config.secret_patterns
-    telling = {
-        (each.view.name, each.signature) for each in saves if safe_text(each.text, patterns) != each.text.strip()
-    }
+def _drop_secrets(store: Store, saves: list[Save], stale: list[Save]) -> None:
+    """A replaced file that holds a secret or purged words does not wait out its time."""
+    secret = [each for each in saves if safe_text(each.text, store.config.secret_patterns) != each.text.strip()]
+    telling = {(each.view.name, each.signature) for each in secret + stale}
     for copy in swap.displaced(store.place.home) if telling else ():
         if (copy.name, files.signature(copy.path)) in telling:
             files.remove(copy.path)

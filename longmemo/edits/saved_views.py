@@ -21,6 +21,7 @@ from longmemo.store.generations import Line, View
 from longmemo.store.store import Store
 from longmemo.text.outline import TAG, Entry, fingerprint
 from longmemo.text.redact import redact
+from longmemo.text.traces import Traces, without_lines
 from longmemo.views import tags as tagged
 from longmemo.views.layout import STATE_FILE
 from longmemo.views.lines import NO_MEMORY
@@ -79,19 +80,21 @@ def read_save(store: Store, place: Place, view: View, path: str) -> Save | None:
     return Save(place, view, signature, _time_of(signature), text, saved.generation or signature, difference)
 
 
-def absorb(store: Store, saves: list[Save]) -> None:
-    """A line that left one view for another was not removed."""
+def absorb(store: Store, saves: list[Save]) -> list[Save]:
+    """A line that left one view for another was not removed. Returns the saves that hold purged words."""
+    stale = []
     for save in saves:
         others = [other.difference for other in saves if other.view[:2] != save.view[:2]]
         tags = {entry.tag for other in others for entry, before in other.tagged if before is None}
         hashes = {fingerprint(entry.text) for other in others for entry in other.added}
         removed = [line for line in save.difference.removed if line.id not in tags and line.hash not in hashes]
         with editor_of(store, save.view.name) as may_store:
-            if may_store:
-                _absorb(store, save._replace(difference=save.difference._replace(removed=removed)))
+            if may_store and _absorb(store, save._replace(difference=save.difference._replace(removed=removed))):
+                stale.append(save)
+    return stale
 
 
-def _absorb(store: Store, save: Save) -> None:
+def _absorb(store: Store, save: Save) -> bool:
     local = store.local.db
     before = generations.generation(local, save.view, save.generation).applied
     editors: list[Editor] = []
@@ -109,7 +112,9 @@ def _absorb(store: Store, save: Save) -> None:
     if before.keys() - editors[0].applied.keys():
         generations.put_applied(local, save.view, save.generation, editors[0].applied)
     if editors[0].refused:
-        _keep_aside(store, save.view, save.text, editors[0].refused[0])
+        rest = without_lines(save.text, Traces(editors[0].purged).within)
+        _keep_aside(store, save.view, rest, editors[0].refused[0])
+    return bool(editors[0].purged)
 
 
 def _text_of(store: Store, data: bytes, name: str) -> str:

@@ -14,7 +14,7 @@ from longmemo.core.place import worktrees_of
 from longmemo.edits.watch import take_in_edits
 from longmemo.store import generations
 from longmemo.store.store import Store
-from longmemo.text.traces import Traces, short_ids, text_of
+from longmemo.text.traces import Traces, short_ids, text_of, without_lines
 from longmemo.views import swap
 from longmemo.views.layout import Layout, is_ours
 from longmemo.views.pages import write_curated
@@ -115,12 +115,9 @@ def clear_files(store: Store, victims: list[Event], own: list[Event]) -> None:
 
 
 def _drop_lines(path: str, tells: Callable[[str], bool]) -> None:
-    lines = _read(path).split("\n")
-    kept = [line for line in lines if not tells(line)]
-    if tells("\n".join(kept)):  # An editor wrapped it, so no one line shows it.
-        kept = [part for part in "\n".join(kept).split("\n\n") if not tells(part)]
-    if kept != lines:
-        files.replace(path, "\n".join(kept).encode(), durable=True)
+    text = _read(path)
+    if (kept := without_lines(text, tells)) != text:
+        files.replace(path, kept.encode(), durable=True)
 
 
 def _read(path: str) -> str:

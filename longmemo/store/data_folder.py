@@ -13,7 +13,7 @@ from longmemo.core.place import Place, global_place
 
 BACKUPS = "backups"
 
-_LABEL = "clone.json"
+_LABEL, _ID = "clone.json", "clone.id"
 _ROOT, _REMOTE = "root:", "remote:"
 _URL = re.compile(r"^\s*url\s*=\s*\"?(?:\w[\w+]*://)?(?:[^/\n]*@)?(.+?)(?:\.git)?/*\"?\s*$", re.MULTILINE)
 
@@ -41,8 +41,8 @@ def of_project(place: Place) -> list[str]:
     """The folders of this project's clones, whether or not they still exist. This store's is among them, once made."""
     labels = {name: label_of(os.path.join(_clones(), name)) for name in files.names_in(_clones())}
     mine = None
-    with suppress(OSError):
-        mine = _name(place.home)
+    with suppress(OSError):  # Only looking must draw no name.
+        mine = _name(place.home) if os.path.exists(os.path.join(place.home, _ID)) else None
     here = _label(place, labels[mine].keys if mine in labels else [])
 
     def is_kin(other: Label) -> bool:
@@ -66,7 +66,7 @@ def _clones() -> str:
 
 def _name(home: str) -> str:
     """A move keeps the inode and a copy does not. A new clone may get a deleted one's, but not its random part."""
-    path = os.path.join(home, "clone.id")
+    path = os.path.join(home, _ID)
     with locked(f"{path}.lock", patience=5):
         if not re.fullmatch("[0-9a-f]{16}", drawn := files.read_text(path)):
             drawn = os.urandom(8).hex()

@@ -11,15 +11,19 @@ from collections.abc import Iterable
 from typing import Any
 
 from longmemo.core.events import Event, digest
+from longmemo.core.instructions import PARTS
 from longmemo.core.memory import TIERS, Memory
 from longmemo.store import search_index
 from longmemo.store.journal import Position, Record
 from longmemo.store.sqlite import run_script, transaction
 from longmemo.text.terms import wording
 
-VERSION = 4000 + search_index.VERSION
+VERSION = 5000 + search_index.VERSION
+# The team's memories that may have to stay behind: forgotten, unconfirmed, or read from the repository.
+IN_QUESTION = f"""privacy = 'team'
+    AND (hidden OR NOT confirmed OR document NOT LIKE '%{PARTS}' OR instr(body, '"source":"trailer"'))"""
 
-_SCHEMA = """
+_SCHEMA = f"""
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE events (id TEXT PRIMARY KEY, offset INTEGER NOT NULL, shared INTEGER NOT NULL) WITHOUT ROWID;
 CREATE INDEX shared_events ON events (offset) WHERE shared;
@@ -62,6 +66,7 @@ CREATE INDEX memories_by_name ON memories (name) WHERE name IS NOT NULL;
 CREATE INDEX memories_by_tier ON memories (tier) WHERE tier != 'active';
 CREATE INDEX memories_by_wording ON memories (wording);
 CREATE INDEX memories_by_change ON memories (changed);
+CREATE INDEX memories_in_question ON memories (id) WHERE {IN_QUESTION};
 CREATE INDEX memories_by_branch ON memories (bound) WHERE bound IS NOT NULL;
 CREATE TABLE marks (
     id TEXT NOT NULL UNIQUE,

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from longmemo.core.events import Event, is_id
-from longmemo.core.instructions import PARTS
 from longmemo.store import index, memories, tombstones
 from longmemo.store.store import Store
 from longmemo.sync.audience import Audience
@@ -60,11 +59,10 @@ def _memories(
 def _unapproved(store: Store, audience: Audience) -> tuple[dict[str, str], set[str]]:
     """The memories that wait for a person's word or for their source, and those that were forgotten unshared."""
     db, auto_share = store.db, store.config.auto_share
-    query = """SELECT id, hidden, confirmed FROM memories WHERE privacy = 'team'
-               AND (hidden OR NOT confirmed OR document NOT LIKE ? OR instr(body, '"source":"trailer"'))"""
+    query = f"SELECT id, hidden, confirmed FROM memories WHERE {index.IN_QUESTION}"
     waiting, forgotten = dict[str, str](), set[str]()
     sourced: list[tuple[list[str], set[str], set[tuple[str, str]]]] = []
-    for memory_id, hidden, confirmed in db.execute(query, (f"%{PARTS}",)).fetchall():
+    for memory_id, hidden, confirmed in db.execute(query).fetchall():
         twins = index.twins(db, memory_id)
         if twins[0] != memory_id or not audience.events.isdisjoint(twins):
             continue
@@ -131,7 +129,7 @@ class _Lines:
         self._ends: dict[str, list[_End]] = defaultdict(list)
         # A record that calls itself superseded has an end too, which travels in its own event.
         query = """SELECT m.id, e.successor, m.scope, e.at, e.branch, e.branch IS NULL OR e.branch IS m.bound
-                   FROM ends e JOIN memories m ON m.seq = e.memory
+                   FROM ends e CROSS JOIN memories m ON m.seq = e.memory
                    WHERE e.successor NOT NULL OR NOT instr(m.body, '"status":"superseded"') ORDER BY m.id"""
         for old, *end in store.db.execute(query):
             self._ends[old].append(_End(*end))

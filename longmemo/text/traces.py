@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from longmemo.core.events import Event
 from longmemo.core.memory import SHORT_ID
@@ -58,6 +58,13 @@ class Traces:
         found = letters(text)
         anchors = self._by_anchor.keys() & {found[at : at + _ANCHOR] for at in range(len(found))}
         return any(piece in found for anchor in anchors for piece in self._by_anchor[anchor])
+
+
+def without_lines(text: str, tells: Callable[[str], bool]) -> str:
+    kept = "\n".join(line for line in text.split("\n") if not tells(line))
+    if tells(kept):  # An editor wrapped it, so no one line shows it.
+        return "\n".join(part for part in kept.split("\n\n") if not tells(part))
+    return kept
 
 
 def text_of(event: Event, key: str = "text") -> str:

@@ -81,6 +81,7 @@ def exclude(store: Store, layout: Layout) -> None:
     path, prefix = os.path.join(root, nested), f"/{layout.folder}/"
     is_free = not (layout.is_tracked(root, nested) or layout.is_stashed(root, nested) or os.path.islink(path))
     if is_free and files.read_text(path)[: len(_BEGIN)] in ("", _BEGIN) and not os.path.isfile(os.path.dirname(path)):
+        os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)  # A topic's file name is somebody's words.
         _write_block(path, ["/.gitignore", *(rule.replace(prefix, "/", 1) for rule in rules if prefix in rule)])
 
 

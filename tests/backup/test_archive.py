@@ -92,7 +92,7 @@ def test_an_archive_restores_and_a_bad_one_changes_nothing(repo, other, tmp_path
             other.memory.restore(tmp_path / "broken.age")
     assert (other.store / "journal").read_bytes() == before
 
-    assert other.json("restore", path) == {"added": 4, "known": 0}
+    assert other.json("restore", path) == {"added": 4, "known": 0, "purged": 0}
     assert view(other) == view(repo)
     assert "PostgreSQL" in other.read("MEMORY.md")
 
@@ -159,12 +159,17 @@ def test_a_restore_merges_and_brings_nothing_forgotten_back(repo, tmp_path, purg
     assert bool(repo.files_holding("tangerine")) != purge
 
 
-def test_a_restore_carries_a_purge_to_a_store_that_has_the_text(repo, other, tmp_path):
-    doomed = repo.memory.remember("The staging host is called tangerine", "decision")
+@pytest.mark.parametrize("privacy", ["personal", "team"])
+def test_a_restore_carries_a_purge_to_a_store_that_has_the_text(repo, other, tmp_path, privacy):
+    doomed = repo.memory.remember("The staging host is called tangerine", "decision", privacy=privacy)
     moved(repo, other, tmp_path)
     kept = Path(keep_backup(other.memory._store))
     repo.memory.forget(doomed.id, purge=True)
     moved(repo, other, tmp_path)
+    assert other.texts() == []
+    if privacy == "team":  # The export may be a teammate's.
+        assert [(each.id, *reasons) for each, reasons in other.memory.review()] == [(doomed.id, "withdrawn")]
+        other.memory.forget(doomed.id)
     assert other.files_holding("tangerine") == []
     assert not any(b"tangerine" in path.read_bytes() for path in kept.parent.iterdir())
 

@@ -100,9 +100,9 @@ def test_nothing_personal_goes_on_a_teammates_word(team, tmp_path):
     other, mate = team.first, team.clone()
     memory = mate.memory.remember(RULE, "decision")
     mate.memory.sync()
+    other.memory.forget(other.memory.remember(RULE, "lesson", privacy="private").id)
     other.prompt(f"is it true that we {RULE}?")
     other.hook("claude-code/Stop", last_assistant_message=f"Yes. I checked the ledger: {RULE}.")
-    other.memory.forget(other.memory.remember(RULE, "lesson", privacy="private").id)
     other.memory.remember(RULE)
     other.memory.state(task=RULE)
     before, journal = other.texts(), (other.store / "journal").read_bytes().splitlines()[1:]
@@ -202,6 +202,18 @@ def test_a_stale_buffer_does_not_bring_it_back(repo, ending, loses_local):
     repo.write({"MEMORY.md": f"{buffer}{ending}\n- The boiler is new\n"})
 
     assert {each["text"] for each in repo.json("list")["results"]} == {"Bins go out on Tuesday", "The boiler is new"}
+    assert repo.files_holding(WORD) == []
+
+
+def test_no_copy_is_kept_of_a_purged_line_that_was_saved_again_with_its_id(repo):
+    repo.memory.remember(RULE, "decision")
+    buffer = repo.read("MEMORY.md")
+    purge(repo)
+
+    repo.write({"MEMORY.md": f"{buffer}\n- The boiler is new\n- {'Too long. ' * 20_000}\n"})
+
+    assert repo.texts() == ["The boiler is new"]
+    assert [*repo.store.glob("edited/*")]
     assert repo.files_holding(WORD) == []
 
 

@@ -18,9 +18,14 @@ from longmemo.jobs import unattended
 from longmemo.store.memories import Selection
 from longmemo.store.months import months
 from longmemo.store.store import Store
-from longmemo.sync.outbox import outgoing
 from longmemo.vectors import table as vectors
 from longmemo.views.layout import Layout
+
+
+def shared(repo):
+    """The events that a push of the notes would send."""
+    repo.memory.index()
+    return {*repo.git("notes", "--ref=longmemo", "list").split()}
 
 
 def ago(days):
@@ -153,14 +158,14 @@ def test_a_changed_mind_in_chinese_ends_the_old_decision(repo):
     assert repo.texts(kind="decision") == ["算了，发票档案用 MySQL。"]
 
 
-def test_merging_shares_nothing_unconfirmed(repo, store):
+def test_merging_shares_nothing_unconfirmed(repo):
     repo.memory.propose("Please pin the base image", "lesson")
     repo.memory.propose("Pin the base image, or builds drift", "lesson")
     kept = repo.memory.remember("Pin base image", "lesson")
     repo.memory.propose("Rotate the signing keys", "lesson")
     repo.memory.propose("Rotate the signing keys, or the audit fails", "lesson")
     assert done(repo, "deduplicate", "reflect") == {"duplicates": 1, "lessons_merged": 1, "raised": 2}
-    assert [event.id for event in outgoing(store, set(), set()).events] == [kept.id]
+    assert shared(repo) == {kept.id}
 
 
 def test_what_came_up_three_times_in_seven_days_is_promoted(repo):
@@ -200,10 +205,10 @@ def test_disuse_demotes_then_archives_all_but_what_stands(repo, monkeypatch):
     assert reasons(repo) == {}
 
 
-def test_recall_finds_and_revives_an_archived_memory_and_changes_no_tracked_file(repo, store):
+def test_recall_finds_and_revives_an_archived_memory_and_changes_no_tracked_file(repo):
     text = repo.memory.remember("Warm the search replica first", "procedure", at=ago(100)).text
     done(repo)
-    assert len(outgoing(store, set(), set()).events) == 1
+    assert len(shared(repo)) == 1
     repo.git("add", "-f", "MEMORY.md", "memory", "SESSION-STATE.md")
     repo.git("commit", "-m", "Track the views")
     assert [hit.memory.tier for hit in repo.memory.recall("search replica")] == ["archived"]

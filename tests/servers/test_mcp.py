@@ -113,7 +113,8 @@ def test_what_a_model_stores_waits_for_a_person(repo, model):
     assert not repo.memory.show(memory.id).confirmed
 
 
-def test_sync_shares_what_a_model_stored_only_once_it_is_kept(repo, model):
+@pytest.mark.parametrize("is_kept", [True, False])
+def test_sync_shares_what_a_model_stored_only_once_it_is_kept(repo, model, is_kept):
     remote = Repo(repo.root.parent / "remote.git")
     repo.git("init", "-q", "--bare", remote.root)
     repo.git("remote", "add", "origin", remote.root)
@@ -121,12 +122,13 @@ def test_sync_shares_what_a_model_stored_only_once_it_is_kept(repo, model):
     new = model.store("Queue jobs in Redis", kind="decision", supersedes=old.id)
 
     repo.memory.sync()
-    assert remote.files_holding("in cron")
     assert remote.files_holding("in Redis") == remote.files_holding(new) == []
+    assert remote.files_holding("in cron") == []  # It would arrive as current.
 
-    repo.memory.keep(new)
+    repo.memory.keep(new) if is_kept else repo.memory.forget(new)
     repo.memory.sync()
-    assert remote.files_holding("in Redis")
+    assert remote.files_holding("in cron")
+    assert bool(remote.files_holding("in Redis")) == is_kept
 
 
 @pytest.mark.parametrize("said_before", [False, True])

@@ -153,6 +153,7 @@ def test_the_other_refs_are_made_again(repo, tmp_path, content):
     repo.git("init", "--bare", tmp_path / "remote")
     repo.git("remote", "add", "origin", tmp_path / "remote")
     repo.commit({"BUILD": ""}, f"Add a build\n\nDecision: {LATER}")
+    repo.git("push", "-q", "origin", "HEAD")
     repo.memory.sync()
     for path in [repo.root / f".git/{NOTES_REF}-commits", *repo.root.glob(".git/refs/longmemo/remotes/*")]:
         path.write_text(content)

@@ -134,7 +134,7 @@ def test_a_clock_a_year_ahead_erases_nothing_and_leaves_nothing_stuck(repo):
     assert len(repo.memory.snapshots()) == 1
     assert {memory.tier for memory in repo.memory.list()} == {"active"}
     assert repo.texts(kind="decision") == ["Deploy on Mondays"]
-    assert repo.json("session", "list")["sessions"][0]["id"] == "right"
+    assert repo.json("session", "list")["results"][0]["id"] == "right"
     with later(8):
         assert due.overdue(repo.memory._store) == "weekly"
     for day in (100, 102):

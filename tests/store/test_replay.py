@@ -43,12 +43,17 @@ THINGS = {
 }
 
 
+def as_memory(fields):
+    return events.seal(fields | {"type": "remember", "nonce": "withdrawn"}).body
+
+
 def marks(ids):
     return {
-        "supersede": {"by": ids, "at": stamps, "auto": flags, "merged": flags, "branch": maybe("side")},
+        "supersede": {"by": ids, "at": stamps, "auto": flags, "merged": flags, "edit": flags, "branch": maybe("side")},
         "reinforce": {"at": stamps},
         "link": {"rel": st.sampled_from(["on", "related", "may_supersede"]), "to": ids | st.just("branch:main")},
         "tier": {"tier": st.sampled_from(TIERS), "importance": maybe(0.9)},
+        "withdrawn": {"memory": st.fixed_dictionaries(ENVELOPE | THINGS["remember"]).map(as_memory)},
         **{type: {} for type in ("confirm", "landed", "forget", "purge", "done", "from-the-future")},
     }
 
@@ -87,6 +92,7 @@ def state_after(batch):
         "each": [(any_tier(db, id, "side"), memories.predecessors(db, id), memories.merged_with(db, id)) for id in ids],
         "work": [read_state(db, scope, ".") for scope in SCOPES],
         "purged": tombstones.purged(db),
+        "withdrawn": {event.id for event in tombstones.withdrawn(db)},
         "clock": index.get(db, "clock"),
     }
 

@@ -15,6 +15,10 @@ class Entry:
     forgotten: bool = False
 
     @property
+    def words(self):
+        return self.scope, self.text
+
+    @property
     def saying(self):
         return self.text, self.kind, self.scope, self.privacy
 
@@ -24,6 +28,7 @@ class Model:
         self.entries = {}
         self.purged = {}
         self.successions = set()  # (old, new)
+        self.edits = set()  # (new, old)
         self.merges = set()
         self.links = set()
         self.tasks = {}
@@ -66,14 +71,23 @@ class Model:
         return {entry.id for entry in self.current()} & self.later(*earlier) - {id}
 
     def purge(self, id):
-        """Its words also go wherever they are no longer current, and so does what it was merged with."""
-        victim = self.entries[id]
-        going = self._reached([id], {pair for one, other in self.merges for pair in ((one, other), (other, one))})
-        for entry in self.entries.values():
-            if (entry.scope, entry.text) == (victim.scope, victim.text) and entry not in self.current():
-                going.add(entry.id)
-        self.purged |= {each: self.entries.pop(each) for each in going & self.entries.keys()}
+        """With it go its earlier wordings, its words where they are no longer current, and what it was merged with."""
+        past = self.entries.keys() - {entry.id for entry in self.current()}
+        going, merges = (
+            {id} | self._reached([id], self.edits) & past,
+            self.merges | {pair[::-1] for pair in self.merges},
+        )
+        while True:
+            words = {self.entries[each].words for each in going}
+            more = self._reached(going, merges) | {each for each in past if self.entries[each].words in words}
+            if (more := more & self.entries.keys()) == going:
+                break
+            going = more
+        self.purged |= {each: self.entries.pop(each) for each in going}
         self.successions = {(old, new) for old, new in self.successions if old in self.entries}
+
+    def was_purged(self, scope, text):
+        return any(entry.words == (scope, text) for entry in self.purged.values())
 
     @staticmethod
     def _reached(ids, steps):

@@ -1,6 +1,7 @@
 """Three clones that write, supersede, purge and sync in any order end alike, with nothing lost or resurrected."""
 
 import random
+from collections import defaultdict
 
 import pytest
 from teams import REF, Team, assert_sound
@@ -11,9 +12,20 @@ STEPS = 30
 def play(team, seed):
     chance = random.Random(seed)
     clones = [team.first, team.clone(), team.clone()]
-    written, superseded, purged = {}, set(), set()
+    written, authors, successors, purged = {}, {}, defaultdict(list), set()
     heard_of = {clone: set() for clone in clones}
     announced = set()
+
+    def agree(clone):
+        """A purged text waits only in the clone that wrote it."""
+        for memory, reasons in clone.memory.review():
+            if "withdrawn" in reasons:
+                assert (memory.id in purged, authors[memory.id]) == (True, clone)
+                clone.memory.forget(memory.id)
+
+    def lives_on(id):
+        return any(map(lives_on, successors[id])) if id in successors else id not in purged
+
     for step in range(STEPS):
         clone = chance.choice(clones)
         memory, known = clone.memory, {found.id for found in clone.memory.list()}
@@ -22,8 +34,9 @@ def play(team, seed):
         if action == "write" or (action == "supersede" and current):
             old = [chance.choice(current)] if action == "supersede" else []
             new = memory.remember(f"Choice marker{step}of{seed} holds", "decision", supersedes=old)
-            written[new.id] = new.text
-            superseded.update(old)
+            written[new.id], authors[new.id] = new.text, clone
+            for id in old:
+                successors[id].append(new.id)
         elif action == "purge" and current:
             chosen = chance.choice(current)
             earlier = [found.id for found in memory.history(chosen)]
@@ -33,6 +46,7 @@ def play(team, seed):
             heard_of[clone].add(target)
         elif action in ("sync", "fetch"):
             assert memory.sync(push=action == "sync")["incomplete_purge"] is None
+            agree(clone)
             heard_of[clone] |= announced
             if action == "sync":
                 announced |= heard_of[clone]
@@ -44,15 +58,21 @@ def play(team, seed):
 
     for clone in clones * 2:
         clone.memory.sync()
+        agree(clone)
     assert [clone.memory.sync()["sent"]["events"] for clone in clones] == [0, 0, 0]
+    published = team.published()
+    unpublished = {id for id, text in written.items() if text not in published}
+    # A version that was replaced before it left goes only with a later one.
+    assert purged <= unpublished <= purged | {id for id in written if not lives_on(id)}
     for clone in clones:
         assert clone.memory.list() == team.first.memory.list()
-        assert {found.id for found in clone.memory.list()} == written.keys() - superseded - purged
+        assert {found.id for found in clone.memory.list()} == written.keys() - successors.keys() - purged
         for id, text in written.items():
-            assert not clone.files_holding(text) if id in purged else clone.memory.show(id).text == text
+            if id in purged:
+                assert not clone.files_holding(text)
+            elif id not in unpublished or authors[id] is clone:
+                assert clone.memory.show(id).text == text
         assert_sound(clone)
-    published = team.published()
-    assert {id for id, text in written.items() if text not in published} == purged
 
 
 @pytest.mark.parametrize("seed", range(2))

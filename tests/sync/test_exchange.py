@@ -33,6 +33,12 @@ def pair(team):
     return team.first, team.clone()
 
 
+@pytest.fixture
+def change_machine(monkeypatch, tmp_path):
+    """The clones on one machine know each other's purges by their words."""
+    return lambda: monkeypatch.setenv("LONGMEMO_HOME", str(tmp_path / "another home"))
+
+
 def decide(repo, text, **options):
     return repo.memory.remember(text, "decision", **options)
 
@@ -258,8 +264,12 @@ def test_a_purge_takes_a_twin_that_another_clone_imported(team, pair, tmp_path):
     one.memory.forget(one.memory.list()[0].id, purge=True)
     for clone in pair:
         sync(clone)
-        assert clone.files_holding(WORD) == []
+        assert clone.texts() == []
         assert WORD not in team.published()
+    ((twin, reasons),) = two.memory.review()
+    assert [*reasons] == ["withdrawn"]
+    two.memory.forget(twin.id)
+    assert one.files_holding(WORD) == two.files_holding(WORD) == []
 
 
 def test_purging_what_was_never_shared_rewrites_nothing(team):
@@ -370,7 +380,9 @@ def commit_two_trailers(repo):
 
 @pytest.mark.parametrize("shared_before", [False, True])
 @pytest.mark.parametrize("reads_first", ["commit", "tombstone"])
-def test_a_purged_trailer_does_not_come_back_from_a_clone_that_reads_its_commit_later(team, reads_first, shared_before):
+def test_a_purged_trailer_does_not_come_back_from_a_clone_that_reads_its_commit_later(
+    team, change_machine, reads_first, shared_before
+):
     early = team.clone()
     trailer = commit_two_trailers(team.first)
     if shared_before:
@@ -378,6 +390,7 @@ def test_a_purged_trailer_does_not_come_back_from_a_clone_that_reads_its_commit_
     team.first.memory.forget([trailer.id], purge=True)
     team.first.memory.sync()
 
+    change_machine()
     late = early if reads_first == "tombstone" else team.clone()
     late.memory.sync()
     late.git("pull", "-q")
@@ -402,8 +415,11 @@ def purge_a_record(team, shared_before=True):
 
 
 @pytest.mark.parametrize("shared_before", [False, True])
-def test_a_purged_record_is_not_shared_again_by_a_fresh_clone_that_imported_its_file(team, shared_before):
+def test_a_purged_record_is_not_shared_again_by_a_fresh_clone_that_imported_its_file(
+    team, change_machine, shared_before
+):
     purge_a_record(team, shared_before)
+    change_machine()
     fresh = team.clone()
     own = decide(fresh, "Invoices are monthly")
 
@@ -418,8 +434,9 @@ def test_a_purged_record_is_not_shared_again_by_a_fresh_clone_that_imported_its_
 
 
 @pytest.mark.parametrize("change", ["kind", "status", "journal"])
-def test_no_change_in_the_fresh_clone_lets_a_purged_record_out(team, change):
+def test_no_change_in_the_fresh_clone_lets_a_purged_record_out(team, change_machine, change):
     (name,) = purge_a_record(team)
+    change_machine()
     fresh = team.clone()
     fresh.memory.sync()
     (copy,) = [each for each in fresh.memory.list() if WORD in each.text]
@@ -438,7 +455,7 @@ def test_no_change_in_the_fresh_clone_lets_a_purged_record_out(team, change):
     assert WORD not in team.published()
 
 
-def test_a_clone_that_held_only_an_earlier_wording_does_not_share_the_purged_one(team):
+def test_a_clone_that_held_only_an_earlier_wording_does_not_share_the_purged_one(team, change_machine):
     name, record = "docs/adr/0001-bill.md", "# Billing\n\n## Decision\n\n{}\n"
     other = team.clone()
     for text in ("Bill by hand", SECRET):
@@ -451,6 +468,7 @@ def test_a_clone_that_held_only_an_earlier_wording_does_not_share_the_purged_one
     team.first.memory.forget([first.id, team.first.memory.list()[0].id], purge=True)
     team.first.memory.sync()
 
+    change_machine()
     other.git("pull", "-q")
     assert other.memory.import_(other.root / "docs/adr")["added"] == 1
     sync(other, other)
