@@ -44,7 +44,8 @@ pypi-AgEIcHlwaS5vcmc<u80> rdme_<l70> rubygems_<h48> tk-us-<u48> SG.<u22>.<u43> x
 sntrys_eyJpYXQiO<s100>_<s43> sntryu_<h64> sm_aat_<b16> sm_pat_<b16> sm_sat_<b16> shippo_live_<h40> shpat_<h32>
 shpca_<h32> shppa_<h32> shpss_<h32> xapp-1-<U11>-<d13>-<h64> xoxb-<d12>-<d12>-<b24> xoxe-1-<U146>
 xoxp-<d12>-<d12>-<d12>-<h32> xoxs-<d10>-<d10>-<d10>-<h10> sgp_<h40> EAAA<u60> sq0atp-<u22> sk_live_<b24> rk_prod_<b24>
-SK<h32> hvs.<u100> hvb.<u150> <d15>|<u27>
+SK<h32> hvs.<u100> hvb.<u150> <d15>|<u27> A3T<U17> bedrock-api-key-<s80> FLWSECK_TEST-<h12> fm1r_<s110> sk_test_<b10>
+xoxe.xoxb-1-<U164> xoxa-2-<b24> xoxr-<b24> glrt-t1_<u30>.<l9> sgp_local_<h40> EAAC<b110> dapi<h32>-<d1>
 """.split()  # noqa: SIM905
 # Those that it knows only beside a vendor's name.
 NAMED = f"""
@@ -52,6 +53,7 @@ NAMED = f"""
 <b40> <b73> <u32> <u40> <u43> <u50> <u60> <u64> <s86> {UUID} access-sandbox-{UUID} b_<u44> dnkey-<U26>-<U52> sl.<u135>
 live_<u40> test_<h35> <h32>-us<d2> key-<h32> <h32>-<h8>-<h8> pk.<b60>.<b22> NRAK-<U27> NRII-<u32> NRJS-<h19> 00<u40>
 squ_<h40> <d10>:A<u34> <d18>-<b30> tfp_<b59> t1.<u40>.<u86> AQVN<u36> YC<u38> s.<b24>
+<h8>:<h8> AAAAAAAAAAAAAAAAAAAAAA<b90> <l11>AAAAAAAAAA<u43>
 """.split()
 UNLABELLED = ("Deploy with {} from now on", "部署的时候用{}就行", "VALUE={}\nDEBUG=1")
 LABELLED = (

@@ -14,7 +14,7 @@ from longmemo.core.errors import UsageError
 REDACTED = "[redacted]"
 
 _PREFIXES = (
-    "sk- sk_live_ sk_test_ sk_prod_ rk_live_ rk_test_ rk_prod_ whsec_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- "
+    "sk- fm1a_ fm1r_ whsec_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- "
     "gldt- glrt- glptt- glcbt- gloas- glffct- glft- glimt- glagent- glsoat- GR1348941 glc_ glsa_ AIza GOCSPX- 1//0 "
     "ya29. npm_ hf_ api_org_ gsk_ r8_ pplx- xai- lin_api_ ntn_ sbp_ sb_secret_ dapi shpat_ shpss_ shpca_ shppa_ "
     "dop_v1_ doo_v1_ dor_v1_ figd_ dckr_pat_ pypi-Ag hvs. hvb. ATATT3 sntrys_ sntryu_ lsv2_ pcsk_ tvly- PMAK- sq0atp- "
@@ -27,11 +27,11 @@ _START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%..))"
 _ARGUMENT = r"""("[^"\n]{1,200}+"|'[^'\n]{1,200}+'|[!#-&(-_a-~]++)"""
 _LATER = r"(?:[^\n|;&]|(?<=\\)\n){0,200}?\s"  # in the same command
 _TOKENS = (
-    r"A(?:KIA|SIA|BIA|CCA)[A-Z\d]{16}(?![A-Za-z\d])(?:[\s,:/]{1,3}[\w+/]{40}(?![\w=]))?"  # AWS, and its secret key
-    r"|x(?:ox[a-z](?:\.xox[bp])?|app)-\d[\w-]{9,}+|(?<![_-])eyJ[\w-]{8,2000}+(?:\.[\w=-]++){1,4}+"  # Slack, JWT
+    r"A(?:KIA|SIA|BIA|CCA|3T.)[A-Z\d]{16}(?![A-Za-z\d])(?:[\s,:/]{1,3}[\w+/]{40}(?![\w=]))?"  # AWS, and its secret key
+    r"|x(?:ox[a-z](?:\.xox[bp])?|app)-(?=\D{,20}\d)[\w-]{10,}+|(?<![_-])eyJ[\w-]{8,2000}+(?:\.[\w=-]++){1,4}+"  # Slack, JWT
     r"|A3-[A-Z\d]{6}(?:-[A-Z\d]{5,11}+){4,5}+|API-[A-Z\d]{26}\b|v1\.0-[a-f\d-]{171}"  # 1Password, Octopus, Cloudflare
     r"|(?:SK|key-)[a-f\d]{32}\b|pat\w{14}\.[a-f\d]{64}|[\w~.-]{3}\dQ~[\w~.-]{31,}+"  # Twilio, Mailgun, Airtable, Azure
-    r"|\d{15,16}\|[\w-]{27,}+"  # Facebook
+    r"|\d{15,16}\|[\w-]{27,}+|[sr]k_(?:live|test|prod)_[A-Za-z\d]{10,}+"  # Facebook, Stripe
 )
 _KEY_BLOCK = (
     r"-----? ?BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-----?"

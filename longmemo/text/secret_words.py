@@ -32,8 +32,9 @@ _JUDGED = 200  # characters of a value; a longer one is taken or left whole
 _LABEL = (
     r"(?:(?:public|pub|cache|primary|foreign|idempotency|partition|object|sort|page)[ _-]?(?:key|token)"
     r"|(?P<password>pass ?(?:word|wd|phrase|code)|(?<![a-z])(?:pwd?|p/w|psk)|secret word|(?:seed|recovery) phrase"
-    r"|(?:(?<=[_.\"&?])|(?<=--)|\b(?:db|admin|root|wi-?fi|ssh|sudo|vpn|smtp) ?|store|key|require)pass"
-    r"|(?:shared|wi-?fi|network|wpa\d?) key|(?:(?<=_)|(?:client|shared|jwt|webhook|app|api|signing)[ -]?)secret)"
+    r"|(?:(?<=[_.\"&?])|(?<=--)|(?<=admin )|(?<=root )|\b(?:db|wi-?fi|ssh|sudo|vpn|smtp) ?"
+    r"|store|key|require)pass|(?:shared|wi-?fi|network|wpa\d?) key"
+    r"|(?:(?<=_)|(?:client|shared|jwt|webhook|app|api|signing)[ -]?)secret)"
     r"|(?P<pin>(?<![a-z])(?:pin|otp|cv[vc])(?:[ _]?(?:code|number))?|combination"
     r"|code(?= (?:for|to) .{0,15}(?:door|gate|safe|lock))|(?:door|gate|alarm|safe"
     r"|keypad|access|lock|entry|verification|security|recovery|backup|[2m]fa|one-time|sms|login) code)"
@@ -74,6 +75,7 @@ _RUN = (
 _SETTING = r"\b(?:(?:re)?set|chang|updat|rotat|switch|default)\w*+"
 _ACCOUNT = r"(?:admin|root|administrator|postgres|guest|sa|.+@.+)"
 _USER = r"[a-z][\w.@-]{1,40}+"
+_BEFORE_A_PASSWORD = r" ?/ ?|:(?!\d{2,5}\b)|(?: and | with |,? )(?=[a-z]++\d++\b)"
 _AFTER_A_USER = (
     r"(?:\b(?:user|username|login|as):? |(?:账号|帐号|用户名|wifi ?)[是为：: ]*+)"
     r"(?!e?-?mail|name|id\b|and\b|or\b)[\w.@-]++"
@@ -102,7 +104,7 @@ _NAMES_AN_ID = r"ids?\b|hash|sha\d|sum\b|integrity|public|ssh-|ecdsa-|print|addr
 _DIGITS = r"\d{4,8}(?:[ -]\d{3,6}){0,3}(?![\w-]|[.,]\d)|\d{3}(?:[ -]\d{3})+|(?<=cv[vc]....)\d{3}"
 # A sign inside, or a digit for a letter: Summer@2024 and Tr0ub4dor!, but not Sheet1!A1, Repo#12 or Office365!.
 _MADE_UP = (
-    r"(?!.*![A-Z]\d+$|[A-Za-z]+#\d+$|.*@v?\d\d?$)(?=.+[!@#$].|.*[a-z]\d+[a-z].*[!@#$])[A-Za-z\d][A-Za-z\d!@#$%^&*]{7,}"
+    r"(?!.*![A-Z]\d+$|[A-Za-z]+#\d+$|.*@v?\d\d?$)(?=.+[!@#$].|.*[a-z]\d+[a-z].*[!@#$&])[A-Za-z\d][A-Za-z\d!@#$%^&*]{7,}"
 )
 _PLACEHOLDER = (
     r"\$[A-Z_][A-Z0-9_]*|\$[a-z_]+|\$\d|\$env:\w+|[$#]?\{.*|\$\(.*|%\w+%|(?:%(?:\(\w+\))?s:?)+|<[^>]*>?\W*|\[redacted.*"
@@ -126,19 +128,20 @@ _TERMS = (
 # Standards and products that are named with a number.
 _NUMBERED = (
     r"(?<![a-z\d])(?:(?:sha|aes|rsa|base|utf|o?auth|argon|pbkdf|bcrypt|md|sm|crc|blake|chacha|poly|[hrep]s|ed|ec|[xpsrkvuie]"
-    r"|http|tls|ssl|ipv|fido|wpa|saml|pkcs|soc|u?int|(?:var)?char|uuid_?v?|log|neo|route|sqlite|python|boto|psycopg)"
-    r"[-#]?(?:\d\d?|128|256|384|509|512|1305|2048|4096|25519)(?!\d)(?:[a-z]{0,2}|url)|(?:rfc|iso|nist|fips|http)-?\d++"
-    r"(?:-\d++[a-z]?)?|1 password|[2m]fa)(?![a-z])"
+    r"|http|tls|ssl|ipv|fido|wpa|saml|pkcs|soc|u?int|(?:var)?char|uuid_?v?|log|neo|route|sqlite|python|boto|psycopg"
+    r"|secp|curve|nanoid|murmur)"
+    r"[-#]?(?:\d\d?|128|256|384|509|512|1305|2048|4096|25519)(?!\d)(?:[kr]1|[a-z]{0,2}|url|hex|check)"
+    r"|(?:rfc|iso|nist|fips|http)-?\d++(?:-\d++[a-z]?)?|1 password|[2m]fa)(?![a-z])"
 )
 # After a password, only a new phrase may follow. Any other word goes on with a description.
 _NEW_PHRASE = (
     " and but so for on in at if until unless because since as which now btw please though too today yesterday with "
-    "without lol then i we user username "
+    "without not when here lol then i we user username "
 )
 _GRAMMAR = _NEW_PHRASE + (
-    "a an the this that these those it its my our your their his her one some any no not never always only also very "
-    "or when while than by from into of off out over to under up via per is was are be been has have had "
-    "got will would should must can may you they he she there here still just again what where who how why both "
+    "a an the this that these those it its my our your their his her one some any no never always only also very "
+    "or while than by from into of off out over to under up via per is was are be been has have had "
+    "got will would should must can may you they he she there still just again what where who how why both "
     "either all each every more less whatever below above inside elsewhere somewhere everywhere mine yours ours theirs "
     "once after before during through across against about between within like such "
 )
@@ -153,10 +156,11 @@ _DESCRIPTIONS = _GRAMMAR + (
     "ready free open expire match change rotate include omit login data input key yes weaker stronger longer shorter "
     "better worse best opaque complete incomplete compliant consistent standard overkill leaky time use side user "
     "manager policy field form page prompt auth hash flow rule rules length strength check ephemeral "
-    "required optional separate accurate adequate explicit implicit generic specific basic cheap slow fast "
-    "large small huge tiny real fake false worth next last first extra internal external central vital common rare "
+    "risky lengthy continue proceed write required optional separate accurate adequate explicit implicit "
+    "generic specific basic cheap slow fast large small huge tiny real fake false worth next last first extra "
+    "internal external central vital common rare "
 )
-_DESCRIBING = r"(?:un|non)\w{3,}|\w{2,}(?:ed|[ai]ble|ous|ful|less|[iu]al|onal|ient)|\w{4,}(?:ing|ive|[ao]ry|tion|ity)"
+_DESCRIBING = r"(?:un|non)\w{3,}|\w{2,}(?:ed|[ai]ble|ous|ful|less|[iun]al|ient)|\w{4,}(?:ing|ive|[ao]ry|tion|ity|tic)"
 
 
 def secrets_among_words(text: str, lowered: str) -> Iterator[Span]:
@@ -230,20 +234,22 @@ def _linked(text: str, lowered: str, label: Label) -> Span | None:
     if not link or (link["to"] and not re.search(_SETTING + r"(?: [\w'-]++){0,4}? [\w-]*+$", before)):
         return None
     position, follows_a_user = link.end(), re.search(_AFTER_A_USER, before, re.ASCII)
-    kind = "password" if follows_a_user and label[0] == "pass" else kind
+    kind = "password" if label[0] == "pass" and (follows_a_user or not before.rstrip(" ")[-1:].isalnum()) else kind
     names_both = re.search(r"(?:(?:user|name|login|mail)(?: and | ?[/&] ?)|[号號名][和及与、/]?)$", before)
     if kind == "login" or names_both:
-        between = r" ?/ ?|:| and |, ?|，| ?和 ?| " if names_both else r" ?/ ?|:(?!\d{2,5}\b)| and (?=\w*+(?<=\d))"
-        pair = re.compile(rf"[\"'`]?({_USER})[\"'`]?(?:{between})(?! )", re.ASCII).match(lowered, position)
+        between = r" ?/ ?|:| and |, ?|，| ?和 ?| " if names_both else _BEFORE_A_PASSWORD
+        pair = re.compile(rf"[\"'`]?({_USER})[\"'`]?({between})(?! )", re.ASCII).match(lowered, position)
         if pair and f" {pair[1]} " not in _GRAMMAR:
             is_sure = names_both or re.fullmatch(_ACCOUNT, pair[1]) or label[0].startswith(("cred", "账密"))
-            return _value(text, lowered, pair.end(), "password", _SAID if is_sure else _POINTED_AT)
+            if is_sure or link["space"] == " as " or pair[2] not in (" ", ", ", " with "):
+                return _value(text, lowered, pair.end(), "password", _SAID if is_sure else _POINTED_AT)
     is_quoted = text.startswith(("'", '"', '\\"'), position)
     if link["set"] or (link["colon"] and is_quoted) or (link["space"] and before.rpartition(" ")[2].startswith("--")):
         return _value(text, lowered, position, kind, _SET)
     if link["space"] is not None:
         # SQL has `PASSWORD 'x'`, and Chinese needs no verb. Any other word may make a compound: "password manager".
-        is_last = not label[0].isascii() and re.compile(r"[A-Za-z]{1,40}+ ?(?:$|[，。；\n]|登)").match(text, position)
+        is_chinese = not label[0].isascii() and not before.endswith(("重置", "修改", "忘记", "找回"))
+        is_last = is_chinese and re.compile(r"[A-Za-z]{1,40}+ ?(?:$|[，。；\n]|登)").match(text, position)
         if kind != "password" or not (follows_a_user or is_last or (is_quoted and link["space"] == " ")):
             return None
     is_verb = link["to"] and re.compile(r"[a-z]++ (?:with|in|at) ").match(text, position)  # "... to comply with"
@@ -281,7 +287,7 @@ def _value(text: str, lowered: str, position: int, kind: str, tie: int) -> Span 
 
 def _is_variable(value: str, following: str, tie: int) -> bool:
     """`password=db_password` passes a variable on, while `PASSWORD=supersecret` is a weak password."""
-    if re.fullmatch(r"(?i)[a-z_]*(?:password|passwd|passphrase|secret|token|key|pwd)[a-z_]*", value):
+    if re.fullmatch(r"[A-Za-z_]*(?:(?i:password|passwd|passphrase|secret|token|_key|pwd)|Key)[A-Za-z_]*", value):
         is_code = following.startswith((",", ")", " or ", " }")) or (tie != _SET and not value[1:].islower())
         return is_code or "_" in value or value.lower() in ("password", "passwd", "token")
     return tie == _SET and (following.startswith(", password") or f" {value.lower()} " in _DESCRIPTIONS)

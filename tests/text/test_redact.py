@@ -4,13 +4,13 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from serving import serving
-from test_mcp import Model
+from mcp_client import Model
+from web_server import serving
 
 from longmemo.core.errors import UsageError
 from longmemo.text.redact import redact
 
-BENCHMARK = runpy.run_path(str(Path(__file__).parent.parent / "benchmarks/redaction.py"))
+BENCHMARK = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/redaction.py"))
 MIXED = "a1B2c3D4e5" * 10
 HEX = "0f1e2d3c" * 4
 NOTICE = "1 secret was replaced by [redacted]"
