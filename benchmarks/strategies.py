@@ -25,7 +25,7 @@ from longmemo.extraction.filter import typed_words
 from longmemo.graph.view import GraphView
 from longmemo.hook.moment import Moment
 from longmemo.hook.steps import handle
-from longmemo.recall.service import answer, configured_query
+from longmemo.recall.search import answer, configured_query
 
 sys.path.append(str(month.ROOT / "tests/support"))
 from chat_service import ChatService, echo, messages_in

@@ -26,7 +26,7 @@ from longmemo.jobs import health, rounds
 from longmemo.providers import tokens
 from longmemo.recall import block, brief, explicit
 from longmemo.recall.query import Hit
-from longmemo.recall.service import configured_query
+from longmemo.recall.search import configured_query
 from longmemo.store import session_log
 from longmemo.store.lookup import locate
 from longmemo.store.memories import Selection

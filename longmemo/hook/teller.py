@@ -11,7 +11,7 @@ from longmemo.core.memory import SHORT_ID
 from longmemo.hook.moment import Moment
 from longmemo.recall.block import Line, fit, memory_line
 from longmemo.recall.query import Hit
-from longmemo.recall.service import answer, answer_by_daemon, configured_query
+from longmemo.recall.search import answer, answer_by_daemon, configured_query
 from longmemo.store import settings, troubles
 from longmemo.store.sessions import Session
 from longmemo.store.sqlite import transaction

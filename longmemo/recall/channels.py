@@ -1,16 +1,123 @@
-"""Run the keyword, vector and graph channels for one query."""
+"""Gather the candidates for one query from the keyword, vector and graph channels."""
 
+import json
 import math
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from longmemo.recall import walk
-from longmemo.recall.candidates import Candidate, Candidates
-from longmemo.recall.keyword import Keywords
-from longmemo.recall.query import Query
-from longmemo.recall.question import Reading
-from longmemo.recall.vector import NOTHING_NEAR, Vectors
+from longmemo.recall.keyword import Keywords, rarity
+from longmemo.recall.query import Query, Reading
+from longmemo.store.memories import NEWEST, Selection
 from longmemo.store.search_index import Corpus
+
+if TYPE_CHECKING:
+    pass
+
+
+class Candidate(NamedTuple):
+    """What ranking needs of a memory, short of its text."""
+
+    seq: int
+    id: str
+    kind: str
+    importance: float
+    at: str
+    clock: int
+    session: str | None
+    repeats: int
+    offset: int
+    wording: str
+    stale: bool
+    speaker: str | None
+    opens: bool  # its session
+    asks: bool
+    says_when: bool
+    names: int
+    long: bool
+    package: str | None
+    status: str | None
+    tier: str
+
+    @property
+    def is_record(self) -> bool:
+        """A document that governs an area, where other memories make one point."""
+        return self.long or self.status is not None
+
+
+_COLUMNS = """m.seq, m.id, m.kind, m.importance, m.at, m.clock, m.session, m.repeats, m.offset, m.wording,
+    EXISTS (SELECT 1 FROM flags WHERE memory = m.id AND flag = 'stale'),
+    t.speaker, t.speaker IS NOT NULL AND NOT EXISTS (
+        SELECT 1 FROM memories o INDEXED BY memories_by_session
+        WHERE o.scope = m.scope AND o.session = m.session AND (o.at, o.clock, o.id) < (m.at, m.clock, m.id)
+    ), t.asks, t.says_when, t.names, t.long, t.package, t.status, m.tier"""
+
+
+class Candidates(dict[int, Candidate]):
+    def __init__(self, db: sqlite3.Connection, selection: Selection) -> None:
+        self.db = db
+        self.scope = selection.scope
+        self._where, self._values = selection.where()
+
+    def admit(self, seqs: Iterable[int]) -> None:
+        if new := [seq for seq in seqs if seq not in self]:
+            self._admit("json_each(?) j CROSS JOIN memories m ON m.seq = j.value", [json.dumps(new)])
+
+    def admit_ids(self, ids: Iterable[str]) -> list[Candidate]:
+        return self._admit("json_each(?) j CROSS JOIN memories m ON m.id = j.value", [json.dumps(list(ids))])
+
+    def admit_period(self, period: tuple[str, str], limit: int) -> list[Candidate]:
+        return self._admit("memories m", [], f"AND m.at >= ? AND m.at < ? ORDER BY {NEWEST} LIMIT ?", *period, limit)
+
+    def _admit(self, source: str, values: list[Any], rest: str = "", *more: Any) -> list[Candidate]:
+        query = f"SELECT {_COLUMNS} FROM {source} CROSS JOIN traits t ON t.memory = m.seq WHERE {self._where} {rest}"
+        found = [Candidate(*row) for row in self.db.execute(query, [*values, *self._values, *more])]
+        self.update((candidate.seq, candidate) for candidate in found)
+        return found
+
+    def distinct(self, seqs: Iterable[int]) -> list[int]:
+        """Only the first of each wording, so that an episode that recurs all day crowds nothing out."""
+        first: dict[str, int] = {}
+        for seq in seqs:
+            first.setdefault(self[seq].wording, seq)
+        return list(first.values())
+
+    def best_first(self, scores: dict[int, float]) -> list[int]:
+        """Those with a score. Of two equals the later comes first, whichever arrived first."""
+
+        def key(seq: int) -> tuple[float, str, int, str]:
+            return round(scores[seq], 9), self[seq].at, self[seq].clock, self[seq].id
+
+        return sorted((seq for seq, score in scores.items() if score > 0 and seq in self), key=key, reverse=True)
+
+
+ALWAYS_EMBEDDED = 0.3  # A memory of less importance may have no vector.
+
+
+class Nearest(NamedTuple):
+    """Closeness is 0 for a typical unrelated text, and 1 for a typical one that answers the query."""
+
+    cosines: dict[int, float]
+    closeness: dict[int, float]
+    crowd: list[float]  # the closeness of all that came back, current or not, nearest first
+    farthest: float  # no other memory is nearer than this
+    self_contained: float  # the closeness of prompts that need no memory
+    embedded_before: int  # a journal offset
+    exempt: frozenset[int] = frozenset()  # candidates that may have no vector, whatever their importance
+
+    def covers(self, memory: Candidate) -> bool:
+        """False if the memory may be missing only for want of a vector."""
+        is_embedded = memory.offset < self.embedded_before and memory.importance >= ALWAYS_EMBEDDED
+        return (is_embedded and memory.seq not in self.exempt) or memory.seq in self.closeness
+
+
+NOTHING_NEAR = Nearest({}, {}, [], 0.0, 0.0, 0)
+
+
+class Vectors(Protocol):
+    def nearest(self, text: str, candidates: Candidates, limit: int, *, cut_from: str = "") -> Nearest: ...
+
 
 _ENOUGH_MATCHES = 50
 _VECTOR = 0.6  # One step of closeness, against the best keyword match.
@@ -38,7 +145,7 @@ class Channels:
             self.nearest = vectors.nearest(reading.request, self.candidates, query.limit, cut_from=query.text)
         # The keyword channel already finds a name in the query; without it, the graph starts from there.
         by_name = "graph" in query.channels and "keyword" not in query.channels
-        self.named = walk.named(self.candidates, reading.nodes, corpus.memories) if by_name else {}
+        self.named = _named(self.candidates, reading.nodes, corpus.memories) if by_name else {}
         if reading.period:
             self.candidates.admit_period(reading.period, max(_ENOUGH_MATCHES, query.limit))
         # Where even the best match is worth less than one rare word, it must not outweigh the other channels.
@@ -47,7 +154,7 @@ class Channels:
         self._best_vector = max(map(self.vector, self.nearest.closeness), default=0)
         self.graph = {seq: sum(rarity**2 for rarity in nodes.values()) for seq, nodes in self.named.items()}
         self._without_graph: dict[int, float] = {}
-        self.edges: dict[int, list[walk.Edge]] = {}
+        self.edges: dict[int, list[Edge]] = {}
         self.around: dict[int, dict[int, float]] = {}
 
     def keyword(self, seq: int) -> float:
@@ -75,8 +182,8 @@ class Channels:
         """Let the best matches pass some of their score to their neighbours."""
         candidates = self.candidates
         seeds = candidates.best_first({seq: total * boost(candidates[seq]) for seq, total in self.totals().items()})
-        self.edges = walk.related(candidates, seeds)
-        self.around = walk.surroundings(candidates, seeds)
+        self.edges = _related(candidates, seeds)
+        self.around = _surroundings(candidates, seeds)
         direct = self.totals()
         gains = {seq: self._gain_from_turns(seq, shares) for seq, shares in self.around.items()}
         for seq, edges in self.edges.items():
@@ -103,3 +210,109 @@ class Channels:
         for seq, session in sessions.items():
             best[session] = max(best.get(session, 0), totals[seq])
         return {seq: _SESSION * totals[seq] * (best[session] - totals[seq]) / top for seq, session in sessions.items()}
+
+
+_SEEDS = 5
+_TURN_SEEDS = 25
+_LINK = 0.7
+_NAME = 0.5
+_HUB = 12  # A name that more memories share says little about any two of them.
+_MOST_MENTIONS = 2_000
+
+# How much a turn is read with the ones around it. An answer takes its subject from the question before it.
+_AFTER_QUESTION, _AFTER_STATEMENT, _TWO_BEFORE, _NEXT, _TWO_AFTER = 0.75, 0.33, 0.3, 0.25, 0.1
+_TURN_KINDS = ("episode", "fact")
+_STANDING_SHARE = 0.3  # A decision or a lesson is written to be read alone.
+
+
+class Edge(NamedTuple):
+    seed: int
+    share: float  # of the seed's score that passes along it
+    label: str
+
+
+def _named(candidates: Candidates, nodes: list[str], among: int) -> dict[int, dict[str, float]]:
+    """The memories that mention these nodes, with each node's rarity."""
+    found: dict[int, dict[str, float]] = {}
+    for node in nodes:
+        seqs = _mentioning(candidates, node, _MOST_MENTIONS)
+        for seq in seqs:
+            found.setdefault(seq, {})[node] = rarity(len(seqs), among)
+    candidates.admit(found)
+    return {seq: held for seq, held in found.items() if seq in candidates}
+
+
+def _related(candidates: Candidates, ranked: list[int]) -> dict[int, list[Edge]]:
+    """The edges by which memories are reached from the best ones: links to two steps, names and files to one."""
+    edges: dict[int, list[Edge]] = {}
+    for seed in ranked[:_SEEDS]:
+        for seq, share, label in (*_linked(candidates, seed), *_sharing(candidates, seed)):
+            if seq != seed:
+                edges.setdefault(seq, []).append(Edge(seed, share, label))
+    candidates.admit(edges)
+    return {seq: found for seq, found in edges.items() if seq in candidates}
+
+
+def _surroundings(candidates: Candidates, ranked: list[int]) -> dict[int, dict[int, float]]:
+    """For each memory near a good match in its session: the ones around it, and their shares."""
+    following: dict[int, int] = {}
+    for seed in ranked[:_TURN_SEEDS]:
+        if candidates[seed].session is not None:
+            following.update(pairwise(_window(candidates, candidates[seed])))
+    candidates.admit({*following, *following.values()})
+    after = {first: second for first, second in following.items() if first in candidates and second in candidates}
+    before = {second: first for first, second in after.items()}
+    found = {}
+    for seq in {*after, *before}:
+        previous, next_ = before.get(seq, 0), after.get(seq, 0)
+        shares = {
+            previous: _AFTER_QUESTION if previous and candidates[previous].asks else _AFTER_STATEMENT,
+            before.get(previous, 0): _TWO_BEFORE,
+            next_: _NEXT,
+            after.get(next_, 0): _TWO_AFTER,
+        }
+        scale = 1 if candidates[seq].kind in _TURN_KINDS else _STANDING_SHARE
+        found[seq] = {other: share * scale for other, share in shares.items() if other}
+    return found
+
+
+def _window(candidates: Candidates, middle: Candidate) -> list[int]:
+    def side(sign: str, order: str) -> list[int]:
+        query = f"""SELECT seq FROM memories INDEXED BY memories_by_session
+                    WHERE scope = ? AND session = ? AND (at, clock, id) {sign} (?, ?, ?) AND NOT hidden
+                    ORDER BY at {order}, clock {order}, id {order} LIMIT 2"""
+        values = (candidates.scope, middle.session, middle.at, middle.clock, middle.id)
+        return [seq for (seq,) in candidates.db.execute(query, values)]
+
+    return [*reversed(side("<", "DESC")), middle.seq, *side(">", "ASC")]
+
+
+def _linked(candidates: Candidates, seed: int) -> Iterator[tuple[int, float, str]]:
+    query = """
+        SELECT m.seq, m.id, l.rel FROM (
+            SELECT other AS id, rel, type, scope FROM marks WHERE target IN (SELECT value FROM json_each(?1))
+            UNION ALL
+            SELECT target, rel, type, scope FROM marks WHERE other IN (SELECT value FROM json_each(?1))
+        ) l CROSS JOIN memories m ON m.id = l.id
+        WHERE l.type = 'link' AND l.scope = ?2 AND m.scope = ?2 AND NOT m.hidden ORDER BY m.id, l.rel LIMIT 50"""
+    ids, share = [candidates[seed].id], 1.0
+    for _ in range(2):
+        rows = candidates.db.execute(query, (json.dumps(ids), candidates.scope)).fetchall() if ids else []
+        ids = sorted({memory_id for _, memory_id, _ in rows})
+        share *= _LINK / math.sqrt(max(1, len(ids) / 2))
+        yield from ((seq, share, rel) for seq, _, rel in rows)
+
+
+def _sharing(candidates: Candidates, seed: int) -> Iterator[tuple[int, float, str]]:
+    nodes = [node for (node,) in candidates.db.execute("SELECT node FROM mentions WHERE memory = ?", (seed,))]
+    for node in nodes:
+        seqs = _mentioning(candidates, node, _HUB)
+        # A record that names sixty things is about none of them in particular.
+        yield from ((seq, _NAME / math.sqrt(max(1, len(seqs) - 1) * max(1, len(nodes) / 3)), node) for seq in seqs)
+
+
+def _mentioning(candidates: Candidates, node: str, most: int) -> list[int]:
+    """Nothing if there are more than `most`."""
+    query = "SELECT memory FROM mentions WHERE scope = ? AND node = ? LIMIT ?"
+    seqs = [seq for (seq,) in candidates.db.execute(query, (candidates.scope, node, most + 1))]
+    return seqs if len(seqs) <= most else []

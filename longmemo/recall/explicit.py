@@ -7,9 +7,9 @@ from longmemo.core.config import CHANNELS, DEFAULT_MIN_SCORE
 from longmemo.core.errors import UsageError
 from longmemo.core.memory import Memory, one_of
 from longmemo.recall import logs
+from longmemo.recall.channels import Vectors
 from longmemo.recall.query import Hit, Query
-from longmemo.recall.service import answer, answer_by_daemon, configured_query
-from longmemo.recall.vector import Vectors
+from longmemo.recall.search import answer, answer_by_daemon, configured_query
 from longmemo.store import memories
 from longmemo.store.memories import Selection
 from longmemo.store.store import Store

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from longmemo.recall.topics import Topic
+from longmemo.recall.query import Topic
 from longmemo.store import search_index
 from longmemo.store.search_index import AGE_MASK, LENGTH_MASK, SEQ_SHIFT, Corpus
 

@@ -1,26 +1,87 @@
-"""Answer a query. With no vectors this imports the standard library alone, since it runs on every prompt."""
+"""Answering a query from every store that it reaches, here or through the daemon."""
 
-from collections.abc import Iterator
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from itertools import islice
+from typing import TYPE_CHECKING, Any
 
 from longmemo.core.config import CHANNELS, DEFAULT_MIN_SCORE, FUSIONS
-from longmemo.core.memory import one_of
-from longmemo.recall.channels import Channels
-from longmemo.recall.duplicates import gist
-from longmemo.recall.fusion import Boosts, Ranked, Ranking
-from longmemo.recall.query import Hit, Query
-from longmemo.recall.question import read
-from longmemo.recall.snippets import snippet
-from longmemo.recall.vector import Vectors
-from longmemo.store import memories, search_index
+from longmemo.core.memory import Memory, one_of
+from longmemo.recall.query import Hit, Query, Topic, read
+from longmemo.store import daemon_link, memories, search_index
+from longmemo.store.memories import Selection
 from longmemo.store.store import Store
+from longmemo.text.sizes import is_long, passages, size
+from longmemo.text.terms import is_cjk, literals, words
+
+if TYPE_CHECKING:
+    from longmemo.recall.channels import Channels, Vectors
+    from longmemo.recall.ranking import Ranked, Ranking
+
+_ARCHIVED_UNASKED = 2
+
+
+def configured_query(store: Store, text: str, selection: Selection) -> Query:
+    config = store.config
+    return Query(
+        text=text,
+        selection=selection,
+        limit=config.max_results,
+        min_score=config.min_score,
+        channels=config.channels,
+        fusion=config.fusion,
+        package=store.place.package(),
+        most_archived=None if selection.other_branches else _ARCHIVED_UNASKED,
+    )
+
+
+def answer(store: Store, query: Query, vectors_for: Callable[[Store], Vectors | None] | None = None) -> list[Hit]:
+
+    merged: list[Hit] = []
+    for each, selection in store.reach(query.selection):
+        vectors = vectors_for(each) if vectors_for and "vector" in query.channels else None
+        merged = _merge(merged, search(each, query._replace(selection=selection), vectors))
+    return merged[: query.limit]
+
+
+def answer_by_daemon(store: Store, query: Query, timeout: float, *, wait: bool) -> list[Hit] | None:
+    """None if the daemon is off, starting or slow. With `wait`, it may take the time to load its model."""
+    request = {"do": "recall", "query": query._asdict(), "wait": wait}
+    reply = daemon_link.ask_or_start(store.place, request, timeout, wait=wait)
+    return [hit_from_json(hit) for hit in reply["hits"]] if reply and "hits" in reply else None
+
+
+def query_from_json(fields: dict[str, Any]) -> Query:
+    query, selection = Query(**fields), Selection(*fields["selection"])
+    kinds = None if selection.kinds is None else tuple(selection.kinds)
+    return query._replace(selection=selection._replace(kinds=kinds), channels=tuple(query.channels))
+
+
+def hit_from_json(fields: dict[str, Any]) -> Hit:
+    """Of a long record, only the snippet comes back."""
+    return Hit(Memory.from_json(fields), fields["score"], fields["text"], fields.get("explain", {}))
+
+
+def _merge(one: list[Hit], other: list[Hit]) -> list[Hit]:
+    """By score, keeping each list's own order, which puts relevant lessons first."""
+    merged = []
+    while one and other:
+        ahead = (one[0].kind == "lesson", one[0].score) >= (other[0].kind == "lesson", other[0].score)
+        merged.append((one if ahead else other).pop(0))
+    return merged + one + other
+
 
 _LEADING_LESSONS = 3  # More would crowd out the best match.
 
 
 def search(store: Store, query: Query, vectors: Vectors | None) -> list[Hit]:
     """The current memories that bear on a query: relevant lessons first, then the rest from the best down."""
+    from longmemo.recall.channels import Channels  # A hook whose daemon answers never needs these.
+    from longmemo.recall.ranking import Boosts, Ranking
+
     one_of("fusion", query.fusion, FUSIONS)
     for channel in query.channels:
         one_of("channel", channel, CHANNELS)
@@ -54,8 +115,97 @@ def _hits(store: Store, query: Query, channels: Channels, ranking: Ranking) -> I
     seen = set()
     for seq, score, _ in passed:
         memory = memories.load(store.db, [seq], query.selection.branch).get(seq)
-        if memory is None or (said := gist(memory)) in seen:
+        if memory is None or (said := _gist(memory)) in seen:
             continue
         seen.add(said)
         topics = [(match.topic, match.weight) for match, _ in channels.keywords.held(seq)]
-        yield Hit(memory, score, snippet(memory, topics), ranking.explain(seq))
+        yield Hit(memory, score, _snippet(memory, topics), ranking.explain(seq))
+
+
+# ruff: noqa: SIM905
+
+_FILLERS = frozenset(
+    """
+    a also always an are as be for in is it just of our please really remember should so that the this very we will
+    的 了 吧 啊 呢 哦 请 都 也 就 我 们 要 是 来
+    """.split()
+)
+_CHINESE_FILLERS = (("使用", "用"), ("采用", "用"), ("记住", ""), ("记得", ""), ("一律", ""), ("统一", ""))
+
+
+def _gist(memory: Memory) -> tuple[str | None, ...]:
+    """Equal for texts that differ only in case, punctuation, plurals and filler words."""
+    if is_long(memory.text):
+        return memory.due, "".join(memory.text.lower().split())
+    text = memory.text
+    for phrase, plain in _CHINESE_FILLERS:
+        text = text.replace(phrase, plain)
+    units = [unit for word in words(text) for unit in (word if is_cjk(word) else [word])]
+    # A capital in mid-sentence makes a name: "plan A".
+    kept = [unit.lower() for index, unit in enumerate(units) if (unit if index else unit.lower()) not in _FILLERS]
+    signs = "".join(
+        mark
+        for mark in text
+        if not mark.isalnum() and (unicodedata.category(mark) in ("Sm", "Sc", "So") or mark == "%")
+    )
+    return (
+        memory.due,
+        signs + "-" * f" {text}".count(" -"),
+        *literals(memory.text),
+        *(word.removesuffix("s") if len(word) > 3 else word for word in kept or [text]),
+    )
+
+
+_PASSAGE_BYTES = 280
+_READ_CHARACTERS = 100_000
+_DECISION_HEADINGS = ("decision outcome", "decision", "decisions", "proposal", "决策", "决定", "结论", "決策")
+
+
+def _snippet(memory: Memory, topics: list[tuple[Topic, float]]) -> str:
+    """The whole text, unless it is long. `topics` are the query's, with their weights in this store."""
+    if not is_long(memory.text) and not (memory.title and size(memory.text) > 2 * _PASSAGE_BYTES):
+        return memory.text
+    text = memory.text[:_READ_CHARACTERS]
+    decision = _decision_section(text)
+    lead = passages(decision[: 4 * _PASSAGE_BYTES], _PASSAGE_BYTES)[:1]
+    best = _best_passage(text, topics)
+    # The two may be the same passage cut differently.
+    if lead and (best[:30] in lead[0] or lead[0][:30] in best or not _weight(best, topics)):
+        best = ""
+    body = " … ".join(filter(None, [*lead, best]))
+    return f"{memory.title[:200]}: {body}" if memory.title and memory.title not in body else body
+
+
+def _decision_section(text: str) -> str:
+    offset = 0
+    for line in text.splitlines(keepends=True):
+        offset += len(line)
+        if line.startswith("#") and line.strip("#:：.、 0123456789\r\n").lower() in _DECISION_HEADINGS:
+            return text[offset:].partition("\n" + line[: len(line) - len(line.lstrip("#"))] + " ")[0]
+    return ""
+
+
+def _best_passage(text: str, topics: list[tuple[Topic, float]]) -> str:
+    """Blocks are weighed before any is cut up, which is the slow part."""
+    blocks = [block for block in text.split("\n\n") if block.strip() and not _is_heading(block)] or [text]
+    block = max(blocks, key=lambda block: _weight(block, topics))
+    return max(passages(block, _PASSAGE_BYTES), key=lambda passage: _weight(passage, topics), default="")
+
+
+def _is_heading(block: str) -> bool:
+    return block.lstrip().startswith("#") and "\n" not in block.strip()
+
+
+def _weight(text: str, topics: list[tuple[Topic, float]]) -> float:
+    lowered = text.lower()
+    return sum(weight for topic, weight in topics if _mentions(lowered, topic))
+
+
+def _mentions(lowered: str, topic: Topic) -> bool:
+    if topic.word in lowered:
+        return True
+    for spelling in topic.spellings():
+        term = spelling[-1]
+        if term.removesuffix("i") in lowered and (len(term) > 2 or not term.isascii()):
+            return True
+    return False

@@ -23,7 +23,7 @@ from longmemo.core.files import locked
 from longmemo.core.place import find_place
 from longmemo.jobs import rounds
 from longmemo.jobs.rounds import update_views
-from longmemo.recall.service import answer, query_from_json
+from longmemo.recall.search import answer, query_from_json
 from longmemo.store import credentials, daemon_link, journal_copy, troubles
 from longmemo.store.store import Store
 from longmemo.vectors.models import Meaning

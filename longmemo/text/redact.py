@@ -28,7 +28,7 @@ _ARGUMENT = r"""("[^"\n]{1,200}+"|'[^'\n]{1,200}+'|[!#-&(-_a-~]++)"""
 _LATER = r"(?:[^\n|;&]|(?<=\\)\n){0,200}?\s"  # in the same command
 _TOKENS = (
     r"A(?:KIA|SIA|BIA|CCA|3T.)[A-Z\d]{16}(?![A-Za-z\d])(?:[\s,:/]{1,3}[\w+/]{40}(?![\w=]))?"  # AWS, and its secret key
-    r"|x(?:ox[a-z](?:\.xox[bp])?|app)-(?=\D{,20}\d)[\w-]{10,}+|(?<![_-])eyJ[\w-]{8,2000}+(?:\.[\w=-]++){1,4}+"  # Slack, JWT
+    r"|x(?:ox[a-z](?:\.xox[bp])?|app)-(?=\D{,20}\d)[\w-]{10,}+|(?<![_-])eyJ[\w-]{8,2000}+(?:\.[\w=-]++){1,4}+"
     r"|A3-[A-Z\d]{6}(?:-[A-Z\d]{5,11}+){4,5}+|API-[A-Z\d]{26}\b|v1\.0-[a-f\d-]{171}"  # 1Password, Octopus, Cloudflare
     r"|(?:SK|key-)[a-f\d]{32}\b|pat\w{14}\.[a-f\d]{64}|[\w~.-]{3}\dQ~[\w~.-]{31,}+"  # Twilio, Mailgun, Airtable, Azure
     r"|\d{15,16}\|[\w-]{27,}+|[sr]k_(?:live|test|prod)_[A-Za-z\d]{10,}+"  # Facebook, Stripe

@@ -4,8 +4,7 @@ import json
 from typing import TYPE_CHECKING
 
 from longmemo.core.errors import UnavailableError
-from longmemo.recall.candidates import Candidates
-from longmemo.recall.vector import NOTHING_NEAR, Nearest
+from longmemo.recall.channels import NOTHING_NEAR, Candidates, Nearest
 from longmemo.text.redact import redact
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from longmemo.core.files import locked
 from longmemo.core.memory import Memory
 from longmemo.core.progress import Progress
 from longmemo.providers import embedding_cache
-from longmemo.recall.vector import ALWAYS_EMBEDDED
+from longmemo.recall.channels import ALWAYS_EMBEDDED
 from longmemo.store import index, ledger
 from longmemo.store.store import Store
 from longmemo.text.sizes import estimate, pieces

@@ -19,7 +19,7 @@ from longmemo.forget.targets import forget
 from longmemo.importers.intake import take_in
 from longmemo.importers.items import Item, Writer
 from longmemo.recall import keyword
-from longmemo.recall.service import hit_from_json
+from longmemo.recall.search import hit_from_json
 from longmemo.write.drafts import Whereabouts
 from longmemo.write.remember import remember
 

@@ -8,11 +8,9 @@ from typing import Any, NamedTuple
 
 from longmemo.core import times
 from longmemo.core.config import DEFAULT_MIN_SCORE
-from longmemo.recall import relevance
-from longmemo.recall.candidates import Candidate
-from longmemo.recall.channels import Channels
-from longmemo.recall.query import Query
-from longmemo.recall.question import Reading
+from longmemo.recall.channels import Candidate, Channels, Nearest
+from longmemo.recall.keyword import Keywords
+from longmemo.recall.query import Query, Reading, Topic
 
 _SPEAKER = 1.8
 _PERIOD = 2.5
@@ -111,8 +109,8 @@ class Ranking:
         self._totals = channels.totals()
         self._top = max(self._totals.values(), default=0) or 1
         self._boost = {seq: boosts.factor(memory) for seq, memory in self._candidates.items()}
-        self._words = relevance.WordEvidence(channels.keywords, reading)
-        self._meaning = relevance.MeaningEvidence(channels.nearest, reading)
+        self._words = WordEvidence(channels.keywords, reading)
+        self._meaning = MeaningEvidence(channels.nearest, reading)
         self._own_evidence = cache(self._direct_evidence)
         self._fused = self._reciprocal_ranks() if query.fusion == "rrf" else self._boosted(self._totals)
 
@@ -129,7 +127,7 @@ class Ranking:
             share = (self._totals[seq] / self._top * self._boosts.currency(memory)) ** _LAG_POWER
             if place >= _LEADERS and memory.is_record and evidence[seq] > 0:
                 share *= evidence[seq] / surest
-            own[seq] = relevance.score(evidence[seq] * share)
+            own[seq] = _score(evidence[seq] * share)
         # No boost may carry a memory with next to no evidence through the gate.
         last = max((place for place, seq in enumerate(order) if own[seq] >= DEFAULT_MIN_SCORE), default=0)
         order[: last + 1] = sorted(order[: last + 1], key=lambda seq: evidence[seq] < _NEGLIGIBLE)
@@ -177,7 +175,102 @@ class Ranking:
 
     def _direct_evidence(self, seq: int) -> float:
         memory = self._candidates[seq]
-        named = relevance.name_evidence(self._channels.named.get(seq, {}))
+        named = _name_evidence(self._channels.named.get(seq, {}))
         dated = self._reading.only_period and self._channels.in_period(memory)
         meaning = self._meaning.of(memory, self._totals[seq] / self._top)
         return max(self._words.of(memory, meaning), named, float(dated))
+
+
+ENOUGH = 0.5  # The evidence that scores the default minScore.
+
+_SHORT_MEMORY = 30  # terms; a longer memory shares a word by chance more easily
+_SATURATION = 0.7
+_QUERY_POWER = 0.4  # and so does a longer query
+_RECORD_QUERY_POWER = 0.3  # A record is already discounted for its length.
+_WHOLE_QUERY = 0.8
+_TEXTBOOK = 0.6
+
+# A memory's lead is how far its closeness passes a bar, which rises with the closeness of the next nearest.
+_LOWEST_BAR = 0.68
+_CROWD = 0.55
+_DENSEST_CROWD = 1.2  # Nearer than this, they are all relevant.
+_SELF_CONTAINED = 0.95  # A query nearer than this to prompts that need no memory raises the bar by the excess.
+_SUPPORT, _MOST_SUPPORT = 3.0, 1.0  # evidence for each step above the bar, and in all
+_DOUBT, _MOST_DOUBT = 0.25, 0.35  # and below it
+_DETAILED = 0.25  # added to the lead of the best record
+_FULL_DETAIL = 4.0  # telling words
+
+
+def _score(evidence: float) -> float:
+    return round(1 - math.pow(1 - DEFAULT_MIN_SCORE, max(evidence, 0) / ENOUGH), 4)
+
+
+class WordEvidence:
+    def __init__(self, keywords: Keywords, reading: Reading) -> None:
+        self._trust = _TEXTBOOK if reading.textbook else 1.0
+        self._keywords = keywords
+        self._parts = []
+        for part in reading.parts:
+            known = [topic for topic in part if topic.terms in keywords.matches]
+            worth = {topic.terms: topic.weight * keywords.matches[topic.terms].rarity for topic in known}
+            self._parts.append((worth, sum(worth[t.terms] for t in known if _counts(t)), _substance(part)))
+
+    def of(self, memory: Candidate, meaning: float) -> float:
+        """That of the part of the query which the memory answers best, with the evidence of its meaning."""
+        held = self._keywords.held(memory.seq)
+        if not held:
+            return meaning
+        dilution = math.sqrt(max(1, self._keywords.length(memory.seq) / _SHORT_MEMORY))
+        power = _RECORD_QUERY_POWER if memory.is_record else _QUERY_POWER
+        best = meaning
+        for worth, total, said in self._parts:
+            shared = covered = 0.0
+            for match, count in held:
+                value = worth.get(match.topic.terms, 0)
+                shared += value * (1 + _SATURATION) * count / (count + _SATURATION * dilution)
+                covered += value if _counts(match.topic) else 0
+            # A memory that holds the whole query answers it, however long it is and whatever the model thinks.
+            whole = _WHOLE_QUERY * said**dilution * (covered / total) ** 3 if total else 0
+            best = max(best, self._trust * shared / max(total, 1) ** power + meaning, whole + max(meaning, 0))
+        return best
+
+
+def _counts(topic: Topic) -> bool:
+    """Whether it is part of what the query is about."""
+    return not (topic.fragment or topic.is_empty)
+
+
+def _substance(topics: list[Topic]) -> float:
+    """From 0 for "ok, go on" to 1 for a query that names anything."""
+    return min(1.0, _mass(topics))
+
+
+def _mass(topics: list[Topic]) -> float:
+    return sum(topic.weight for topic in topics if not topic.fragment)
+
+
+class MeaningEvidence:
+    def __init__(self, nearest: Nearest, reading: Reading) -> None:
+        topics = reading.topics
+        self._nearest = nearest
+        self._said = _substance(topics) ** 3 * (_TEXTBOOK if reading.textbook else 1)
+        self._detail = min(sum(topic.weight for topic in topics if _counts(topic)) / _FULL_DETAIL, 1)
+        # The more memories are about as near, the less it means. A small store is padded with typical ones.
+        crowd = nearest.crowd[1:10] + [0.1] * 2
+        density = min(max(sum(crowd) / len(crowd), 0), _DENSEST_CROWD)
+        self._bar = _LOWEST_BAR + _CROWD * density + max(nearest.self_contained - _SELF_CONTAINED, 0)
+
+    def of(self, memory: Candidate, standing: float) -> float:
+        """Negative when the model doubts what the words suggest. `standing` is 1 for the query's best match."""
+        if not self._nearest.covers(memory):
+            return 0.0
+        lead = self._nearest.closeness.get(memory.seq, self._nearest.farthest) - self._bar
+        if memory.is_record:
+            # A task seldom uses the words of the record that governs it, but a detailed one is embedded reliably.
+            lead += _DETAILED * self._detail * standing**2
+        # A query that says nothing is near to everything.
+        return min(_SUPPORT * lead, _MOST_SUPPORT) * self._said if lead > 0 else max(_DOUBT * lead, -_MOST_DOUBT)
+
+
+def _name_evidence(rarities: dict[str, float]) -> float:
+    return max(_WHOLE_QUERY, sum(rarities.values())) if rarities else 0.0
