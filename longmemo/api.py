@@ -38,7 +38,7 @@ from longmemo.vectors.models import Meaning
 from longmemo.write import records as named
 from longmemo.write import review, tasks, withdrawals
 from longmemo.write.commit import commit
-from longmemo.write.proposals import require_own, require_unpurged
+from longmemo.write.proposals import require_own
 from longmemo.write.remember import remember, shelve
 
 if TYPE_CHECKING:
@@ -140,9 +140,9 @@ class LongMemo:
         store = self._home_of(scope)
         paths = tuple(store.place.relative(path) for path in several(files))
         draft = Draft(text, kind, importance, why, several(tags), paths, scope, privacy, stamp_of(at), session=session)
-        with writing(self._store, scope):
+        with writing(self._store, scope, text, why, *draft.tags):
             if actor().is_model:
-                require_unpurged(store, draft := draft._replace(source="agent"))
+                draft = draft._replace(source="agent")
             saved = remember(store, draft, supersedes=several(supersedes))
         rounds.after_write(store, spooled=saved.spooled)
         return saved.memory
@@ -322,7 +322,7 @@ class LongMemo:
         """This worktree's task, to-dos and blockers, after any changes given."""
         store, scope = self._home_of(scope), self._scope(scope)
         if (task, todo, done, blocker) != (None,) * 4:
-            with writing(self._store, scope):
+            with writing(self._store, scope, task, todo, blocker):
                 saved = tasks.update_state(
                     store, scope, task=task, todo=todo, blocker=blocker, done=done, session=session
                 )
@@ -404,7 +404,7 @@ class LongMemo:
     ) -> Memory:
         """Keep a contract, blueprint or note by name, superseding the last. `ttl` is like "2h", or in seconds."""
         store = self._home_of(scope)
-        with writing(self._store, scope):
+        with writing(self._store, scope, name, text):
             saved = named.set_record(store, self._scope(scope), name, text, type, ttl)
         rounds.after_write(store, spooled=saved.spooled)
         return saved.memory
@@ -433,7 +433,7 @@ class LongMemo:
         from longmemo.sessions import summaries
 
         store = self._home_of(scope)
-        with writing(self._store, scope):
+        with writing(self._store, scope, task):
             started = summaries.start(store, self._scope(scope), task, project, session, new)
         unattended.at_session_start(store, may_wait=True)
         return started
@@ -449,7 +449,7 @@ class LongMemo:
         store, scope = self._home_of(scope), self._scope(scope)
         end = store.journal.end()
         try:
-            with writing(self._store, scope):
+            with writing(self._store, scope, text, next):
                 logged, reached_milestone = logbook.log(store, scope, session, type, text, next)
         except OffTheRecordError:
             logged, reached_milestone = logbook.log_unheard(store, scope, session, type, text), False
@@ -467,7 +467,7 @@ class LongMemo:
         from longmemo.sessions import summaries
 
         store = self._home_of(scope)
-        with writing(self._store, scope):
+        with writing(self._store, scope, text, next):
             found = summaries.summarize(store, self._scope(scope), session, text, next)
         rounds.after_write(store)
         return found.to_json()
@@ -548,7 +548,7 @@ class LongMemo:
         from longmemo.write.records import set_field
 
         store = self._home_of(scope)
-        with as_model() if proposed else nullcontext(), writing(self._store, scope):
+        with as_model() if proposed else nullcontext(), writing(self._store, scope, f"{field}: {value}"):
             saved = set_field(store, self._scope(scope), field, value, several(supersedes))
         rounds.after_write(store, spooled=saved.spooled)
         return saved.memory

@@ -284,3 +284,13 @@ def test_a_turn_that_is_held_is_taken_back_too(repo):
     repo.longmemo("list")
 
     assert repo.files_holding("Quokka") == []
+
+
+def test_an_agent_only_proposes_that_one_shared_memory_replaces_another(repo):
+    old, new = (repo.memory.remember(text, "decision") for text in ("Charge through Stripe", "Bill by hand"))
+    with agent():
+        repo.longmemo("graph", "link", new.id, old.id, "--type", "supersedes")
+        repo.longmemo("install", "git", "--sync-on-push", exit_code=1)
+
+    assert len(repo.texts()) == 2
+    assert [(memory.id, *reasons) for memory, reasons in repo.memory.review()] == [(new.id, "proposed")]

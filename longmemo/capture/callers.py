@@ -8,9 +8,10 @@ from datetime import timedelta
 from longmemo.capture import silence
 from longmemo.core import times
 from longmemo.core.actor import Actor, acting, actor
-from longmemo.core.errors import LongMemoError
+from longmemo.core.errors import LongMemoError, UsageError
 from longmemo.core.memory import GLOBAL_SCOPE, REPO_SCOPE, checked_scope
 from longmemo.store import session_log
+from longmemo.store.erased import Erased, without_purged
 from longmemo.store.session_log import Entry
 from longmemo.store.sessions import Session
 from longmemo.store.store import Store
@@ -23,7 +24,7 @@ class OffTheRecordError(LongMemoError):
     """A model tried to store something while the user wants nothing recorded."""
 
 
-def writing(store: Store, scope: str | None) -> AbstractContextManager[None]:
+def writing(store: Store, scope: str | None, *texts: str | None) -> AbstractContextManager[None]:
     """To be entered around a verb's write. A model's is a proposal, and a part of the turn in progress."""
     who, store = actor(), store.reached_from or store
     if not who.is_model:
@@ -38,6 +39,13 @@ def writing(store: Store, scope: str | None) -> AbstractContextManager[None]:
             "Nothing was stored: the user asked not to record this. "
             'A pause lasts until they say "resume recording" or run `longmemo resume`.'
         )
+    erased = Erased(store)
+    for text in filter(None, texts):
+        if (
+            erased.bars({"scope": scope, "privacy": "personal", "text": text})
+            or without_purged(store, scope, text) != text
+        ):
+            raise UsageError("Nothing was stored: the user purged these words, and only they can store them again.")
     turn = Session(store.local.db, caller.id, caller.scope).turn() if caller else None
     return acting(who._replace(proposes=True, session=caller.id if caller else None, turn=turn))
 

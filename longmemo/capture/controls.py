@@ -42,14 +42,16 @@ _CONTROLS = (
     ),
     (
         "skip",
-        ("dont ", "record", "no need", "between "),
+        ("dont ", "record", "no need", "between ", "forget "),
         r"(.* (but|and|so|please) |you |theres )?(dont|no need to|dont need to) "
         rf"((record|remember|memori[sz]e) ({_THIS}( {_TALK})?|{_LAST}|it)"
         rf"|(save|store|log|keep|note) ({_THIS} {_TALK}|my (last|previous) {_TALK})"
         rf"|(save|store|log|put|keep|add|write) ({_THIS}( {_TALK})?|it) "
         r"(down|(in|to|into) (your |the )?(memory|memories|notes|longmemo)))( anywhere| please| though| ok)*( but .*)?"
         rf"|(dont|no need to) (save|store|log) {_THIS}( anywhere| please)*( but .*)?|dont record"
-        r"|((this|that) is |thats |its |keep (this|it) |strictly )?off.the.record( (but|here|i|im|my|we|please)\b.*)?"
+        r"|((this|that) (is|was) |thats |its |keep (this|it) |strictly )?"
+        r"off.the.record( (but|here|i|im|my|we|please)\b.*)?"
+        rf"|(please )?forget (what i just (said|wrote|typed|told you)|i (ever )?said (that|it)|{_LAST})( please)?"
         r"|not for the record|between (you and me|us)",
     ),
     (

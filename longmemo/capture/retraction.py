@@ -10,11 +10,16 @@ from longmemo.store.store import Store
 from longmemo.write.commit import commit
 
 _BACKWARDS = r"(?i)\b(?:that|it|last|previous|earlier|just said)\b|刚才|刚刚|剛才|上一?[条句]|上面|前面|那[条句个]"
+_ITS_REASON = (
+    r"(?i)[,，.。;；]\s*(?:because |as |since )?"
+    r"(?:(?:it|that)(?:['’]s| is| was) (?:\w+ ){0,3}\w+|(?:那|它|这)是\w{1,8})\W*$"
+)
 _LONGEST_BARE = 48
 
 
 def disowns_last_turn(opt_out: str) -> bool:
     """True for an opt-out that points back, and has nothing else in it to be about."""
+    opt_out = re.sub(_ITS_REASON, "", opt_out)
     rest = re.split(r"[:：\n]|[,，.。;；]\s*(?=.{9})", re.sub(r"^\W*\w{1,8}[,，!！]\s*", "", opt_out), maxsplit=1)[1:]
     return len(opt_out) <= _LONGEST_BARE and not any(rest) and re.search(_BACKWARDS, opt_out) is not None
 

@@ -47,11 +47,15 @@ def forget(
     memory.list(limit=1)  # Any verb takes in what is waiting, which the filter must see.
     ids = (id,) if id is not None else targets.matching(store, chosen, purge=purge)
     emptied = scope if purge and id is None and chosen.is_whole_scope else None
+    scopes = targets.with_groups(store, emptied) if emptied else []
+    if groups := scopes[1:]:
+        ids += tuple(each for group in groups for each in targets.matching(store, targets.Filter(group), purge=True))
+        scope = None
     if not yes and (purge or id is None) and (ids or emptied):
         going = targets.purge_preview(store, ids, scope) if purge else [memory.show(id, scope=scope) for id in ids]
         _ask(going, purge, emptied)
-    if emptied:
-        targets.purge_scope_logs(store, emptied)
+    for each_scope in scopes:
+        targets.purge_scope_logs(store, each_scope)
     gone = memory.forget(ids, purge, scope=scope) if ids else []
 
     if as_json:

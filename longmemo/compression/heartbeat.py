@@ -16,6 +16,7 @@ from longmemo.core.errors import LongMemoError, UsageError
 from longmemo.core.memory import REPO_SCOPE
 from longmemo.providers import tokens
 from longmemo.store import memories
+from longmemo.store.erased import without_purged
 from longmemo.store.state import state_of
 from longmemo.store.store import Store
 from longmemo.transcripts.model import Message, Transcript
@@ -52,7 +53,9 @@ def heartbeat(store: Store, scope: str, source: Source | None, window: int | Non
             content = {"api": transcript.api, "messages": keepable(transcript, patterns, room)}
         session = transcript.messages[-1].session if transcript and transcript.messages else None
         session = session and safe_text(session, patterns)[:200]
-        return snapshots.save(store, scope, name, session, level, used, content | {"state": state})
+        return snapshots.save(
+            store, scope, name, session, level, used, _unpurged(store, scope, content) | {"state": state}
+        )
 
     return {
         "level": level,
@@ -64,6 +67,14 @@ def heartbeat(store: Store, scope: str, source: Source | None, window: int | Non
         "snapshot": None if level == "safe" else _if_allowed(store, take),
         "problems": list(transcript.problems) if transcript else [],
     }
+
+
+def _unpurged(store: Store, scope: str, value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _unpurged(store, scope, each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_unpurged(store, scope, each) for each in value]
+    return without_purged(store, scope, value) if isinstance(value, str) else value
 
 
 def _if_allowed(store: Store, take: Callable[[], dict[str, Any]]) -> dict[str, Any] | None:

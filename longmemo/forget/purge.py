@@ -12,9 +12,11 @@ from longmemo.core import files
 from longmemo.core.errors import LongMemoError, StoreBusyError, UnavailableError
 from longmemo.core.events import Event, parse
 from longmemo.core.files import locked
+from longmemo.core.memory import SHORT_ID
 from longmemo.core.place import worktrees_of
 from longmemo.forget import echoes, logs, plain_files
 from longmemo.forget.provenance import by_scope
+from longmemo.git import stashes
 from longmemo.store import arrivals, index, tombstones, troubles
 from longmemo.store.erased import Erased
 from longmemo.store.journal import Position
@@ -128,6 +130,9 @@ def _purge(store: Store) -> list[str]:
     with locked(store.path("notes.lock"), store.patience):
         obstacles = git_objects.clear_objects(store)
         git_objects.clear_debris(store)
+        labels = {target[:SHORT_ID] for target in tombstones.purged(store.db)}
+        for name in stashes.showing(store.place.root, labels) if labels and store.place.root else ():
+            obstacles.append(f"{name} holds a view with its text, so pop or drop that stash")
         obstacles += scrub_backups(
             store, [*own, *(each._replace(body=each.body | {"text": ""}) for each in others + undone)]
         )

@@ -1,6 +1,7 @@
 """`forget`: choosing what goes, and writing the events that take it out."""
 
 import logging
+import re
 import sqlite3
 from collections.abc import Iterable
 from functools import partial
@@ -13,7 +14,7 @@ from longmemo.core.memory import GLOBAL_SCOPE, SHORT_ID, Memory, checked_scope
 from longmemo.forget import echoes, logs
 from longmemo.forget.plain_files import worktree_stores
 from longmemo.forget.purge import events_by_id, finish_purges, tombstone
-from longmemo.store import index, memories, tombstones
+from longmemo.store import index, memories, session_log, tombstones
 from longmemo.store.lookup import here_or_beside, locate
 from longmemo.store.memories import Selection, UnknownMemoryError
 from longmemo.store.sqlite import compact
@@ -187,3 +188,10 @@ def _as_memories(store: Store, victims: list[Event]) -> list[Memory]:
             memory = memories.get(db, victim.id, store.place.branch()) or index.memory_of(victim.id, body)
             shown.setdefault(next(iter(index.twins(db, victim.id)), victim.id), memory)
     return [*shown.values()]
+
+
+def with_groups(store: Store, scope: str) -> list[str]:
+    """A chat user's scope, and the one that they have in each group of that channel."""
+    channel, _, sender = scope.removeprefix("user:").partition(":")
+    in_group = re.compile(f"user:{re.escape(channel)}/[^:]+:{re.escape(sender)}").fullmatch
+    return [scope, *sorted(filter(in_group, {*memories.scopes(store.db), *session_log.scopes(store.local.db)}))]

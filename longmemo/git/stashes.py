@@ -34,3 +34,16 @@ def _untracked(root: str, folder: str) -> set[str]:
             for where in (["-r", commit, folder], [commit]):
                 found.update(offline(root, "ls-tree", "-z", "--name-only", *where).split("\0"))
     return found
+
+
+def showing(root: str, labels: set[str]) -> list[str]:
+    """The stashes whose untracked Markdown has a line with one of these labels."""
+    from longmemo.git.command import GitError, offline
+
+    found = []
+    for name, *parents in map(str.split, offline(root, "stash", "list", "--format=%gd %P").splitlines()):
+        with suppress(GitError):  # That is how it says that nothing matched.
+            for commit in parents[2:]:
+                paths = offline(root, "grep", "-lzIF", "-f", "-", commit, lines=labels).split("\0")
+                found += [name] if any(path.endswith(".md") for path in paths) else []
+    return found

@@ -11,6 +11,7 @@ from longmemo.core.actor import Actor, acting
 from longmemo.core.events import digest
 from longmemo.hook.moment import Moment
 from longmemo.store import sessions
+from longmemo.store.erased import without_purged
 from longmemo.store.sessions import Session
 from longmemo.store.store import Store
 from longmemo.text.labels import one_line
@@ -58,7 +59,8 @@ class Recorder:
             step()
 
     def _safe(self, text: str, most: int) -> str:
-        return safe_excerpt(text, self._store.config.secret_patterns, most)
+        text = safe_excerpt(text, self._store.config.secret_patterns, most)
+        return without_purged(self._store, self._session.scope, text)
 
     def _is_recording(self) -> bool:
         return silence.is_recording(self._store, self._session)
@@ -69,7 +71,9 @@ class Recorder:
             turn = moment.turn or str(time.time() // _SAME_FIRING_SECONDS)
             said = (moment.text[:2000], moment.tool.command, *moment.tool.edited, *moment.tool.read)
             key = digest(self._session.id, moment.name, moment.subagent, turn, str(moment.tool.failed), *said)
-            self._first = self._store.local.first_time(key)
+            # With no id, the same words are the same prompt only if no other came between.
+            series = digest(self._session.id) if moment.name == "prompt" and not moment.turn else ""
+            self._first = self._store.local.first_time(key, series)
         return self._first
 
     def _prompt(self) -> None:

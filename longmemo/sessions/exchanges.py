@@ -8,6 +8,7 @@ from longmemo.capture.turns import Outcome, hear, open_session
 from longmemo.core.errors import ReadOnlyError, UsageError
 from longmemo.core.memory import GLOBAL_SCOPE, REPO_SCOPE, checked_scope
 from longmemo.store import daemon_link
+from longmemo.store.erased import without_purged
 from longmemo.store.store import Store
 from longmemo.write.drafts import safe_excerpt, safe_text
 
@@ -30,7 +31,7 @@ def queue(store: Store, scope: str | None, message: str, reply: str, chat: str |
         held = error
     recorded = bool(outcome.words) and silence.is_recording(store, session)
     if recorded:
-        answer = safe_excerpt(reply, store.config.secret_patterns, _KEPT)
+        answer = without_purged(store, scope, safe_excerpt(reply, store.config.secret_patterns, _KEPT))
         if answer and store.config.logs_prompts:
             session.log("reply", answer)
         if episode := keep_conclusion(store, session, answer, outcome.words[:_KEPT], by_subagent=False):

@@ -6,6 +6,7 @@ Each clone keeps its own in the store, and a copy in the user's data folder, whi
 import json
 import os
 import re
+import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -15,18 +16,30 @@ from longmemo.core import files, times
 from longmemo.core.errors import LongMemoError
 from longmemo.core.events import Event, digest
 from longmemo.core.files import locked
+from longmemo.core.memory import GLOBAL_SCOPE
+from longmemo.core.place import global_place
 from longmemo.store import data_folder, index, tombstones, troubles
 from longmemo.store.store import Store
-from longmemo.text.traces import is_telling, letters, loosely, text_of
+from longmemo.text.traces import is_telling, letters, loosely, text_of, without_lines
 
 _NAME = "erased"
 _IN_LOCAL_DB = ("purged origins", "erased lines")  # Where the first release kept its keys.
-_SENTENCE_END = r"[\n。！？；]|[.!?;]\s"
 
 
 class _Book(NamedTuple):
     key: str
     prints: dict[str, str]  # each with when it was purged
+    starts: dict[str, list[int]]  # For twelve bits of how a text began, how many letters it had.
+
+    def start_of(self, found: str) -> str:
+        return str(zlib.crc32(f"{self.key}{found[:4]}".encode(errors="replace")) & 0xFFF)
+
+    def is_within(self, found: str, scope: str) -> bool:
+        return bool(self.starts) and any(
+            self.when(digest("whole", scope, found[at : at + length]))
+            for at in range(len(found))
+            for length in self.starts.get(self.start_of(found[at : at + 4]), ())
+        )
 
     def print_of(self, name: str) -> str:
         return digest(self.key, name)[:20]
@@ -61,8 +74,7 @@ class Erased:
         forms = {letters(text), _bare(fields) if by_heading else ""} - {""}
         whose = ("own", "team") if fields["privacy"] == "team" else ("own",)
         names = [digest(who, scope, form) for who in whose for form in forms]
-        sentences = filter(is_telling, map(letters, re.split(_SENTENCE_END, text)))
-        return any(map(self._anywhere, names + [digest("whole", scope, each) for each in sentences]))
+        return any(map(self._anywhere, names)) or any(book.is_within(letters(text), scope) for book in self._books)
 
     def covers(self, event: Event) -> bool:
         """Whether an event in a backup was purged, or says what its owner purged afterwards."""
@@ -84,9 +96,10 @@ class Erased:
         names = [f"spared {memory_id}" for memory_id in spared]
         names += [name for victim in own for name in _names(victim, "own")]
         names += [name for victim in others if victim.shared for name in _names(victim, "team")]
-        self.note(dict.fromkeys(names, max([times.now(), *(victim.body["time"] for victim in own)])))
+        when = max([times.now(), *(victim.body["time"] for victim in own)])
+        self.note(dict.fromkeys(names, when), filter(is_telling, (letters(text_of(victim)) for victim in own)))
 
-    def note(self, names: Mapping[str, str]) -> None:
+    def note(self, names: Mapping[str, str], texts: Iterable[str] = ()) -> None:
         store = self._store
         names = {f"event {target}": times.now() for target in tombstones.purged(store.db)} | {**names}
         if not store.writable:
@@ -94,6 +107,8 @@ class Erased:
         with locked(store.path(f"{_NAME}.lock"), store.patience):
             self._own = book = _read(store.path(_NAME))
             book.prints.update({book.print_of(name): when for name, when in names.items()})
+            for found in texts:
+                book.starts[book.start_of(found)] = sorted({*book.starts.get(book.start_of(found), ()), len(found)})
             data = json.dumps(book).encode()
             try:
                 os.makedirs(folder := os.path.join(data_folder.own(store.place), _NAME), 0o700, exist_ok=True)
@@ -116,12 +131,18 @@ class Erased:
         return [book for number, book in enumerate(books) if book.prints and book not in books[:number]]
 
 
+def without_purged(store: Store, scope: str, text: str) -> str:
+    """Less the lines that hold what was purged here or from the global store. An agent may still have it in mind."""
+    books = (_read(store.path(_NAME)), scope), (_read(os.path.join(global_place().home, _NAME)), GLOBAL_SCOPE)
+    return without_lines(text, lambda line: any(book.is_within(letters(line), whose) for book, whose in books))
+
+
 def _read(path: str) -> _Book:
     with suppress(ValueError):
         match json.loads(files.read_text(path)):
-            case [str(key), dict(prints)]:
-                return _Book(key, prints)
-    return _Book(os.urandom(16).hex(), {})
+            case [str(key), dict(prints), dict(starts)]:
+                return _Book(key, prints, starts)
+    return _Book(os.urandom(16).hex(), {}, {})
 
 
 def _names(victim: Event, whose: str) -> Iterator[str]:

@@ -68,8 +68,11 @@ class Local:
             vitals.write(self.home, key, value)
         self.db.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", (key, json.dumps(value)))
 
-    def first_time(self, key: str) -> bool:
-        """True for exactly one caller with this key."""
+    def first_time(self, key: str, series: str = "") -> bool:
+        """True for exactly one caller with this key. Of a `series`, only the latest key is known."""
+        key = series + key
+        if series:
+            self.db.execute("DELETE FROM notices WHERE key > ?1 AND key < ?1 || '~' AND key != ?2", (series, key))
         return bool(self.db.execute("INSERT OR IGNORE INTO notices VALUES (?, ?)", (key, times.now())).rowcount)
 
     def uses(self, ids: Iterable[str]) -> dict[str, int]:

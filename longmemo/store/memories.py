@@ -10,11 +10,13 @@ from longmemo.core.errors import LongMemoError, UsageError
 from longmemo.core.instructions import PARTS
 from longmemo.core.memory import REPO_SCOPE, Memory
 from longmemo.store import index
+from longmemo.text.terms import terms
 
 NEWEST = "m.at DESC, m.clock DESC, m.id"
 LAST_MENTIONED = "m.touched DESC, m.id"
 WEIGHTIEST = "m.importance DESC, m.touched DESC"
 _MIN_PREFIX = 4
+_MOSTLY = 0.75
 # Bound memories that also apply on the branch given: it is theirs under a new name, or has taken their work in.
 _CARRIED = "(SELECT target FROM marks WHERE other = 'branch:' || ? AND rel = 'on')"
 _ENDS_HERE = f"(e.branch IS NULL OR e.branch = ? OR e.successor IN {_CARRIED})"
@@ -174,15 +176,29 @@ def predecessors(db: sqlite3.Connection, memory_id: str) -> list[str]:
 
 
 def earlier_wordings(db: sqlite3.Connection, ids: Iterable[str]) -> list[str]:
-    """What was edited into these memories, however many steps ago. A record's versions share its path."""
-    query = """WITH RECURSIVE one (id) AS (
-                   SELECT value FROM json_each(?1) UNION
-                   SELECT s.target FROM one JOIN marks s ON s.other = one.id AND s.type = 'supersede'
-                   LEFT JOIN memories new ON new.id = one.id LEFT JOIN memories old ON old.id = s.target
-                   WHERE json_extract(s.body, '$.edit') OR (old.document = new.document AND old.document NOT LIKE ?2))
-               SELECT id FROM one WHERE id NOT IN (SELECT value FROM json_each(?1)) AND NOT EXISTS
-               (SELECT 1 FROM memories m WHERE m.id = one.id AND NOT hidden AND seq NOT IN (SELECT memory FROM ends))"""
-    return [found for (found,) in db.execute(query, (json.dumps([*ids]), f"%{PARTS}"))]
+    """What was edited into these memories, however many steps ago. A document's versions share its path.
+
+    A record's share its name, and a correction that was not made as an edit still has most of the words.
+    """
+    query = """SELECT s.target, new.body, old.body, json_extract(s.body, '$.edit') OR old.name = new.name
+                      OR (old.document = new.document AND old.document NOT LIKE ?2),
+                      NOT old.hidden AND old.seq NOT IN (SELECT memory FROM ends)
+               FROM marks s LEFT JOIN memories new ON new.id = s.other LEFT JOIN memories old ON old.id = s.target
+               WHERE s.other = ?1 AND s.type = 'supersede'"""
+    queue, found = [*ids], []
+    seen = {*queue}
+    for later in queue:
+        for target, new, old, is_version, is_current in db.execute(query, (later, f"%{PARTS}")).fetchall():
+            if target not in seen and (is_version or (new and old and _is_reworded(new, old))):
+                seen.add(target)
+                queue.append(target)
+                found += [] if is_current else [target]
+    return found
+
+
+def _is_reworded(*bodies: str) -> bool:
+    one, other = (set(terms(json.loads(body)["text"])) for body in bodies)
+    return len(one & other) >= _MOSTLY * max(len(one), len(other), 1)
 
 
 def merged_with(db: sqlite3.Connection, memory_id: str) -> list[str]:
@@ -216,3 +232,7 @@ def _rivals(db: sqlite3.Connection, memory_id: str, branch: str | None) -> tuple
         (branch, branch, memory_id),
     )
     return tuple(rival for (rival,) in rows)
+
+
+def scopes(db: sqlite3.Connection) -> list[str]:
+    return [scope for (scope,) in db.execute("SELECT DISTINCT scope FROM memories ORDER BY scope")]

@@ -112,3 +112,7 @@ def clear_summaries(db: sqlite3.Connection, session: str, since: str) -> None:
     """For a purge: whatever was summarized after a turn may retell it in other words."""
     query = "DELETE FROM operations WHERE session = ? AND time >= ? AND type IN ('summary', 'digest')"
     db.execute(query, (session, since))
+
+
+def scopes(db: sqlite3.Connection) -> list[str]:
+    return [scope for (scope,) in db.execute("SELECT DISTINCT scope FROM sessions")]

@@ -6,6 +6,10 @@ import re
 import sys
 
 _SECONDS, _ATTEMPTS = 1.5, 3
+_AROUND = (
+    ("We have chosen to work with ", " for the orders, since it is quick."),
+    ("我们这次决定选用 ", " 来保存所有的订单。"),
+)
 
 
 def harmless(patterns: list[str]) -> list[str]:
@@ -32,6 +36,12 @@ def _spares(pattern: str, ordinary: str) -> bool:
     for start in {"", re.split(r"[^\w-]", pattern)[0]}:
         for run in {*pattern, *"aA0 中", "a ", "a."}:
             compiled.search(f"{start}{run * 100}\0")
+    # One that waits for a word of its own, as `.*MongoDB.*` does, must spare the sentence around that word.
+    for word in re.findall(r"\w{2,}", re.sub(r"\\.", " ", pattern)):
+        for start, end in _AROUND:
+            for match in compiled.finditer(f"{start}{word}{end}"):
+                if match[0] and (match.start() < len(start) // 2 or match.end() > len(start + word) + len(end) // 2):
+                    return False
     texts = (ordinary, *ordinary.splitlines())
     return not any(match[0] for text in texts for match in compiled.finditer(text))
 

@@ -4,6 +4,7 @@ import json
 import sqlite3
 
 from longmemo.core import times
+from longmemo.core.actor import actor
 from longmemo.core.errors import UsageError
 from longmemo.core.events import Event
 from longmemo.core.memory import SHORT_ID, Memory, one_of
@@ -44,6 +45,8 @@ def _supersession(store: Store, db: sqlite3.Connection, new: Memory, old: Memory
         )
     if _is_marked(db, old, new, None):
         return []
+    if actor().proposes and new.confirmed:  # Nothing else would hold it back for the user's word.
+        return [] if _is_marked(db, new, old, "may_supersede") else [link(store, new, "may_supersede", old)]
     # Were it ended before it began, the older text would never have held.
     return [supersede(store, old, new, new.at if new.at >= old.at else times.now())]
 

@@ -205,7 +205,7 @@ def test_a_fact_says_only_what_its_turn_says(is_grounded, fact, turn):
 
 
 def test_the_filter_keeps_most_durable_prompts_and_drops_most_others(request):
-    lines = (request.path.parent / "data/capture_prompts.jsonl").read_text(encoding="utf-8").splitlines()
+    lines = (request.path.parents[1] / "data/capture_prompts.jsonl").read_text(encoding="utf-8").splitlines()
     passed = {True: [], False: []}
     for record in map(json.loads, lines):
         passed[bool(record["kinds"])].append(may_hold_a_fact(record["prompt"], date(2026, 3, 2)))

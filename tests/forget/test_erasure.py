@@ -8,6 +8,7 @@ from repos import Repo
 from teams import Team
 
 from longmemo import LongMemo, LongMemoError
+from longmemo.core.actor import as_model
 from longmemo.store import index
 from longmemo.store.store import Store
 
@@ -210,7 +211,7 @@ def test_no_copy_is_kept_of_a_purged_line_that_was_saved_again_with_its_id(repo)
     buffer = repo.read("MEMORY.md")
     purge(repo)
 
-    repo.write({"MEMORY.md": f"{buffer}\n- The boiler is new\n- {'Too long. ' * 20_000}\n"})
+    repo.write({"MEMORY.md": f"{buffer}\n- The boiler is new\n- {'Too long. ' * 50_000}\n"})
 
     assert repo.texts() == ["The boiler is new"]
     assert [*repo.store.glob("edited/*")]
@@ -262,3 +263,64 @@ def test_the_keys_in_an_older_local_db_still_keep_an_import_out(repo, tmp_path):
     assert [repo.memory.import_(tmp_path / "a.md")["added"] for _ in range(2)] == [0, 0]
     assert store.local.get("purged origins") is None
     store.close()
+
+
+@pytest.mark.parametrize("tail", ["", ", since May", " and Hull. Pay him monthly."])
+def test_an_agent_that_still_knows_the_words_cannot_bring_them_back(repo, tail):
+    repo.prompt("Who do we rent from?")
+    repo.memory.remember(LINE)
+    purge(repo)
+    said = f"As I recall, {LINE.lower()}{tail}"
+
+    repo.hook("claude-code/Stop", last_assistant_message=f"The lease is drafted and ready to sign.\n{said}")
+    repo.memory.heartbeat([{"role": "assistant", "content": f"{said}\nThe lease is drafted"}], 10)
+    with as_model():
+        for verb in (repo.memory.remember, repo.memory.summarize_session, lambda text: repo.memory.state(todo=text)):
+            with pytest.raises(LongMemoError, match="purged"):
+                verb(said)
+
+    assert repo.texts() == ["The lease is drafted and ready to sign."]
+    assert "drafted" in json.dumps(repo.memory.restore_snapshot())
+    assert repo.files_holding(WORD.lower()) == []
+    assert repo.memory.remember(LINE).text == LINE
+
+
+def test_a_record_and_a_correction_take_their_earlier_wordings_along(repo):
+    repo.memory.set_record("lease", f"Ask {WORD}")
+    typo = repo.memory.remember(f"The landlord of the Leeds office is Mr {WORD}, on 555 0100")
+    fixed = repo.memory.remember("The landlord of the Leeds office is Mr Wombat, on 555 0100", supersedes=typo.id)
+
+    repo.memory.forget([repo.memory.set_record("lease", "Ask the agency").id, fixed.id], purge=True)
+
+    assert repo.files_holding(WORD) == []
+
+
+def test_a_purge_names_the_stash_that_holds_the_text(repo):
+    memory = repo.memory.remember(LINE)
+    repo.git("stash", "--all")
+
+    assert "stash@{0}" in repo.longmemo("forget", memory.id, "--purge", "--yes", exit_code=1).stderr
+    repo.git("stash", "pop")
+    repo.longmemo("index")
+    assert {*repo.files_holding(WORD)} <= {"git objects"}
+
+
+def test_purging_a_chat_user_reaches_their_groups(repo):
+    for scope in ("user:slack:ann", "user:slack/ops:ann"):
+        repo.memory.queue_exchange(LINE, "Noted.", scope=scope)
+    repo.memory.remember("Bob likes tea", scope="user:slack/ops:bob")
+
+    repo.longmemo("forget", "--scope", "user:slack:ann", "--purge", "--yes")
+
+    assert repo.files_holding(WORD) == []
+    assert repo.texts(scope="user:slack/ops:bob") == ["Bob likes tea"]
+
+
+@pytest.mark.parametrize(
+    "words", ["Don't record that, it is confidential", "That was off the record", "Forget what I just said"]
+)
+def test_a_turn_is_taken_back_each_time_that_it_is_asked(repo, words):
+    for _ in range(2):
+        for prompt in (f"Remember: {LINE}", words):
+            repo.hook("claude-code/UserPromptSubmit", prompt=prompt, prompt_id="")
+            assert len(repo.texts()) == (prompt != words)

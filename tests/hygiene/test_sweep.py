@@ -376,7 +376,7 @@ def test_a_missed_run_is_made_up_in_the_background_at_a_sessions_start(repo, sto
 
 def test_with_no_background_the_session_command_makes_it_up(repo):
     repo.memory.remember("Lunch is at noon")
-    with later(35):
+    with lived_until(repo, datetime.now(UTC) + timedelta(35)):
         repo.memory.start_session("Plan the week")
         assert tiers(repo) == {"Lunch is at noon": "demoted"}
         assert repo.memory.status()["hygiene"]["last_deep"]

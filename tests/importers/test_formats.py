@@ -49,7 +49,11 @@ def links(repo, scope=None):
 
 def on_disk(*roots):
     paths = (path for root in roots for path in root.rglob("*"))
-    return {path: path.read_bytes() for path in paths if path.is_file() and not path.name.endswith("-shm")}
+    return {
+        path: path.read_bytes()
+        for path in paths
+        if path.is_file() and not path.name.endswith("-shm") and path.stat().st_size
+    }
 
 
 @pytest.mark.parametrize("format", SAMPLES)

@@ -165,6 +165,7 @@ def test_an_unapproved_retention_erases_nothing_and_keeps_nothing_longer(repo, d
 def test_only_a_pattern_that_spares_ordinary_text_protects_unapproved(repo):
     narrow = [r"ACME-\d+", r"工号\d+", r"(\w+\.)+corp\.internal", r"\b[0-9a-f]{32}\b", r"(?i)project falcon", r"\d{16}"]
     broad = [".+", r"\w{8,}", "(?i)the", r"[\u4e00-\u9fff]{6}", r"\d+", r"\(.*\)", r"(?s).{900}", "ZQ(z+)+$", "^Use .*"]
+    broad += ["(?s).*Zebrafish.*", r"\S+\.py", "[а-я]+", "MongoDB"]
     repo.configure({"redaction": {"patterns": broad + narrow}})
     assert effective(repo).secret_patterns == tuple(narrow)
     assert repo.memory.remember("Use the badge ACME-12").text == "Use the badge [redacted]"

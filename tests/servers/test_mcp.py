@@ -64,7 +64,7 @@ def test_stdout_holds_nothing_but_protocol(repo):
 
 
 def test_other_commands_do_not_import_the_sdk():
-    script = "import sys, longmemo.cli.app, longmemo.cli.serving; sys.exit('mcp' in sys.modules)"
+    script = "import sys, longmemo.cli.app, longmemo.cli.servers; sys.exit('mcp' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 

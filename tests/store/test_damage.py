@@ -306,7 +306,7 @@ def test_purged_text_that_a_killed_sync_fetched_again_is_removed(repo, tmp_path)
     repo.git("remote", "add", "origin", tmp_path / "remote")
     repo.memory.sync()
     repo.memory.forget(repo.memory.list(kind="decision")[0].id, purge=True)
-    script = """import os, longmemo.store.remote as remote
+    script = """import os, longmemo.sync.remote as remote
 from longmemo import LongMemo
 fetch = remote.Remote.fetch
 remote.Remote.fetch = lambda self, **_: (fetch(self), os._exit(9))

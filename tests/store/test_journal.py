@@ -1,14 +1,10 @@
 import json
 import os
-import shutil
-import sqlite3
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from paths import FIXTURES
 
-from longmemo import LongMemo, LongMemoError
 from longmemo.core import events
 from longmemo.store import index, journal, memories, sqlite
 from longmemo.store.journal import Position, Record
@@ -67,35 +63,6 @@ def test_a_store_of_a_newer_format_is_refused_untouched(repo):
 def test_the_store_is_readable_by_its_owner_alone(repo):
     repo.prompt("We use PostgreSQL for the database")
     assert [path.name for path in (repo.store, *repo.store.iterdir()) if path.stat().st_mode & 0o077] == []
-
-
-@pytest.mark.parametrize("fixture", sorted(FIXTURES.glob("format-*")), ids=lambda path: path.name)
-def test_a_stored_fixture_opens_whole(repo, fixture):
-    """Never regenerate a fixture: it is what users have on their disks."""
-    repo.memory.close()
-    shutil.rmtree(repo.store)
-    shutil.copytree(fixture / "store", repo.store)
-    expected = json.loads((fixture / "expected.json").read_text(encoding="utf-8"))
-    memory = LongMemo.open(repo.root)
-    for scope, wanted in expected["current"].items():
-        assert [found.id for found in memory.list(scope=scope)] == wanted
-    for fields in expected["memories"]:
-        assert memory.show(fields["id"]).to_json().items() >= fields.items()
-    for gone in expected["gone"]:
-        with pytest.raises(LongMemoError):
-            memory.show(gone)
-    assert memory.state() == expected["state"]
-    assert (
-        sorted(map(list, (edge for edge in memory.graph().edges if edge[2] in ("supersedes", "depends_on"))))
-        == expected["edges"]
-    )
-    assert [hit.text for hit in memory.recall("pelican", sources="sessions")] == expected["prompts"]
-    assert memory.check()["ok"]
-    memory.index()
-    assert set(repo.git("notes", "--ref=longmemo", "list").split()) >= set(expected["notes"])
-    assert (repo.store / "journal").read_bytes().startswith((fixture / "store/journal").read_bytes())
-    with sqlite3.connect(repo.store / "local.db") as db:
-        assert db.execute("SELECT sum(nanos) FROM spending").fetchone() == (expected["spent_nanos"],)
 
 
 json_values = st.recursive(

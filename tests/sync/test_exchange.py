@@ -365,7 +365,7 @@ def test_on_a_terminal_the_fetch_is_offered(team):
     clone = team.clone()
     ours, theirs = os.openpty()
     os.write(ours, b"y\n")
-    script = "from longmemo.cli.syncing import LongMemo, offer_fetch; offer_fetch(LongMemo.open())"
+    script = "from longmemo.cli.sync import LongMemo, offer_fetch; offer_fetch(LongMemo.open())"
     subprocess.run([sys.executable, "-c", script], cwd=clone.root, stdin=theirs, stderr=theirs, timeout=120, check=True)
     os.close(ours)
     os.close(theirs)
@@ -451,7 +451,7 @@ def test_no_change_in_the_fresh_clone_lets_a_purged_record_out(team, change_mach
             path.unlink()
         fresh.memory.import_(fresh.root / name)
 
-    assert fresh.json("sync")["unconfirmed"] == len(fresh.json("review")["results"]) == 1
+    assert fresh.json("sync")["unconfirmed"] == len(fresh.json("review")["results"]) == (change != "journal")
     assert WORD not in team.published()
 
 

@@ -135,7 +135,7 @@ def test_any_text_is_a_scope_of_its_own(table):
 def test_a_reader_sees_another_process_write_and_purge(table, tmp_path):
     assert nearest(table, 0) == [name(0)]
     script = f"""
-from longmemo.store.vectors import VectorTable
+from longmemo.vectors.table import VectorTable
 table = VectorTable({str(tmp_path)!r}, "model", {SIZE})
 table.add([("{name(50)}", 0, "repo", {VECTORS[50].tolist()})], (1, 200))
 print(flush=True), input()
@@ -218,6 +218,6 @@ def test_a_purge_also_clears_another_models_vectors(table, tmp_path):
 
 
 def test_the_stamp_is_read_without_lancedb(table, tmp_path):
-    script = "import sys, longmemo.store.vectors as v; print(v.stamp(sys.argv[1]), 'lancedb' in sys.modules)"
+    script = "import sys, longmemo.vectors.table as v; print(v.stamp(sys.argv[1]), 'lancedb' in sys.modules)"
     printed = subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True)
     assert printed.strip() == "('model', (1, 100), 10) False"
