@@ -385,7 +385,7 @@ class LongMemo:
     @verb
     def snapshots(self, *, scope: str | None = None) -> builtins.list[dict[str, Any]]:
         """Newest first, without their content."""
-        from longmemo.compression.snapshots import listed
+        from longmemo.store.snapshots import listed
 
         return listed(self._home_of(scope), self._scope(scope))
 
@@ -457,6 +457,8 @@ class LongMemo:
             unattended.after_milestone(store, scope)
         if store.journal.end() != end:
             rounds.after_write(store)
+        else:
+            rounds.keep_copy(store)
         return logged
 
     @verb
@@ -674,6 +676,7 @@ class LongMemo:
     def record_spending(self, usd: float, *, purpose: str = "recorded by hand") -> dict[str, Any]:
         """Enter money that was spent elsewhere, so that it counts against the limits."""
         spending.record(self._store, usd, purpose)
+        rounds.keep_copy(self._store)
         return spending.report(self._store)
 
     def trust(self, approve: dict[str, Any] | None = None) -> dict[str, Any]:

@@ -21,6 +21,7 @@ from stored import PASSPHRASE, VIEWS, observe
 from vendors import OpenAI
 
 from longmemo import ReadOnlyError
+from longmemo.write import withdrawals
 
 CHAT = [{"role": role, "content": "We use Redis for the queue. " * 80} for role in ("user", "assistant") * 3]
 
@@ -40,6 +41,10 @@ def fill(repo: Repo) -> None:
     memory.keep(memory.propose("Perhaps drop the cache", "decision").id)
     memory.forget(memory.remember("Forgotten later", supersedes=memory.remember("Replaced by it").id).id)
     memory.forget(memory.remember("Purged later", "decision").id, purge=True)
+
+    theirs = memory._store.event("forget", "repo", "team", target=memory.remember("Taken away", "decision").id)
+    withdrawals.receive(memory._store, [theirs])
+    memory._store.append([theirs])
 
     repo.git("switch", "-q", "-c", "refunds")
     memory.remember("Refund through the original card", "decision", files="refunds.py")
@@ -90,6 +95,8 @@ def main(target: Path) -> None:
 
         disposable = shutil.ignore_patterns("index.db*", "*.lock", "*-shm", "displaced", "vectors")
         shutil.copytree(repo.store, target / "store", ignore=disposable)
+        seen = target / "store/vitals/settings.json"
+        seen.write_text(seen.read_text().replace(folder, ""))
         (target / "worktree").mkdir()
         for name in VIEWS:
             copy = shutil.copytree if name == "memory" else shutil.copyfile

@@ -50,8 +50,9 @@ def test_a_decision_is_in_the_state_file_when_the_hook_returns_then_in_notes_and
     user.prompt(script.styling)
     assert script.styling in user.read("SESSION-STATE.md")
 
-    user.longmemo("index")
     (memory,) = user.memory.list()
+    user.longmemo("review", "--keep", memory.id)
+    user.longmemo("index")
     assert script.styling in user.git("notes", "--ref=longmemo", "show", memory.id)
     (table,) = (user.root / "memory/vectors").glob("*.lance")
     assert lancedb.connect(table.parent).open_table(table.stem).to_arrow()["memory"].to_pylist() == [memory.id]

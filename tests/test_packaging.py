@@ -50,7 +50,7 @@ def test_the_wheel_holds_every_file_that_is_read_at_run_time_and_no_other(unpack
     assert held >= {
         "longmemo/py.typed",
         "longmemo/hooks/git/post-commit",
-        "longmemo/store/schema/1.sql",
+        "longmemo/store/local.sql",
         "longmemo/servers/web/static/index.html",
         "longmemo/capture/examples/chinese.txt",
     }

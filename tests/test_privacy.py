@@ -10,8 +10,8 @@ from programs import require
 from repos import Repo
 
 from longmemo.backup.routine import keep_backup
-from longmemo.compression.snapshots import write_files
 from longmemo.store import backlog, troubles
+from longmemo.store.snapshots import write_files
 
 SECRET = "My landlord is Zebediah"
 TASK = {"slot": "task", "text": SECRET, "worktree": "."}

@@ -7,11 +7,12 @@ import zlib
 
 import pyrage
 
-from longmemo.backup.export import is_export, read_export
+from longmemo.backup.export import is_export, read_backup
 from longmemo.core.charsets import decode
 from longmemo.core.errors import LongMemoError, UsageError
 from longmemo.core.events import Event
 from longmemo.store import journal
+from longmemo.store.local_copy import Copy
 
 _MARKS = (b"age-encryption.org/", b"-----BEGIN AGE ENCRYPTED FILE-----")
 _FOR_A_KEY = re.compile(rb"age-encryption\.org/v1\n-> (X25519|ssh-|mlkem|piv-)")
@@ -29,14 +30,14 @@ def pack(export: bytes, passphrase: str | None) -> bytes:
     return packed
 
 
-def unpack(data: bytes, name: str, passphrase: str | None) -> list[Event]:
+def unpack(data: bytes, name: str, passphrase: str | None) -> tuple[list[Event], Copy]:
     """Also takes what `age` and `gunzip` leave of an archive."""
     if _FOR_A_KEY.match(data):
         raise LongMemoError(f"{name} is encrypted to a key, not to a passphrase. {_BY_HAND}")
     if is_encrypted(data):
         data = _decrypted(data, name, _required(passphrase))
     if (events := journal.events_in(data)) is not None:  # A routine backup.
-        return events
+        return events, {}
     if data.startswith(_GZIP):
         data = _unzipped(data, name)
     try:
@@ -48,7 +49,7 @@ def unpack(data: bytes, name: str, passphrase: str | None) -> list[Event]:
             f"{name} is damaged, or is no LongMemo backup. Nothing was changed. "
             "Give a file that `longmemo backup` or `longmemo export` wrote."
         )
-    return read_export(text, name)
+    return read_backup(text, name)
 
 
 def _required(passphrase: str | None) -> str:

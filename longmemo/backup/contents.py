@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from longmemo.core.errors import UsageError
 from longmemo.core.events import Event, digest, seal
 from longmemo.core.memory import GLOBAL_SCOPE
-from longmemo.store import backlog, index, memories, tombstones
+from longmemo.store import backlog, index, marks, memories, tombstones
 from longmemo.store.erased import Erased
 from longmemo.store.store import Store
 from longmemo.write import withdrawals
@@ -36,13 +36,8 @@ def contents(store: Store, scope: str | None = None, *, with_private: bool = Tru
     found = [event for event in _all_events(store) if event.type != "withdrawn"]
     db, purged = store.db, tombstones.purged(store.db)
     events = {event.id: event for event in found if event.id not in purged and scope in (None, event.body["scope"])}
-    forgotten = {
-        twin
-        for (target,) in db.execute(
-            "SELECT m.id FROM marks f JOIN memories m ON m.id = f.target AND m.scope = f.scope WHERE f.type = 'forget'"
-        )
-        for twin in index.twins(db, target)
-    }
+    named = [mark for mark in marks.find(db, type="forget") if memories.exists(db, id=mark.target, scope=mark.scope)]
+    forgotten = {twin for mark in named for twin in index.twins(db, mark.target)}
     # A blank has no words to lose.
     gone = {id for id in forgotten & events.keys() if "copy_of" not in events[id].body}
     private = set() if with_private else {id for id, event in events.items() if event.body["privacy"] == "private"}
@@ -114,8 +109,8 @@ def _blanks(events: dict[str, Event], gone: set[str], private: set[str]) -> Iter
 
     Without one, what the memory had replaced would be current again, and its source could be imported anew.
     """
-    marks = [event for event in events.values() if event.type in _DECIDE_AN_END]
-    chained = [event for event in marks if event.type == "supersede"]
+    deciding = [event for event in events.values() if event.type in _DECIDE_AN_END]
+    chained = [event for event in deciding if event.type == "supersede"]
     needed = {id for id in gone - private if "origin" in events[id].body}
     needed |= (gone - private) & {id for mark in chained for id in mark.named_ids()}
     needed |= private & {mark.body["by"] for mark in chained if mark.body["target"] not in private}
@@ -129,7 +124,7 @@ def _blanks(events: dict[str, Event], gone: set[str], private: set[str]) -> Iter
         envelope = {key: blank.body[key] for key in ("clock", "time", "scope", "privacy")}
         yield _copy(id, envelope | {"type": "forget", "target": blank.id})
     absent = (gone | private) - blanks.keys()
-    for mark in marks:
+    for mark in deciding:
         named = {*mark.named_ids()}
         if named & blanks.keys() and not named & absent:
             renamed = {key: blanks[mark.body[key]].id for key in ("target", "by") if mark.body.get(key) in blanks}

@@ -12,6 +12,7 @@ from longmemo.core.errors import LongMemoError
 from longmemo.core.events import Event, MalformedEventError, parse
 from longmemo.core.memory import GLOBAL_SCOPE
 from longmemo.store import memories
+from longmemo.store.local_copy import Copy
 from longmemo.store.memories import Selection
 from longmemo.store.store import Store
 
@@ -24,7 +25,7 @@ def export_json(store: Store, scope: str | None = None) -> bytes:
     return as_json(store, contents(store, scope).events)
 
 
-def as_json(store: Store, events: list[Event]) -> bytes:
+def as_json(store: Store, events: list[Event], local: Copy | None = None) -> bytes:
     """Written a row at a time, since a large store's export is over a hundred megabytes."""
     out = io.BytesIO()
     out.write(f'{{"{_KEY}": {_FORMAT}, "exported": "{times.now()}",\n"memories": '.encode())
@@ -32,6 +33,8 @@ def as_json(store: Store, events: list[Event]) -> bytes:
     out.write(b',\n"events": ')
     # An event is kept as a string, since its id is the hash of its very bytes, which a JSON tool would respell.
     _write_rows(out, ({"id": event.id, "line": event.line[:-1].decode()} for event in events))
+    if local:
+        out.write(b',\n"local": ' + json.dumps(local, ensure_ascii=False).encode())
     out.write(b"}\n")
     return out.getvalue()
 
@@ -42,6 +45,10 @@ def is_export(text: str) -> bool:
 
 
 def read_export(text: str, name: str) -> list[Event]:
+    return read_backup(text, name)[0]
+
+
+def read_backup(text: str, name: str) -> tuple[list[Event], Copy]:
     """Every event, or an error: a part of a history could bring back what the rest had ended."""
     try:
         document = json.loads(text, object_hook=_unless_memory)
@@ -52,7 +59,8 @@ def read_export(text: str, name: str) -> list[Event]:
         raise LongMemoError(f"{name} was written by a newer LongMemo. Upgrade; nothing was changed.")
     if version != _FORMAT or not isinstance(document.get("events"), list):
         raise _damaged(name, "it has no list of events")
-    return [_event(item, name, number) for number, item in enumerate(document["events"], 1)]
+    events = [_event(item, name, number) for number, item in enumerate(document["events"], 1)]
+    return events, document.get("local") or {}
 
 
 def home_of(store: Store, events: list[Event]) -> Store:
@@ -88,9 +96,7 @@ def _damaged(name: str, cause: str) -> LongMemoError:
 def _current(store: Store, scopes: list[str]) -> Iterator[dict[str, Any]]:
     branch = store.place.branch()
     for scope in scopes:
-        where, values = Selection(scope, branch).where()
-        query = f"SELECT m.seq FROM memories m WHERE {where} ORDER BY {memories.NEWEST}"
-        seqs = [seq for (seq,) in store.db.execute(query, values)]
+        seqs = memories.seqs(store.db, Selection(scope, branch), order=memories.NEWEST)
         for first in range(0, len(seqs), _BATCH):
             loaded = memories.load(store.db, batch := seqs[first : first + _BATCH], branch)
             yield from (loaded[seq].to_json() for seq in batch if seq in loaded)

@@ -1,6 +1,8 @@
 """`export`, `backup` and `restore`: from the name of a place to the copy that is kept there."""
 
+import logging
 import os
+import sqlite3
 from typing import Any
 
 from longmemo.backup import archive, supermemory
@@ -11,6 +13,8 @@ from longmemo.core.errors import LongMemoError, UsageError
 from longmemo.core.events import Event
 from longmemo.core.memory import one_of
 from longmemo.core.progress import Progress
+from longmemo.store import data_folder, local_copy
+from longmemo.store.erased import Erased
 from longmemo.store.store import Store
 
 _HEAD = 200
@@ -31,16 +35,24 @@ def backup(store: Store, to: str, passphrase: str | None, progress: Progress) ->
     else:
         _require_replaceable(to)
         held = contents(store)
-        save(to, archive.pack(as_json(store, held.events), passphrase))
+        save(to, archive.pack(as_json(store, held.events, local_copy.take(store)), passphrase))
         sent = len(held.events)
     return {"to": to, "memories": count_memories(held.events), "events": len(held.events), "sent": sent}
 
 
 def restore(store: Store, source: str, passphrase: str | None, progress: Progress) -> tuple[Store, Merged]:
     """Returns the store that took the copy in, which may be the global one."""
-    events = _read(store, source, passphrase, progress)
+    events, local = _read(store, source, passphrase, progress)
     home = home_of(store, events)
-    return home, merge(home, events)
+    merged, erased = merge(home, events), Erased(home)
+    try:
+        kept = local_copy.without(
+            local, lambda scope, text: erased.bars({"scope": scope, "privacy": "personal", "text": text})
+        )
+        local_copy.merge(home.local.db, kept)
+    except (sqlite3.Error, AttributeError, LookupError, TypeError, ValueError) as error:
+        logging.getLogger("longmemo").warning("The memories are restored, but not the sessions or spending: %s.", error)
+    return home, merged
 
 
 def needs_passphrase(place: str, *, to_write: bool) -> bool:
@@ -79,15 +91,18 @@ def _target(path: str) -> str:
     return target
 
 
-def _read(store: Store, source: str, passphrase: str | None, progress: Progress) -> list[Event]:
+def _read(store: Store, source: str, passphrase: str | None, progress: Progress) -> tuple[list[Event], local_copy.Copy]:
     if namespace := supermemory.namespace_of(source):
-        return supermemory.download(store, namespace, progress)
+        return supermemory.download(store, namespace, progress), {}
     if os.path.isfile(source) and os.path.getsize(source) > archive.LARGEST:
         raise LongMemoError(f"{source} is larger than 2 GB, so it is no backup. Give one that `longmemo backup` wrote.")
     data = files.read_bytes(source)
     if data is None:
         raise LongMemoError(f"{source} is not a file. Give one that `longmemo backup` wrote, or supermemory:NAME.")
-    return archive.unpack(data, source, passphrase)
+    events, local = archive.unpack(data, source, passphrase)
+    # Routine backups share one copy of local.db, which lies beside their folder.
+    parent, folder = os.path.split(os.path.dirname(os.path.abspath(source)))
+    return events, local or (local_copy.read(parent) if folder == data_folder.BACKUPS else {})
 
 
 def _head(path: str) -> bytes:

@@ -12,7 +12,7 @@ from longmemo.backup.export import export_json, read_export
 from longmemo.core import files
 from longmemo.core.errors import LongMemoError
 from longmemo.core.events import Event
-from longmemo.store import data_folder, journal, journal_copy
+from longmemo.store import data_folder, journal, journal_copy, local_copy, memories
 from longmemo.store.erased import Erased
 from longmemo.store.journal import Journal
 from longmemo.store.store import Store
@@ -46,7 +46,7 @@ def _export(store: Store, parent: str) -> str:
 def on_offer(store: Store) -> list[dict[str, Any]]:
     """The backups of this project's other clones that hold memories which this store lacks, latest first."""
     found = []
-    origins = {origin for (origin,) in store.db.execute("SELECT origin FROM memories WHERE origin NOT NULL")}
+    origins = {row.field("origin") for row in memories.rows(store.db, imported=True)}
     for parent in data_folder.of_project(store.place):
         with suppress(OSError):
             copy = Journal(os.path.join(parent, data_folder.BACKUPS))
@@ -88,6 +88,8 @@ def scrub_backups(store: Store, victims: list[Event]) -> list[str]:
                     _scrub_journal(Journal(folder), sieve)
                     for name in {*files.names_in(folder)} - {"journal"}:
                         _scrub_export(os.path.join(folder, name), sieve, traces)
+                    if logs := local_copy.read(parent):
+                        local_copy.write(parent, local_copy.without(logs, lambda _, text: traces.within(text)))
         except OSError as error:
             obstacles.append(f"the backups in {parent} cannot be changed ({error.strerror}), so make them writable")
     return obstacles

@@ -1,15 +1,15 @@
 """What became of the code that memories are about: flags for the reverted and the stale, and links for renames."""
 
-import json
 from collections import defaultdict
 from contextlib import suppress
 
 from longmemo.branches import reverts, staleness, ties
 from longmemo.branches.ties import Scene, Tied
+from longmemo.core.memory import REPO_SCOPE
 from longmemo.core.progress import Progress
 from longmemo.git.command import GitError, offline
+from longmemo.store import flags, memories, search_index
 from longmemo.store.bookmark import Bookmark
-from longmemo.store.sqlite import transaction
 
 _BATCH = 200
 
@@ -19,9 +19,7 @@ def follow_code(scene: Scene, before: Bookmark, progress: Progress) -> Bookmark:
     history, db = scene.history, scene.store.db
     if not history.defaults:
         return before
-    bound = [
-        name for (name,) in db.execute("SELECT DISTINCT bound FROM memories WHERE bound NOT NULL AND scope = 'repo'")
-    ]
+    bound = {row.bound or "" for row in memories.rows(db, is_bound=True) if row.scope == REPO_SCOPE}
     tips = {name: tip for name in bound if (tip := history.branches.get(history.name_now(name)))}
     tips[""] = history.defaults[0]
 
@@ -44,15 +42,15 @@ def follow_code(scene: Scene, before: Bookmark, progress: Progress) -> Bookmark:
             if len(members) > _BATCH:
                 progress("Checking memories against the code", start, len(members))
             batch = members[start : start + _BATCH]
-            flags = []
+            found = []
             with suppress(GitError):  # Without the trees, a partial clone cannot tell what is gone from what moved.
-                flags = [(memory_id, "stale", detail) for memory_id, detail in judge.stale(batch).items()]
+                found = [(memory_id, "stale", detail) for memory_id, detail in judge.stale(batch).items()]
             for tied in batch:
                 if revert := reverts.of(history, tied, undone):
                     # It is stale too, so that an agent is never told of it without a warning.
-                    flags.append((tied.memory.id, "reverted", f"its commit was reverted by {revert[:8]}"))
-                    flags.append((tied.memory.id, "stale", "its change is no longer in the code"))
-            _replace_flags(scene, batch, flags)
+                    found.append((tied.memory.id, "reverted", f"its commit was reverted by {revert[:8]}"))
+                    found.append((tied.memory.id, "stale", "its change is no longer in the code"))
+            flags.replace(scene.store, found, memory=[tied.memory.id for tied in batch], flag=("stale", "reverted"))
     return before._replace(code_tips=tips, reverts=known)
 
 
@@ -65,17 +63,7 @@ def _touched(scene: Scene, old: str | None, new: str) -> list[str]:
             scene.history.root, "diff-tree", "-r", "-t", "-z", "--name-only", "--no-renames", old, new
         )
     if listed is None:
-        bound = "SELECT id FROM memories WHERE bound NOT NULL AND scope = 'repo'"
-        return ties.changed_since(db, 0) if new == scene.history.defaults[0] else [row[0] for row in db.execute(bound)]
+        return ties.changed_since(db, 0) if new == scene.history.defaults[0] else memories.ids(db, is_bound=True)
     nodes = [f"file:{path}" for path in listed.split("\0") if path]
-    query = """SELECT m.id FROM json_each(?) j CROSS JOIN mentions n ON n.scope = 'repo' AND n.node = j.value
-               JOIN memories m ON m.seq = n.memory"""
-    return [found for (found,) in db.execute(query, (json.dumps(nodes),))] + ties.linked_to(db, nodes)
-
-
-def _replace_flags(scene: Scene, judged: list[Tied], flags: list[tuple[str, str, str]]) -> None:
-    db = scene.store.db
-    with scene.store.lock(), transaction(db):
-        ids = [(tied.memory.id,) for tied in judged]
-        db.executemany("DELETE FROM flags WHERE memory = ? AND flag IN ('stale', 'reverted')", ids)
-        db.executemany("INSERT OR IGNORE INTO flags VALUES (?, ?, ?)", flags)
+    naming = [seq for seq, _ in search_index.mentions(db, REPO_SCOPE, nodes)]
+    return memories.ids(db, seq=naming) + ties.linked_to(db, nodes)

@@ -4,19 +4,19 @@ A mirror push sends it, so it shows only what may leave, and keeps no history.
 """
 
 import hashlib
-import json
 import os
 import time
 from collections.abc import Iterable, Set
+from typing import Any
 
 from longmemo.branches import ties
 from longmemo.core import files
 from longmemo.core.events import is_object_id
-from longmemo.core.memory import SHORT_ID
+from longmemo.core.memory import REPO_SCOPE, SHORT_ID
 from longmemo.git import refs
 from longmemo.git.command import offline_bytes
 from longmemo.git.history import History
-from longmemo.store import index
+from longmemo.store import index, marks
 from longmemo.store.bookmark import NOTES_REF
 from longmemo.store.store import Store
 from longmemo.sync.audience import Audience
@@ -25,12 +25,15 @@ from longmemo.text.labels import headline, one_line
 
 # The id of every note is listed before it is written. That is how a purge finds one that no ref leads to any more.
 _WRITTEN = "commit-notes.ids"
-_LINKS = "FROM marks JOIN events USING (id) WHERE shared AND rel = 'in' AND +scope = 'repo'"
+
+
+def _links(store: Store, **filters: Any) -> list[marks.Mark]:
+    return marks.find(store.db, rel="in", scope=REPO_SCOPE, shared=True, **filters)
 
 
 def withheld(store: Store) -> set[str]:
     """The memories of commits that no note may show."""
-    linked = {found for (found,) in store.db.execute(f"SELECT target {_LINKS}")}
+    linked = {link.target for link in _links(store)}
     return linked & memories_staying(store, Audience(store)).keys() if linked else set()
 
 
@@ -41,16 +44,10 @@ def update(store: Store, history: History, memory_ids: Iterable[str] | None, sta
     if is_there and not history.known([parent or ""]):  # It is damaged.
         delete(history)
         parent, memory_ids = None, None
-    query = f"SELECT DISTINCT other {_LINKS}"
-    if memory_ids is None:
-        rows = store.db.execute(query)
-    else:
-        ids = [twin for memory_id in memory_ids for twin in index.twins(store.db, memory_id)]
-        rows = store.db.execute(f"{query} AND target IN (SELECT value FROM json_each(?))", (json.dumps(ids),))
-    texts = {
-        commit: _note(store, commit, staying)
-        for commit in history.known(node.removeprefix("commit:") for (node,) in rows.fetchall())
-    }
+    ids = [twin for memory_id in memory_ids or () for twin in index.twins(store.db, memory_id)]
+    links = _links(store) if memory_ids is None else _links(store, target=ids)
+    commits = history.known({link.other.removeprefix("commit:") for link in links})
+    texts = {commit: _note(store, commit, staying) for commit in commits}
     if not any(texts.values()) and (parent is None or (not texts and memory_ids is not None)):
         return
     stream = [f"commit {NOTES_REF}\ncommitter LongMemo <longmemo@localhost> {int(time.time())} +0000\n".encode()]

@@ -11,9 +11,8 @@ from longmemo.core.files import locked
 from longmemo.core.progress import Progress
 from longmemo.git.history import Commit, History
 from longmemo.git.rebase import is_rebasing, restore_hook
-from longmemo.store import bookmark, index
+from longmemo.store import bookmark, flags, index
 from longmemo.store.bookmark import Bookmark
-from longmemo.store.sqlite import transaction
 from longmemo.store.store import Store
 from longmemo.write.commit import commit
 
@@ -94,9 +93,9 @@ def _follow_commits(scene: Scene, before: Bookmark, progress: Progress) -> Bookm
     arrived = history.reached(commits, history.defaults)
     on_side_branch = history.head and history.branch not in (None, history.default)
     here = history.reached(commits - arrived, [history.head or ""]) if on_side_branch else set()
-    flagged = {found for (found,) in db.execute("SELECT memory FROM flags WHERE flag = 'unlanded'")}
+    flagged = flags.holders(db, "unlanded")
 
-    pending, doubts, flags, branches = set(waiting), {}, {}, set(filter(None, [history.default]))
+    pending, doubts, unlanded, branches = set(waiting), {}, {}, set(filter(None, [history.default]))
     for tied in everyone:
         memory = tied.memory
         is_new = memory.id in fresh or memory.id in rewritten
@@ -115,12 +114,10 @@ def _follow_commits(scene: Scene, before: Bookmark, progress: Progress) -> Bookm
                 doubts[memory.id] = doubt
             if doubt or merges.is_branch_gone(history, tied):
                 sign = f"may have landed as {doubt[:8]}" if doubt else "is gone, and its work was not seen to land"
-                flags[memory.id] = f"branch {memory.branch} {sign}; keeping it applies it everywhere"
+                unlanded[memory.id] = f"branch {memory.branch} {sign}; keeping it applies it everywhere"
     _write(scene)
-    if flags or flagged:
-        with scene.store.lock(), transaction(db):
-            db.execute("DELETE FROM flags WHERE flag = 'unlanded'")
-            db.executemany("INSERT INTO flags VALUES (?, 'unlanded', ?)", flags.items())
+    if unlanded or flagged:
+        flags.replace(scene.store, [(id, "unlanded", detail) for id, detail in unlanded.items()], flag="unlanded")
     refs = ["refs/remotes/origin/HEAD", *(ref for branch in sorted(branches) for ref in history.refs_of(branch))]
     return before._replace(
         refs=refs, pending=sorted(pending), doubts=doubts, tips=history.tips, defaults=history.defaults

@@ -3,7 +3,7 @@
 from longmemo.core.errors import StoreBusyError
 from longmemo.core.progress import silent
 from longmemo.git.rebase import is_rebasing
-from longmemo.store import bookmark, daemon_link, index, troubles
+from longmemo.store import bookmark, daemon_link, index, memories, troubles
 from longmemo.store.store import Store
 
 _WAIT_SECONDS = 1.5
@@ -18,8 +18,7 @@ def follow_before_telling(store: Store, *, at_session_start: bool) -> None:
     # A hook may have given up on a long rebuild, and half an index would make following repeat its events.
     if index.position(store.db) != store.journal.end() or is_rebasing(place) or store.budget().month.reached:
         return
-    bound_elsewhere = "SELECT 1 FROM memories WHERE bound NOT NULL AND bound IS NOT ? AND NOT hidden"
-    if with_code or store.db.execute(bound_elsewhere, (place.branch(),)).fetchone():
+    if with_code or memories.exists(store.db, bound_elsewhere=place.branch(), hidden=False):
         _follow_briefly(store, with_code)
     if not at_session_start:  # Which wakes the daemon anyway.
         daemon_link.ask_or_start(place, {"do": "upkeep"}, 0.1)

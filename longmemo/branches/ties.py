@@ -1,6 +1,5 @@
 """What events already say about a memory and the repository, and the events that say more."""
 
-import json
 import sqlite3
 from collections.abc import Iterable
 from datetime import datetime
@@ -8,14 +7,11 @@ from typing import Any, NamedTuple
 
 from longmemo.branches.work import Reader, Work, subject_sum
 from longmemo.core.events import Event, is_object_id
-from longmemo.core.memory import Memory
+from longmemo.core.memory import REPO_SCOPE, Memory
 from longmemo.git.history import Commit, History
-from longmemo.store import index, memories
-from longmemo.store.bookmark import FOLLOWED
+from longmemo.store import index, marks, memories
 from longmemo.store.store import Store
 from longmemo.write.remember import mark
-
-_MINED = """m.origin NOT NULL AND m.privacy = 'personal' AND instr(m.body, '"source":"git:')"""
 
 
 class Tie(NamedTuple):
@@ -98,32 +94,27 @@ class Scene:
 def load(db: sqlite3.Connection, ids: Iterable[str]) -> list[Tied]:
     """Those that are not forgotten, oldest first."""
     heads = {twins[0]: twins for memory_id in ids if (twins := index.twins(db, memory_id))}
-    query = """SELECT m.seq, m.origin IS NOT NULL FROM json_each(?) j CROSS JOIN memories m ON m.id = j.value
-               WHERE NOT m.hidden ORDER BY m.clock"""
-    imported = dict(db.execute(query, (json.dumps(list(heads)),)))
-    loaded = memories.load(db, imported)
-    return [Tied(loaded[seq], bool(imported[seq]), _marks(db, heads[loaded[seq].id])) for seq in imported]
+    rows = [*memories.rows(db, id=[*heads], hidden=False, order=memories.FIRST_WRITTEN)]
+    loaded = memories.load(db, [row.seq for row in rows])
+
+    def said_of(row: memories.Row) -> list[dict[str, Any]]:
+        found = marks.find(db, target=heads[row.id], scope=REPO_SCOPE, type=("link", "confirm", "landed"))
+        return [mark.fields for mark in found]
+
+    return [Tied(loaded[row.seq], row.origin is not None, said_of(row)) for row in rows]
 
 
 def changed_since(db: sqlite3.Connection, offset: int, *, mined: bool = True) -> list[str]:
     """What `import git` mined is personal, and on the default branch already: only its code is worth following."""
-    query = f"SELECT id FROM memories m WHERE changed >= ? AND {FOLLOWED} AND (? OR NOT ({_MINED}))"
-    return [found for (found,) in db.execute(query, (offset, mined))]
+    return memories.ids(db, changed_since=offset, followed=True, **({} if mined else {"mined": False}))
 
 
 def linked_to(db: sqlite3.Connection, nodes: Iterable[str]) -> list[str]:
-    query = "SELECT target FROM json_each(?) j CROSS JOIN marks ON other = j.value WHERE scope = 'repo'"
-    return [found for (found,) in db.execute(query, (json.dumps(list(nodes)),))]
+    return [mark.target for mark in marks.find(db, other=nodes, scope=REPO_SCOPE)]
 
 
 def seconds(stamp: str) -> int:
     return int(datetime.fromisoformat(stamp).timestamp())
-
-
-def _marks(db: sqlite3.Connection, ids: list[str]) -> list[dict[str, Any]]:
-    query = """SELECT body FROM json_each(?) j CROSS JOIN marks ON target = j.value
-               WHERE +scope = 'repo' AND marks.type IN ('link', 'confirm', 'landed') ORDER BY clock"""
-    return [json.loads(body) for (body,) in db.execute(query, (json.dumps(ids),))]
 
 
 def _text(body: dict[str, Any], key: str) -> str | None:

@@ -13,7 +13,7 @@ from longmemo.core.events import digest
 from longmemo.core.memory import Draft, Memory
 from longmemo.git.command import shallow_edge
 from longmemo.git.history import Commit
-from longmemo.store import index, tombstones
+from longmemo.store import index, memories, tombstones
 from longmemo.write.commit import repeated
 from longmemo.write.drafts import Whereabouts, memory_fields
 from longmemo.write.remember import remember_event, supersede
@@ -100,8 +100,7 @@ class Trailers:
     def _memory(self, fields: dict[str, object], commit: Commit) -> Tied | None:
         scene, db, origin = self._scene, self._scene.store.db, str(fields["origin"])
         key = index.origin_key(str(fields["scope"]), str(fields["privacy"]), origin)
-        known = [found for (found,) in db.execute("SELECT id FROM memories WHERE origin = ?", (key,))]
-        if known := known or [memory.id for memory in repeated(db, fields)]:
+        if known := memories.ids(db, origin=key) or [memory.id for memory in repeated(db, fields)]:
             return next(iter(ties.load(db, known)), None)
         if origin in self._taken:
             return None

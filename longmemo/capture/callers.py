@@ -26,7 +26,7 @@ class OffTheRecordError(LongMemoError):
 
 def writing(store: Store, scope: str | None, *texts: str | None) -> AbstractContextManager[None]:
     """To be entered around a verb's write. A model's is a proposal, and a part of the turn in progress."""
-    who, store = actor(), store.reached_from or store
+    who, home, store = actor(), store, store.reached_from or store
     if not who.is_model:
         return nullcontext()
     scope = REPO_SCOPE if scope in (None, GLOBAL_SCOPE) else checked_scope(scope)
@@ -39,12 +39,9 @@ def writing(store: Store, scope: str | None, *texts: str | None) -> AbstractCont
             "Nothing was stored: the user asked not to record this. "
             'A pause lasts until they say "resume recording" or run `longmemo resume`.'
         )
-    erased = Erased(store)
+    erased, said = Erased(home), {"scope": scope if home is store else GLOBAL_SCOPE, "privacy": "personal"}
     for text in filter(None, texts):
-        if (
-            erased.bars({"scope": scope, "privacy": "personal", "text": text})
-            or without_purged(store, scope, text) != text
-        ):
+        if erased.bars(said | {"text": text}) or without_purged(store, scope, text) != text:
             raise UsageError("Nothing was stored: the user purged these words, and only they can store them again.")
     turn = Session(store.local.db, caller.id, caller.scope).turn() if caller else None
     return acting(who._replace(proposes=True, session=caller.id if caller else None, turn=turn))

@@ -4,7 +4,7 @@ import re
 from datetime import datetime
 
 from longmemo.core.events import Event
-from longmemo.store import backlog, tombstones
+from longmemo.store import backlog, index, snapshots, tombstones
 from longmemo.store.sessions import SIDE_LOG, Session
 from longmemo.store.store import Store
 from longmemo.write.commit import commit
@@ -33,6 +33,7 @@ def take_back_last_turn(store: Store, session: Session) -> None:
     prompted = {time for time, _ in session.prompts(1) if time >= since}
     for id in filter(None, (session.id, store.local.get(f"{SIDE_LOG} {session.id}"))):
         Session(store.local.db, id, session.scope).erase_since(since)
+        snapshots.drop_since(store, id, since)
 
     def is_of_turn(event: Event) -> bool:
         body = event.body
@@ -60,13 +61,8 @@ def _events_since(store: Store, since: str) -> list[Event]:
     with store.lock():
         store.refresh()
         # An event's clock is never behind the time, in milliseconds, at which it was written.
-        rows = store.db.execute(
-            """SELECT offset FROM events WHERE id IN (
-                   SELECT id FROM memories WHERE clock >= ?1 UNION ALL SELECT id FROM marks WHERE clock >= ?1
-                   UNION ALL SELECT id FROM state WHERE clock >= ?1)""",
-            (int(datetime.fromisoformat(since).timestamp() * 1000) - 1,),
-        )
-        return [*held, *store.journal.fetch(offset for (offset,) in rows.fetchall())]
+        clock = int(datetime.fromisoformat(since).timestamp() * 1000) - 1
+        return [*held, *store.journal.fetch(index.offsets(store.db, clock_from=clock).values())]
 
 
 def _undo(store: Store, going: list[Event]) -> None:

@@ -9,6 +9,7 @@ from longmemo.capture.statements import store_statements
 from longmemo.core import times
 from longmemo.core.files import locked
 from longmemo.core.progress import Progress, silent
+from longmemo.store import sessions
 from longmemo.store.store import Store
 from longmemo.write.drafts import Whereabouts
 
@@ -16,28 +17,25 @@ if TYPE_CHECKING:
     from longmemo.providers.embedder import Embedder
 
 _IMPORTANCE = 0.6  # The model errs more often than the rules, so its finds queue behind theirs.
-_UNREAD = "FROM prompts WHERE context IS NOT NULL"
 
 
 def second_pass(store: Store, embedder: Embedder, progress: Progress = silent) -> int:
     """Returns how many memories it stored. At the monthly limit, prompts stay unread until writes are allowed."""
     db, stored = store.local.db, 0
-    if not db.execute(f"SELECT 1 {_UNREAD}").fetchone() or store.budget().month.reached:
+    if not sessions.prompts(db, 1, unread=True) or store.budget().month.reached:
         return 0
 
     from longmemo.capture.classifier import Classifier
 
     classifier = Classifier.for_model(embedder)
     with locked(store.path("capture.lock"), store.patience):
-        numbers = [number for (number,) in db.execute(f"SELECT id {_UNREAD} ORDER BY id")]
-        for done, number in enumerate(numbers, 1):
-            row = db.execute(f"SELECT session, scope, time, text, context {_UNREAD} AND id = ?", (number,)).fetchone()
-            if row is None:
+        unread = sessions.prompts(db, unread=True)
+        for done, prompt in enumerate(unread, 1):
+            if prompt not in sessions.prompts(db, id=prompt.id):  # It was taken back meanwhile.
                 continue
-            session, scope, time, text, context = row
-            found = classifier.statements(text, times.local_day(time))
-            where = Whereabouts(**json.loads(context))
-            stored += len(store_statements(store, found, scope, session, where, at=time, ceiling=_IMPORTANCE))
-            db.execute("UPDATE prompts SET context = NULL WHERE id = ?", (number,))
-            progress("Reading prompts", done, len(numbers))
+            found = classifier.statements(prompt.text, times.local_day(prompt.time))
+            where = Whereabouts(**json.loads(prompt.context or "{}"))
+            stored += len(store_statements(store, found, prompt.scope, prompt.session, where, prompt.time, _IMPORTANCE))
+            sessions.mark_read(db, prompt)
+            progress("Reading prompts", done, len(unread))
     return stored

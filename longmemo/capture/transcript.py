@@ -10,7 +10,7 @@ from longmemo.capture.statements import store_statements
 from longmemo.core import times
 from longmemo.core.errors import ReadOnlyError
 from longmemo.core.memory import Draft, Memory
-from longmemo.store import index
+from longmemo.store import index, memories
 from longmemo.store.erased import Erased
 from longmemo.store.store import Store
 from longmemo.text.terms import wording
@@ -111,6 +111,5 @@ def _is_known(store: Store, erased: Erased, draft: Draft, where: Whereabouts) ->
     fields = memory_fields(store, draft, where, store.config.secret_patterns)
     if erased.bars(fields):
         return True
-    key = index.wording_key(fields)
-    query = "SELECT (SELECT min(at) FROM ends WHERE memory = m.seq) FROM memories m WHERE wording = ?"
-    return any(not (ended and draft.at and ended < draft.at) for (ended,) in store.db.execute(query, (key,)))
+    same = memories.rows(store.db, wording=index.wording_key(fields))
+    return any(not (row.ended and draft.at and row.ended < draft.at) for row in same)

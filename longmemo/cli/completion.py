@@ -3,6 +3,7 @@
 import re
 import sqlite3
 from collections.abc import Callable, Iterable
+from contextlib import closing
 from typing import Any
 
 from longmemo.core.errors import LongMemoError
@@ -16,29 +17,32 @@ def among(choices: Iterable[str]) -> Callable[[], list[str]]:
 
 
 def ids(incomplete: str) -> list[tuple[str, str]]:
-    query = """SELECT id, kind || ' ' || substr(json_extract(body, '$.text'), 1, 50) FROM memories
-               WHERE id >= ?1 AND id < ?1 || 'g' AND NOT hidden ORDER BY seq DESC LIMIT ?2"""
+    from longmemo.store import memories
+
+    rows = _read(
+        lambda db: memories.rows(db, prefix=incomplete, hidden=False, order=memories.LAST_INDEXED, limit=_MOST)
+    )
+    width = SHORT_ID if len(incomplete) <= SHORT_ID else None
     # zsh evaluates a description, and a memory may be anyone's: only its words go there.
-    return [
-        (id[:SHORT_ID] if len(incomplete) <= SHORT_ID else id, " ".join(re.findall(r"\w+", text or "")))
-        for id, text in _rows(query, incomplete, _MOST)
-    ]
+    return [(row.id[:width], " ".join(re.findall(r"\w+", f"{row.kind} {row.field('text')[:50]}"))) for row in rows]
 
 
 def scopes(incomplete: str) -> list[str]:
-    query = "SELECT DISTINCT scope FROM memories WHERE instr(scope, ?) = 1 AND NOT hidden LIMIT ?"
-    found = {GLOBAL_SCOPE, *(scope for (scope,) in _rows(query, incomplete, _MOST))}
+    from longmemo.store import memories
+
+    def in_use(db: sqlite3.Connection) -> list[str]:
+        like = (scope for scope in memories.scopes(db) if scope.startswith(incomplete))
+        return [scope for scope in like if memories.exists(db, scope=scope, hidden=False)][:_MOST]
+
+    found = {GLOBAL_SCOPE, *_read(in_use)}
     return sorted(scope for scope in found if re.fullmatch(r"[\w:.@-]+", scope))
 
 
-def _rows(query: str, *values: object) -> list[Any]:
+def _read(find: Callable[[sqlite3.Connection], Iterable[Any]]) -> list[Any]:
     from longmemo.store.store import Store
 
     try:
-        store = Store.open(".")
-        try:
-            return store.db.execute(query, values).fetchall()
-        finally:
-            store.close()
+        with closing(Store.open(".")) as store:
+            return [*find(store.db)]
     except (LongMemoError, OSError, sqlite3.Error):
         return []

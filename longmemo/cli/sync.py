@@ -17,6 +17,7 @@ from longmemo.cli.output import (
 )
 from longmemo.core.errors import LongMemoError
 from longmemo.core.memory import SHORT_ID
+from longmemo.store import memories
 from longmemo.store.store import Store
 from longmemo.text.labels import headline
 
@@ -51,8 +52,8 @@ def offer_fetch(memory: LongMemo) -> None:
     status = memory.status()
     store = Store.open(status["root"])
     # What `init` has just imported does not show that the team's memory was ever fetched.
-    shared = "SELECT 1 FROM memories WHERE privacy = 'team' AND origin IS NULL"
-    remotes = names(store.place) if status["notes"]["on"] and not store.db.execute(shared).fetchone() else []
+    has_shared = memories.exists(store.db, privacy="team", origin=None)
+    remotes = names(store.place) if status["notes"]["on"] and not has_shared else []
     store.close()
     if not remotes:
         return

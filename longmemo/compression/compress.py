@@ -6,13 +6,14 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from longmemo.capture.transcript import flush
-from longmemo.compression import sources, tally
+from longmemo.compression import sources
 from longmemo.compression.fit import Fitting, fit
 from longmemo.compression.shapes import rendered
 from longmemo.compression.sources import Source, log
 from longmemo.core.errors import ReadOnlyError, UsageError
 from longmemo.core.memory import Memory
 from longmemo.providers import tokens
+from longmemo.store import compressions
 from longmemo.store.store import Store
 from longmemo.write.drafts import whereabouts
 
@@ -63,7 +64,7 @@ def compress(
         sources.write(target, text)
     if fitted.summary:
         with suppress(sqlite3.OperationalError):  # A sandbox may leave the store read-only.
-            tally.note(store, scope, text, fitted.before - fitted.after)
+            compressions.note(store, scope, text, fitted.before - fitted.after)
     if fitted.mended:
         log.warning("Mended %d tool calls or results that lacked their other half.", fitted.mended)
     if why := tokens.why_estimated():

@@ -7,7 +7,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from longmemo.compression import snapshots, sources
+from longmemo.compression import sources
 from longmemo.compression.keepable import keepable
 from longmemo.compression.shapes import IMAGE_TOKENS, Count, dumped, images_in
 from longmemo.compression.sources import Source, log
@@ -15,7 +15,7 @@ from longmemo.core.charsets import decode
 from longmemo.core.errors import LongMemoError, UsageError
 from longmemo.core.memory import REPO_SCOPE
 from longmemo.providers import tokens
-from longmemo.store import memories
+from longmemo.store import memories, snapshots
 from longmemo.store.erased import without_purged
 from longmemo.store.state import state_of
 from longmemo.store.store import Store

@@ -3,8 +3,9 @@
 import os
 from typing import Any
 
-from longmemo.compression import snapshots, sources
+from longmemo.compression import sources
 from longmemo.compression.shapes import dumped
+from longmemo.store import snapshots
 from longmemo.store.state import state_of
 from longmemo.store.store import Store
 from longmemo.write.tasks import update_state

@@ -21,7 +21,7 @@ from longmemo.edits.note_text import procedures_among, subjects, with_nested, wi
 from longmemo.store import index, troubles
 from longmemo.store.erased import Erased
 from longmemo.store.generations import Line, View
-from longmemo.store.state import read_state
+from longmemo.store.state import Work, read_state
 from longmemo.store.store import Store
 from longmemo.text.headings import NOTES, SLOTS, day_in, section_named, section_of
 from longmemo.text.labels import phrase
@@ -31,7 +31,6 @@ from longmemo.views import tags as tagged
 from longmemo.views.daily import daily_document
 from longmemo.views.layout import STATE_FILE, SUMMARY_FILE
 from longmemo.views.lines import BRIEF, LONGEST, STEP, most_shown
-from longmemo.views.tags import Work
 from longmemo.write.drafts import Whereabouts, due_of, safe_text, storable
 from longmemo.write.remember import shelve
 
@@ -120,7 +119,7 @@ class Editor:
             if is_back:
                 self.applied.pop(key, None)
             self._once(key, partial(self._change_work, original, thing, entry, before, is_back))
-        elif before.hash != hash if before else not tagged.was_here(self._db, tag):
+        elif before.hash != hash if before else not index.has_event_like(self._db, tag):
             self._once(f"+{hash}{entry.ticked}", partial(self._add, entry))
 
     def _remove(self, line: Line) -> list[Event]:

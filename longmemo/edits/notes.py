@@ -18,10 +18,9 @@ from longmemo.edits.differences import pair_up
 from longmemo.edits.line_text import Reworded
 from longmemo.edits.note_text import drafts_in, with_subjects, without_subjects
 from longmemo.edits.saved_views import read_whole
-from longmemo.store import generations, index, troubles
+from longmemo.store import generations, index, memories, troubles
 from longmemo.store.erased import Erased
 from longmemo.store.generations import Line, View
-from longmemo.store.lookup import any_tier
 from longmemo.store.sqlite import transaction
 from longmemo.store.store import Store
 from longmemo.text.outline import has_conflict
@@ -70,7 +69,7 @@ def follow_notes(store: Store, layout: Layout, change: Change) -> None:
     seen = generations.generation(local, row, _LAST_SEEN).lines
     before = {line.hash: line for line in seen or ()}
     missing = before.keys() - now.keys() if now and not has_conflict(text) else set()
-    gone = missing = {origin for origin in missing if not _is_elsewhere(local, row, origin)}
+    gone = missing = {origin for origin in missing if not generations.is_elsewhere(local, row, _LAST_SEEN, origin)}
     if missing and layout.is_tracked(place.root or "", name):
         gone = _removed_by_hand(store, change, set(now), missing)
     moved, purged = _moved(now, before, missing), Erased(store)
@@ -103,13 +102,12 @@ def lines_of(store: Store, name: str, text: str) -> dict[str, Noted]:
 def standing(db: sqlite3.Connection, origin: str) -> Memory | None:
     """The memory that a line has become, after any change of wording or kind."""
     first = _first_from(db, origin)
-    return revisions.living(db, any_tier(db, first, None), None) if first else None
+    return revisions.living(db, memories.get(db, first, None, any_tier=True), None) if first else None
 
 
 def _first_from(db: sqlite3.Connection, origin: str) -> str | None:
     key = index.origin_key(REPO_SCOPE, "personal", origin)
-    row = db.execute("SELECT id FROM memories WHERE origin = ? ORDER BY clock, id", (key,)).fetchone()
-    return row[0] if row else None
+    return next(iter(memories.ids(db, origin=key, order=memories.FIRST_WRITTEN)), None)
 
 
 def _is_erased(db: sqlite3.Connection, purged: Erased, origin: str) -> bool:
@@ -198,11 +196,6 @@ def _in_git(store: Store, change: Change, revision: str) -> set[str] | None:
         return set(lines_of(store, name, decode(offline_bytes(place.root or "", "show", f"{revision}:{name}"), name)))
     except LongMemoError:
         return None
-
-
-def _is_elsewhere(db: sqlite3.Connection, row: View, origin: str) -> bool:
-    query = "SELECT 1 FROM generations WHERE retired IS NULL AND generation = ? AND view != ? AND instr(lines, ?)"
-    return db.execute(query, (_LAST_SEEN, row.key, origin)).fetchone() is not None
 
 
 def _origin(draft: Draft) -> str:

@@ -7,7 +7,6 @@ from longmemo.core.events import Event
 from longmemo.core.memory import KINDS, PRIVACIES, TYPES, Draft, Memory, default_importance, one_of
 from longmemo.edits.line_text import Reworded
 from longmemo.store import index, memories
-from longmemo.store.lookup import any_tier
 from longmemo.store.store import Store
 from longmemo.views.daily import daily_document
 from longmemo.write.commit import commit
@@ -54,9 +53,7 @@ def recategorize(store: Store, memory: Memory, kind: str, text: str | None) -> M
 
 def hidden(store: Store, scope: str) -> list[Memory]:
     """Those whose lines were removed, the latest first."""
-    query = "SELECT seq FROM memories WHERE tier != 'active' AND tier = 'hidden' AND +scope = ? ORDER BY changed DESC"
-    seqs = [seq for (seq,) in store.db.execute(query, (scope,))]
-    return [*memories.load(store.db, seqs, store.place.branch()).values()]
+    return memories.loaded(store.db, store.place.branch(), in_tier="hidden", scope=scope, order=memories.LAST_CHANGED)
 
 
 def living(db: sqlite3.Connection, memory: Memory | None, branch: str | None) -> Memory | None:
@@ -64,7 +61,7 @@ def living(db: sqlite3.Connection, memory: Memory | None, branch: str | None) ->
     seen = set()
     while memory and memory.superseded_by and memory.id not in seen:
         seen.add(memory.id)
-        memory = any_tier(db, memory.superseded_by[0], branch)
+        memory = memories.get(db, memory.superseded_by[0], branch, any_tier=True)
     return memory
 
 
@@ -76,8 +73,5 @@ def with_wording(db: sqlite3.Connection, scope: str, text: str, due: str | None,
         for privacy in PRIVACIES
     )
     keys = [index.wording_key(body) for body in bodies]
-    query = f"""SELECT seq FROM memories WHERE wording IN ({", ".join("?" * len(keys))})
-                AND (NOT hidden OR tier = 'hidden') ORDER BY hidden, seq DESC"""
-    seqs = [seq for (seq,) in db.execute(query, keys)]
-    loaded = memories.load(db, seqs, branch)
-    return next((loaded[seq] for seq in seqs if loaded[seq].until is None), None)
+    found = memories.loaded(db, branch, wording=keys, unforgotten=True, order=memories.LAST_INDEXED)
+    return min((each for each in found if each.until is None), key=lambda each: each.tier == "hidden", default=None)

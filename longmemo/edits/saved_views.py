@@ -104,7 +104,7 @@ def _absorb(store: Store, save: Save) -> bool:
         batch = editors[0].plan(save.difference)
         if batch:
             generations.put_applied(local, save.view, save.generation, before | editors[0].applied)
-            local.execute("UPDATE views SET edits = edits + 1 WHERE worktree = ? AND name = ?", save.view[:2])
+            generations.count_edit(local, save.view)
         return batch
 
     with suppress(ReadOnlyError):  # They are held, and land by themselves.

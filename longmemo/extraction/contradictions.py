@@ -9,7 +9,7 @@ from longmemo.extraction.evidence import content, share
 from longmemo.extraction.facts import Found, reinforce, says_the_same
 from longmemo.extraction.questions import judge
 from longmemo.providers.chat import Chat
-from longmemo.store import memories
+from longmemo.store import marks, memories
 from longmemo.store.store import Store
 from longmemo.write.commit import commit
 from longmemo.write.remember import link, mark, strictest, supersede
@@ -38,8 +38,7 @@ def _rivals(store: Store, one: Found, is_private: Callable[[str], bool]) -> list
     new, said = one.memory, content(one.memory.text)
     if new.privacy == "private" or len(new.text) > _LONGEST or is_private(new.text) or not _stands(store, new):
         return []
-    proposed = "SELECT other FROM marks WHERE target = ? AND rel = 'may_supersede'"
-    settled = {other for (other,) in store.db.execute(proposed, (new.id,))}
+    settled = {mark.other for mark in marks.find(store.db, target=new.id, rel="may_supersede")}
     earlier = store.applying(new.scope)._replace(branch=new.branch, until=new.at)
     return [
         old
@@ -69,7 +68,7 @@ def _fold(store: Store, old: Memory, one: Found) -> None:
 
 def _stands(store: Store, memory: Memory) -> bool:
     selection = store.applying(memory.scope)._replace(branch=memory.branch)
-    return bool(memories.select(store.db, selection, also="m.id = ?", values=[memory.id]))
+    return memories.exists(store.db, selection, id=memory.id)
 
 
 def _line(memory: Memory) -> str:

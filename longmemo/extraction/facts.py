@@ -1,6 +1,5 @@
 """From what a model proposed to memories: each tied to its turn, and none stored twice."""
 
-import json
 from typing import NamedTuple
 
 from longmemo.capture.cues import cues_of
@@ -13,7 +12,7 @@ from longmemo.core.charsets import clean
 from longmemo.core.memory import Memory
 from longmemo.extraction.evidence import content, particulars, reverses, share, support
 from longmemo.extraction.turns import Turn, is_logged
-from longmemo.store import index
+from longmemo.store import marks, memories
 from longmemo.store.sessions import LOGGING_LAG
 from longmemo.store.store import Store
 from longmemo.write.commit import commit
@@ -91,24 +90,21 @@ def _store(store: Store, proposal: Proposed, turn: Turn) -> Found | None:
 
 def reinforce(store: Store, old: Memory, turn: Turn) -> None:
     """Once for a turn: the rules may have counted it already."""
-    said = "SELECT 1 FROM marks WHERE target = ? AND type = 'reinforce' AND json_extract(body, '$.at') BETWEEN ? AND ?"
-    if not store.db.execute(said, (old.id, _start(turn), turn.time)).fetchone():
+    said = marks.find(store.db, target=old.id, type="reinforce")
+    if not any(_start(turn) <= each.fields["at"] <= turn.time for each in said):
         commit(store, lambda _: [mark(store, "reinforce", old, at=turn.time)])
 
 
 def _said_since(store: Store, turn: Turn) -> list[tuple[Memory, bool]]:
     """What this turn has given already, and all that was dropped since, each with whether it still stands."""
-    rows = store.db.execute(
-        """SELECT id, body, NOT hidden AND NOT EXISTS (SELECT 1 FROM ends WHERE memory = seq) AS current
-           FROM memories m WHERE scope = :scope AND kind != 'episode' AND seq IN (
-               SELECT seq FROM memories WHERE scope = :scope AND session = :session AND at BETWEEN :start AND :time
-               UNION SELECT seq FROM marks CROSS JOIN memories ON memories.id = target
-               WHERE type IN ('forget', 'supersede', 'tier') AND json_extract(marks.body, '$.time') >= :start
-               AND (hidden OR type = 'supersede'))
-           ORDER BY current DESC""",
-        {"scope": turn.scope, "session": turn.session, "start": _start(turn), "time": turn.time},
-    )
-    return [(index.memory_of(memory_id, json.loads(body)), bool(current)) for memory_id, body, current in rows]
+    db, start = store.db, _start(turn)
+    changes = marks.find(db, type=("forget", "supersede", "tier"), written_since=start)
+    dropped = [
+        each.target for each in changes if each.type == "supersede" or memories.exists(db, id=each.target, hidden=True)
+    ]
+    given = memories.ids(db, scope=turn.scope, session=turn.session, since=start, until=turn.time)
+    rows = memories.rows(db, id=given + dropped, scope=turn.scope, episode=False)
+    return sorted(((row.stated, not (row.hidden or row.ended)) for row in rows), key=lambda pair: not pair[1])
 
 
 def _start(turn: Turn) -> str:

@@ -16,7 +16,7 @@ from longmemo.providers import tokens
 from longmemo.providers.failures import Failure, ServiceError
 from longmemo.providers.meter import Meter, why_resting
 from longmemo.providers.services import Usage
-from longmemo.store import ledger, troubles
+from longmemo.store import ledger, troubles, unread
 from longmemo.store.store import Store
 
 _log = logging.getLogger("longmemo")
@@ -40,8 +40,7 @@ def trouble(store: Store) -> str | None:
         reader = reader_for(store)
     except UnavailableError as error:
         return str(error)
-    query = "SELECT count(*) FROM unextracted WHERE reader = ? AND failures >= ?"
-    (count,) = store.local.db.execute(query, (reader.name, turns.MOST_FAILURES)).fetchone()
+    count = unread.count(store.local.db, reader.name, turns.MOST_FAILURES)
     given_up = f"The model kept failing on {count} of the logged turns. Another extraction.model would try them again."
     return why_resting(store, reader.service) or (given_up if count else None)
 

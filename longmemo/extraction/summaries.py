@@ -10,7 +10,7 @@ from longmemo.core import times
 from longmemo.core.events import Event
 from longmemo.core.memory import Draft, Memory
 from longmemo.extraction.polish import summarized
-from longmemo.store import memories
+from longmemo.store import memories, unread
 from longmemo.store.memories import Selection
 from longmemo.store.store import Store
 from longmemo.text.labels import one_line
@@ -30,7 +30,7 @@ _TOKENS = 200
 
 def note(store: Store, batch: list[Turn]) -> None:
     rows = [(turn.session, turn.scope, json.dumps(turn.where._asdict())) for turn in batch]
-    store.local.db.executemany("INSERT OR REPLACE INTO unsummarized VALUES (?, ?, ?)", rows)
+    unread.add_sessions(store.local.db, rows)
 
 
 def write(store: Store, reader: Reader, at_once: bool) -> None:
@@ -38,12 +38,10 @@ def write(store: Store, reader: Reader, at_once: bool) -> None:
     from longmemo.extraction.readers import may_send
 
     db = store.local.db
-    due = """SELECT * FROM unsummarized u
-             WHERE NOT EXISTS (SELECT 1 FROM sessions WHERE id = u.session AND (paused OR time > ?))"""
-    for session, scope, context in db.execute(due, ("~" if at_once else times.ago(_QUIET),)).fetchall():
+    for session, scope, context in unread.sessions(db, "~" if at_once else times.ago(_QUIET)):
         if not may_send(store) or store.budget().mode in ("daily-limit", "read-only"):
             return
-        db.execute("DELETE FROM unsummarized WHERE session = ? AND scope = ?", (session, scope))
+        unread.dismiss_session(db, session, scope)
         earlier, notes = _left_by(store, session, scope)
         is_new = len(notes) >= _FEWEST and all(old.at < notes[-1].at for old in earlier)
         is_summed_up = any(memory.source == "summary" for memory in notes)  # By the user or their agent.
@@ -59,16 +57,18 @@ def write(store: Store, reader: Reader, at_once: bool) -> None:
 
 def summaries_of(store: Store, victims: list[Event]) -> list[str]:
     """The summaries that may say in other words what these said."""
-    query = "SELECT id FROM memories WHERE scope = ? AND session = ? AND json_extract(body, '$.source') = ?"
     told = [victim.body for victim in victims if victim.type == "remember" and "session" in victim.body]
     sessions = {(body["scope"], body["session"]) for body in told}
-    return [found for session in sorted(sessions) for (found,) in store.db.execute(query, (*session, SOURCE))]
+    return [
+        id
+        for scope, name in sorted(sessions)
+        for id in memories.ids(store.db, scope=scope, session=name, source=SOURCE)
+    ]
 
 
 def _left_by(store: Store, session: str, scope: str) -> tuple[list[Memory], list[Memory]]:
     """Its summaries so far, and its weightiest other memories, oldest first."""
     store.refresh()
-    own = "m.session = ? AND m.privacy != 'private'"
-    left = memories.select(store.db, Selection(scope), also=own, values=[session], order=memories.WEIGHTIEST)
+    left = memories.select(store.db, Selection(scope), session=session, private=False, order=memories.WEIGHTIEST)
     notes = [memory for memory in left if memory.source != SOURCE][:_MOST]
     return [memory for memory in left if memory.source == SOURCE], sorted(notes, key=lambda memory: memory.at)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from longmemo.core import times
 from longmemo.extraction.evidence import content, share
 from longmemo.extraction.filter import typed_words
-from longmemo.store.sqlite import transaction
+from longmemo.store import memories, sessions, unread
 from longmemo.store.store import Store
 from longmemo.text.sizes import estimate
 from longmemo.text.traces import Traces
@@ -43,14 +43,7 @@ class Turn(NamedTuple):
 
 def waiting(store: Store, reader: str, at_once: bool) -> list[Turn]:
     """Oldest first. A session's last turn is held for a while, since the next may say "don't record that"."""
-    rows = store.local.db.execute(
-        """SELECT p.id, p.session, p.scope, p.time, p.text, u.context, iif(u.reader = :reader, u.failures, 0) AS failed
-           FROM unextracted u JOIN prompts p ON p.id = u.prompt
-           WHERE failed < :most AND NOT EXISTS (SELECT 1 FROM sessions WHERE id = p.session AND paused)
-           AND (p.time <= :settled OR EXISTS (SELECT 1 FROM prompts WHERE session = p.session AND id > p.id))
-           ORDER BY p.id""",
-        {"reader": reader, "most": MOST_FAILURES, "settled": "~" if at_once else times.ago(_TIME_TO_DISOWN)},
-    ).fetchall()
+    rows = unread.prompts(store.local.db, reader, MOST_FAILURES, "~" if at_once else times.ago(_TIME_TO_DISOWN))
     found = []
     for number, session, scope, time, text, context, failures in rows:
         prompt = safe_text(text, store.config.secret_patterns)  # A pattern may be newer than the prompt.
@@ -74,8 +67,8 @@ def batches(turns: list[Turn], at_once: bool) -> Iterator[list[Turn]]:
 
 def privacy_test(store: Store) -> Callable[[str], bool]:
     """Tells a text that repeats a private memory, such as the turn in which an agent was asked to store that."""
-    private = "SELECT json_extract(body, '$.text') FROM memories WHERE privacy = 'private'"
-    texts = [text for each in filter(None, (store, store.beside())) for (text,) in each.db.execute(private)]
+    stores = filter(None, (store, store.beside()))
+    texts = [row.field("text") for each in stores for row in memories.rows(each.db, private=True)]
     traces, contents = Traces(texts), [content(text) for text in texts]
 
     def repeats_one(text: str) -> bool:
@@ -87,25 +80,15 @@ def privacy_test(store: Store) -> Callable[[str], bool]:
 
 def is_logged(store: Store, turn: Turn) -> bool:
     """False once it has been disowned or purged, which can happen while a model reads it."""
-    query = "SELECT 1 FROM prompts WHERE id = ? AND time = ?"
-    return store.local.db.execute(query, (turn.number, turn.time)).fetchone() is not None
+    return bool(sessions.prompts(store.local.db, id=turn.number, time=turn.time))
 
 
 def dismiss(store: Store, turns: Iterable[Turn]) -> None:
-    _each(store, "DELETE FROM unextracted", [(turn.number, turn.time) for turn in turns])
+    unread.dismiss(store.local.db, [(turn.number, turn.time) for turn in turns])
 
 
 def set_failures(store: Store, turns: list[Turn], reader: str, more: int) -> None:
-    rows = [(turn.number, turn.time, turn.failures + more, reader) for turn in turns]
-    _each(store, "UPDATE unextracted SET failures = ?3, reader = ?4", rows)
-
-
-def _each(store: Store, statement: str, rows: Iterable[tuple[object, ...]]) -> None:
-    """A deleted prompt's number is used again, so a row begins with both the number and the time."""
-    with transaction(store.local.db):
-        store.local.db.executemany(
-            f"{statement} WHERE prompt = (SELECT id FROM prompts WHERE id = ?1 AND time = ?2)", rows
-        )
+    unread.set_failures(store.local.db, [(turn.number, turn.time, turn.failures + more, reader) for turn in turns])
 
 
 def _room(batch: list[Turn]) -> int:

@@ -4,12 +4,10 @@ from typing import NamedTuple
 
 from longmemo.core.events import Event
 from longmemo.forget.provenance import Retellings, by_scope
-from longmemo.store import index, memories, tombstones
+from longmemo.store import index, memories, state, tombstones
 from longmemo.store.erased import Erased
 from longmemo.store.store import Store
 from longmemo.text.traces import Traces, loosely, text_of
-
-_FROM_TRAILER = "json_extract(m.body, '$.source') = 'trailer'"
 
 
 class Echoes(NamedTuple):
@@ -27,8 +25,8 @@ def wordings_of(store: Store, named: list[Event]) -> list[str]:
         found += [*earlier, *(event_id for event_id, target in withdrawn.items() if target in earlier)]
         texts = [text_of(each) for each in among if each.type == "remember"]
         quoted, wordings = Traces(texts, whole=True), {*map(loosely, texts)} - {""}
-        items = db.execute("SELECT id, text FROM state WHERE scope = ?", (scope,))
-        found += [item_id for item_id, text in items if loosely(text) in wordings or quoted.within(text)]
+        items = state.items(db, scope=scope)
+        found += [item.id for item in items if loosely(item.text) in wordings or quoted.within(item.text)]
     return found
 
 
@@ -44,22 +42,17 @@ def echoes(store: Store, victims: list[Event]) -> Echoes:
         going.update(summaries_of(store, among))
         quoted = Traces(map(text_of, among), whole=True)
         retold = Retellings(store.local.db, among)
-        for memory_id, text, source, ended, overheard, session, recorded in db.execute(
-            """SELECT id, json_extract(body, '$.text'), json_extract(body, '$.source'),
-                      hidden OR EXISTS (SELECT 1 FROM ends WHERE memory = seq AND branch IS NULL),
-                      kind = 'episode' AND NOT confirmed, session, recorded FROM memories WHERE scope = ?""",
-            (scope,),
-        ):
-            retells = retold.in_summary if source == "summary" else retold.in_reply
-            if overheard and (quoted.within(text) or retells(session, recorded, text)):
-                going.add(memory_id)
+        for row in memories.rows(db, scope=scope):
+            text, is_overheard = row.field("text"), row.kind == "episode" and not row.confirmed
+            retells = retold.in_summary if is_overheard and row.field("source") == "summary" else retold.in_reply
+            if is_overheard and (quoted.within(text) or retells(row.session, row.recorded, text)):
+                going.add(row.id)
             elif loosely(text) in wordings:
-                (going if ended else current).add(memory_id)
+                (going if memories.exists(db, seq=row.seq, ended_everywhere=True) else current).add(row.id)
         withdrawn = tombstones.withdrawn_texts(db, scope)
         going |= {event_id for event_id, _, text, _ in withdrawn if loosely(text) in wordings}
         tasks = {loosely(text_of(victim)) for victim in among if victim.type == "state"}
-        items = db.execute("SELECT id, text FROM state WHERE scope = ?", (scope,))
-        going |= {item_id for item_id, text in items if loosely(text) in tasks}
+        going |= {item.id for item in state.items(db, scope=scope) if loosely(item.text) in tasks}
     known = {victim.id for victim in victims}
     # A folded twin is hidden, but has not ended: it shares the fate of the one that stands for it.
     going -= {twin for memory_id in current - going for twin in index.twins(db, memory_id)}
@@ -68,19 +61,16 @@ def echoes(store: Store, victims: list[Event]) -> Echoes:
 
 def late_twins(store: Store, erased: Erased) -> list[str]:
     """What another clone imported from the same place before a purge here, and has only now sent."""
-    query = f"SELECT id, origin, recorded, {_FROM_TRAILER} FROM memories m WHERE origin NOT NULL AND privacy = 'team'"
     # Someone may import a record again on purpose, but nobody chooses to read a trailer.
     return [
-        twin
-        for twin, origin, recorded, is_trailer in store.db.execute(query)
-        if (purged := erased.when(origin)) and (recorded <= purged or is_trailer)
+        row.id
+        for row in memories.rows(store.db, imported=True, privacy="team")
+        if (purged := erased.when(row.origin or "")) and (row.recorded <= purged or row.field("source") == "trailer")
     ]
 
 
 def reread_trailers(store: Store) -> list[str]:
     """What this clone made of a trailer before it heard that a teammate had purged that one."""
     db, purged = store.db, tombstones.purged_trailers(store.db)
-    made = (
-        db.execute(f"SELECT id FROM memories m WHERE origin NOT NULL AND {_FROM_TRAILER}").fetchall() if purged else ()
-    )
-    return [found for (found,) in made if not purged.isdisjoint(tombstones.trailers_of(db, found))]
+    made = memories.ids(db, imported=True, source="trailer") if purged else ()
+    return [found for found in made if not purged.isdisjoint(tombstones.trailers_of(db, found))]

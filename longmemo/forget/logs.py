@@ -1,13 +1,12 @@
 """Taking what is forgotten or purged out of local.db: prompts, operations, summaries and snapshots."""
 
-import json
 import sqlite3
 from collections.abc import Iterator
 
 from longmemo.core.events import Event
 from longmemo.core.memory import REPO_SCOPE
 from longmemo.forget.provenance import Retellings, by_scope
-from longmemo.store import months, session_log
+from longmemo.store import concerns, months, sessions, snapshots
 from longmemo.store.sqlite import transaction
 from longmemo.store.store import Store
 
@@ -22,45 +21,33 @@ def clear_logs(store: Store, victims: list[Event]) -> None:
     db, ids = store.local.db, [victim.id for victim in victims]
     _clear(store, victims, whole_turns=True)
     months.scrub(db, ids)
-    db.execute("DELETE FROM uses WHERE memory IN (SELECT value FROM json_each(?))", (json.dumps(ids),))
-
-
-def clear_scope_logs(store: Store, scope: str) -> None:
-    db = store.local.db
-    with transaction(db):
-        months.scrub_scope(db, scope)
-        for table in ("prompts", "operations", "injections", "unsummarized", "snapshots", "compressions"):
-            db.execute(f"DELETE FROM {table} WHERE scope = ?", (scope,))
-        # A paused session stays, or it would start to record again.
-        db.execute("DELETE FROM sessions WHERE scope = ? AND NOT paused AND NOT muted", (scope,))
+    concerns.scrub(db, ids)
+    store.local.forget_uses(ids)
 
 
 def _clear(store: Store, victims: list[Event], whole_turns: bool) -> None:
-    from longmemo.compression import snapshots
-
     db = store.local.db
     snapshots.scrub(store, victims)
     for scope, among in by_scope(victims).items():
         retold = Retellings(db, among)
         turns = [turn for turn, _ in retold.turns if turn.prompt]
         scopes = (scope, REPO_SCOPE)  # A command that writes to another scope is logged in the default one.
-        rows = db.execute("SELECT id, text FROM prompts WHERE scope IN (?, ?)", scopes)
-        prompts = [(id,) for id, text in rows if retold.traces.within(text)] + [(turn.prompt,) for turn in turns]
-        operations = [(id,) for id in _operations(db, scopes, retold)]
+        prompts = [prompt.id for prompt in sessions.prompts(db, scope=scopes) if retold.traces.within(prompt.text)]
+        operations = [*_operations(db, scopes, retold)]
         with transaction(db):
-            db.executemany("DELETE FROM prompts WHERE id = ?", prompts)
-            db.executemany("DELETE FROM operations WHERE id = ?", operations)
+            sessions.delete(db, "prompts", id=[*prompts, *(turn.prompt for turn in turns)])
+            sessions.delete(db, "operations", id=operations)
             for turn in turns if whole_turns else ():
-                db.execute(
-                    "DELETE FROM operations WHERE session = ? AND scope = ? AND time >= ? AND time < ?", turn[1:]
+                sessions.delete(
+                    db, "operations", session=turn.session, scope=turn.scope, since=turn.start, before=turn.end
                 )
-                session_log.clear_summaries(db, turn.session, turn.start)
+                # Whatever was summarized afterwards may retell it in other words.
+                sessions.delete(db, "operations", session=turn.session, since=turn.start, type=("summary", "digest"))
 
 
 def _operations(db: sqlite3.Connection, scopes: tuple[str, str], retold: Retellings) -> Iterator[int]:
-    query = "SELECT id, type, session, time, text, detail FROM operations WHERE scope IN (?, ?) ORDER BY id"
     answered: set[str] = set()  # The sessions whose latest reply goes.
-    for id, type, session, time, text, detail in db.execute(query, scopes).fetchall():
+    for id, time, type, text, detail, session, _ in sessions.operations(db, scope=scopes):
         goes = _gives_back(retold, type, session, time, f"{text} {detail or ''}")
         if type == "reply":
             (answered.add if goes else answered.discard)(session)

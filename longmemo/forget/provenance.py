@@ -4,16 +4,16 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from longmemo.core import times
 from longmemo.core.events import Event
 from longmemo.core.memory import GLOBAL_SCOPE, REPO_SCOPE
-from longmemo.store.sessions import LOGGING_LAG
+from longmemo.store.sessions import LOGGING_LAG, Prompt, prompts
 from longmemo.text.terms import terms
 from longmemo.text.traces import Traces, text_of
 
-_TURN_TIME = timedelta(hours=1)
+_TURN_TIME, _TICK = timedelta(hours=1), timedelta(milliseconds=1)
 _SHARE_OF_TERMS = 0.5
 
 
@@ -58,22 +58,20 @@ def _turn_of(db: sqlite3.Connection, victim: Event) -> Iterator[Turn]:
     if victim.type not in ("remember", "state") or "origin" in body:
         return
     scope = REPO_SCOPE if body["scope"] == GLOBAL_SCOPE else body["scope"]
-    logged = "SELECT id, session, time, text FROM prompts WHERE scope = ? AND coalesce(session = ?, 1) AND"
-    where = (scope, body.get("session"))
+    whose: dict[str, Any] = {"scope": scope} | ({"session": body["session"]} if "session" in body else {})
     source = str(body.get("source"))
     if victim.type == "remember" and (source == "prompt" or source.startswith("turn:")) and "session" in body:
-        stated = (*where, body["at"], times.shifted(body["at"], LOGGING_LAG))
-        row = db.execute(f"{logged} time BETWEEN ? AND ? ORDER BY time LIMIT 1", stated).fetchone()
-        row = row or (None, body["session"], body["at"], "")
+        found = prompts(db, 1, by_time=True, since=body["at"], until=times.shifted(body["at"], LOGGING_LAG), **whose)
+        found = found or [Prompt(0, body["session"], scope, body["at"], "", None)]
     else:
-        before = (*where, times.shifted(body["time"], -_TURN_TIME), body["time"])
-        row = db.execute(f"{logged} time BETWEEN ? AND ? ORDER BY time DESC LIMIT 1", before).fetchone()
-        row = row if row and _is_mostly_in(set(terms(text_of(victim))), row[3]) else None
-    if row:
-        number, session, start, _ = row
-        after = "SELECT min(time) FROM prompts WHERE session = ?1 AND coalesce(id > ?2, time > ?3)"
-        (end,) = db.execute(after, (session, number, start)).fetchone()
-        yield Turn(number, session, scope, start, min(end or "~", times.shifted(start, _TURN_TIME)))
+        found = prompts(
+            db, -1, by_time=True, since=times.shifted(body["time"], -_TURN_TIME), until=body["time"], **whose
+        )
+        found = [prompt for prompt in found if _is_mostly_in(set(terms(text_of(victim))), prompt.text)]
+    for number, session, _, start, *_ in found:
+        after: dict[str, Any] = {"after_id": number} if number else {"since": times.shifted(start, _TICK)}
+        ends = [prompt.time for prompt in prompts(db, 1, by_time=True, session=session, **after)]
+        yield Turn(number or None, session, scope, start, min([*ends, times.shifted(start, _TURN_TIME)]))
 
 
 def _is_mostly_in(said: set[str], text: str) -> bool:

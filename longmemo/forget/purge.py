@@ -17,7 +17,7 @@ from longmemo.core.place import worktrees_of
 from longmemo.forget import echoes, logs, plain_files
 from longmemo.forget.provenance import by_scope
 from longmemo.git import stashes
-from longmemo.store import arrivals, index, tombstones, troubles
+from longmemo.store import arrivals, index, memories, tombstones, troubles
 from longmemo.store.erased import Erased
 from longmemo.store.journal import Position
 from longmemo.store.sqlite import compact
@@ -149,10 +149,9 @@ def _purge(store: Store) -> list[str]:
 
 def _event(store: Store, event_id: str) -> list[Event]:
     """The index's copy comes first, since the journal's may have been damaged after it was indexed."""
-    if row := store.db.execute("SELECT body FROM memories WHERE id = ?", (event_id,)).fetchone():
-        return [parse(row[0].encode())]
-    offsets = store.db.execute("SELECT offset FROM events WHERE id = ?", (event_id,)).fetchall()
-    return [*store.journal.fetch(offset for (offset,) in offsets)]
+    if row := memories.first(store.db, id=event_id):
+        return [parse(row.body.encode())]
+    return [*store.journal.fetch(index.offsets(store.db, id=event_id).values())]
 
 
 def _rewrite(store: Store, victims: list[Event], traces: Traces) -> None:

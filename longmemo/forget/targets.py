@@ -5,7 +5,7 @@ import re
 import sqlite3
 from collections.abc import Iterable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from longmemo.core.errors import LongMemoError, UsageError
 from longmemo.core.events import Event
@@ -14,7 +14,7 @@ from longmemo.core.memory import GLOBAL_SCOPE, SHORT_ID, Memory, checked_scope
 from longmemo.forget import echoes, logs
 from longmemo.forget.plain_files import worktree_stores
 from longmemo.forget.purge import events_by_id, finish_purges, tombstone
-from longmemo.store import index, memories, session_log, tombstones
+from longmemo.store import index, memories, session_log, state, tombstones
 from longmemo.store.lookup import here_or_beside, locate
 from longmemo.store.memories import Selection, UnknownMemoryError
 from longmemo.store.sqlite import compact
@@ -74,14 +74,14 @@ def matching(store: Store, chosen: Filter, *, purge: bool) -> tuple[str, ...]:
     if home is None:
         return ()
     home.refresh()
-    where, values = ("m.scope = ?", [scope]) if purge else Selection(scope, home.place.branch()).where()
-    query = f"""SELECT m.id FROM memories m WHERE {where} AND coalesce(m.importance < ?, 1) AND coalesce(m.at < ?, 1)
-                ORDER BY {memories.NEWEST}"""
-    rows = home.db.execute(query, [*values, chosen.below_importance, chosen.before]).fetchall()
+    limits: dict[str, Any] = {"less_important_than": chosen.below_importance, "before": chosen.before}
+    limits = {name: value for name, value in limits.items() if value is not None}
+    among = None if purge else Selection(scope, home.place.branch())
+    found = memories.ids(home.db, among, scope=scope, order=memories.NEWEST, **limits)
     if purge and chosen.is_whole_scope:
-        rows += home.db.execute("SELECT id FROM state WHERE scope = ? ORDER BY clock", (scope,))
-        rows += [(event.body["target"],) for event in tombstones.withdrawn(home.db, scope=scope)]
-    return tuple(found for (found,) in rows)
+        found += [item.id for item in reversed(state.items(home.db, scope=scope))]
+        found += [event.body["target"] for event in tombstones.withdrawn(home.db, scope=scope)]
+    return tuple(found)
 
 
 def purge_scope_logs(store: Store, scope: str) -> None:
@@ -90,7 +90,7 @@ def purge_scope_logs(store: Store, scope: str) -> None:
         raise LongMemoError(f"{store.place.home} is read-only here. Purge from outside the sandbox.")
     tombstones.begin(store)
     with locked(store.path("capture.lock"), store.patience):
-        logs.clear_scope_logs(store, scope)
+        store.local.clear_scope(scope)
     drop_waiting(store, lambda event: event.body["scope"] == scope)
     finish_purges(store)
 
@@ -161,8 +161,7 @@ def _victims(store: Store, prefixes: Iterable[str], scope: str | None) -> dict[S
 
 def _resolve(prefix: str, store: Store, scope: str | None) -> str:
     """A memory, even a forgotten one, or else a task or a to-do."""
-    query = "SELECT id FROM state WHERE id >= ?1 AND id < ?1 || 'g' AND coalesce(scope = ?2, 1)"
-    found: list[str] = [item for (item,) in store.db.execute(query, (prefix.strip().lower(), scope))]
+    found = [item.id for item in state.items(store.db, prefix=prefix.strip().lower(), in_scope=scope)]
     try:
         found.append(memories.resolve(store.db, prefix, scope))
     except UnknownMemoryError:

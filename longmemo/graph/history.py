@@ -1,12 +1,12 @@
 """The past of a memory, or of something that memories speak of."""
 
 import re
-import sqlite3
+from typing import Any
 
 from longmemo.core.charsets import clean
 from longmemo.core.errors import UsageError
 from longmemo.core.memory import Memory, checked_scope
-from longmemo.store import index, memories
+from longmemo.store import index, marks, memories, search_index
 from longmemo.store.lookup import locate
 from longmemo.store.memories import Selection, UnknownMemoryError
 from longmemo.store.store import Store
@@ -25,7 +25,7 @@ def history(store: Store, subject: str, scope: str | None) -> list[Memory]:
     if _ID.fullmatch(subject):
         try:
             home, memory = locate(store, subject, scope)
-            return _in_order(home, memory.scope, _versions(home.db, memory.id))
+            return _in_order(home, memory.scope, id=memories.lineage(home.db, memory.id))
         except UnknownMemoryError as error:
             unknown = error
     name = subject.removeprefix("entity:").removeprefix("file:").strip()
@@ -40,37 +40,24 @@ def history(store: Store, subject: str, scope: str | None) -> list[Memory]:
     return sorted(found, key=lambda memory: memory.at)
 
 
-def _versions(db: sqlite3.Connection, memory_id: str) -> list[int]:
-    """All that supersession joins to it, rivals included. A forgotten version still joins its neighbours."""
-    rows = db.execute(
-        """WITH RECURSIVE chain (id) AS (
-               SELECT ?
-               UNION SELECT m.id FROM chain JOIN ends e ON e.successor = chain.id JOIN memories m ON m.seq = e.memory
-               UNION SELECT e.successor FROM chain JOIN memories m ON m.id = chain.id JOIN ends e ON e.memory = m.seq)
-           SELECT seq FROM chain JOIN memories USING (id)""",
-        (memory_id,),
-    )
-    return [seq for (seq,) in rows]
-
-
 def _about(store: Store, scope: str, name: str, path: str) -> list[Memory]:
     db = store.db
-    tied = {seq for (seq,) in db.execute("SELECT memory FROM mentions WHERE scope = ? AND node = ?", (scope, path))}
-    for (target,) in db.execute("SELECT target FROM marks WHERE other = ? AND scope = ?", (path, scope)).fetchall():
-        for head in index.twins(db, target)[:1]:
-            tied.update(db.execute("SELECT seq FROM memories WHERE id = ?", (head,)).fetchone())
+    tied = {seq for seq, _ in search_index.mentions(db, scope, [path])}
+    heads = [head for mark in marks.find(db, other=path, scope=scope) for head in index.twins(db, mark.target)[:1]]
+    tied.update(memories.seqs(db, id=heads))
 
     # The index knows only names that look like names; "redis" and "缓存" have to be found in the text.
     spelt = _as_whole_words(name)
     sure = max(re.findall(r"[a-z0-9]+|[\u4e00-\u9fff]+", name.lower()), key=len, default="")
-    rows = db.execute(
-        """SELECT seq, json_extract(body, '$.text'), json_extract(body, '$.why'), json_extract(body, '$.title'),
-                  json_extract(body, '$.tags'), json_extract(body, '$.files')
-           FROM memories WHERE scope = ? AND instr(lower(body), ?)""",
-        (scope, sure),
-    )
-    tied.update(seq for seq, *texts in rows if any(text and spelt.search(text) for text in texts))
-    return _in_order(store, scope, list(tied))
+    for row in memories.rows(db, scope=scope, holding=sure):
+        said = row.stated
+        if any(text and spelt.search(text) for text in (said.text, said.why, said.title, *said.tags, *said.files)):
+            tied.add(row.seq)
+    return _in_order(store, scope, seq=tied)
+
+
+def _in_order(store: Store, scope: str, **filters: Any) -> list[Memory]:
+    return memories.loaded(store.db, store.place.branch(), scope=scope, hidden=False, order=memories.OLDEST, **filters)
 
 
 def _as_whole_words(name: str) -> re.Pattern[str]:
@@ -79,14 +66,3 @@ def _as_whole_words(name: str) -> re.Pattern[str]:
     before = f"(?<!{letter})" if re.match(letter, name[0], re.IGNORECASE) else ""
     after = f"(?!{letter}|\\+\\+)" if re.match(letter, name[-1], re.IGNORECASE) else ""
     return re.compile(before + r"\s+".join(map(re.escape, name.split())) + after, re.IGNORECASE)
-
-
-def _in_order(store: Store, scope: str, seqs: list[int]) -> list[Memory]:
-    rows = store.db.execute(
-        """SELECT m.seq FROM json_each(?) j CROSS JOIN memories m ON m.seq = j.value
-           WHERE m.scope = ? AND NOT m.hidden ORDER BY m.at, m.clock, m.id""",
-        (str(seqs), scope),
-    )
-    ordered = [seq for (seq,) in rows]
-    loaded = memories.load(store.db, ordered, store.place.branch())
-    return [loaded[seq] for seq in ordered]

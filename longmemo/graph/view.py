@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import sqlite3
 import threading
 from contextlib import suppress
@@ -11,7 +10,7 @@ from typing import Any
 import networkx as nx
 
 from longmemo.core.events import is_id
-from longmemo.store import index, ledger
+from longmemo.store import index, ledger, marks, memories, search_index
 from longmemo.store.store import Store
 
 THINGS = ("entity", "file", "commit", "branch")
@@ -45,56 +44,45 @@ class GraphView:
         with self._lock:
             build, reached = index.get(db, "build"), index.position(db).offset
             afresh = build != self._build or not incremental
-            changed = db.execute(
-                "SELECT seq, id, hidden, session, body FROM memories WHERE changed >= ? AND +scope = ?",
-                (0 if afresh else self._offset, self.scope),
-            ).fetchall()
+            changed = [*memories.rows(db, changed_since=0 if afresh else self._offset, scope=self.scope)]
             if afresh or changed:
                 edition = _Edition(nx.MultiDiGraph() if afresh else self._graph)
                 self._apply(db, edition, changed)
                 self._graph = edition.graph
             self._build, self._offset = build, reached
-            rows = (
-                0
-                if afresh
-                else db.execute("SELECT count(*) FROM memories WHERE scope = ?", (self.scope,)).fetchone()[0]
-            )
+            rows = 0 if afresh else memories.total(db, scope=self.scope)
             return self._graph, max(rows - len(changed), 0)
 
-    def _apply(self, db: sqlite3.Connection, edition: _Edition, changed: list[Any]) -> None:
-        for seq, memory_id, hidden, _, body in changed:
-            edition.remove(memory_id)
-            if not hidden:
-                memory = index.memory_of(memory_id, json.loads(body))
-                ended = db.execute("SELECT 1 FROM ends WHERE memory = ?", (seq,)).fetchone() is not None
+    def _apply(self, db: sqlite3.Connection, edition: _Edition, changed: list[memories.Row]) -> None:
+        for row in changed:
+            edition.remove(row.id)
+            if not row.hidden:
+                memory = row.stated
                 text = memory.title or memory.text
-                edition.add(memory_id, type="memory", kind=memory.kind, text=text, at=memory.at, superseded=ended)
-                edition.connect(memory_id, "on", memory.branch and f"branch:{memory.branch}")
-                edition.connect(memory_id, "after", memory.commit and f"commit:{memory.commit}")
-        for seq, memory_id, hidden, _, _ in changed:
-            if not hidden:
-                self._add_edges(db, edition, seq, memory_id)
-        for session in {row[3] for row in changed if row[3] is not None}:
+                edition.add(row.id, type="memory", kind=row.kind, text=text, at=row.at, superseded=bool(row.ended))
+                edition.connect(row.id, "on", memory.branch and f"branch:{memory.branch}")
+                edition.connect(row.id, "after", memory.commit and f"commit:{memory.commit}")
+        for row in changed:
+            if not row.hidden:
+                self._add_edges(db, edition, row)
+        for session in {row.session for row in changed if row.session is not None}:
             self._chain(db, edition, session)
 
-    def _add_edges(self, db: sqlite3.Connection, edition: _Edition, seq: int, memory_id: str) -> None:
-        for (node,) in db.execute("SELECT node FROM mentions WHERE memory = ?", (seq,)):
-            edition.connect(memory_id, "about", node)
-        ends = "SELECT successor, id FROM ends JOIN memories ON seq = memory WHERE memory = ? OR successor = ?"
-        for successor, replaced in db.execute(ends, (seq, memory_id)):
-            edition.connect(successor or "", "supersedes", replaced)
-        links = (
-            "SELECT target, rel, other FROM marks WHERE type = 'link' AND scope = ?1 AND (target = ?2 OR other = ?2)"
-        )
-        for twin in index.twins(db, memory_id):
-            for source, rel, target in db.execute(links, (self.scope, twin)).fetchall():
-                if rel not in _NEVER_LINKED:
-                    edition.connect(_head(db, source), rel, _head(db, target))
+    def _add_edges(self, db: sqlite3.Connection, edition: _Edition, row: memories.Row) -> None:
+        for _, node in search_index.nodes_of(db, [row.seq]):
+            edition.connect(row.id, "about", node)
+        for successor in memories.successors(db, row.seq) if row.ended else ():
+            edition.connect(successor, "supersedes", row.id)
+        for replaced in memories.predecessors(db, row.id):
+            edition.connect(row.id, "supersedes", replaced)
+        for twin in index.twins(db, row.id):
+            for link in marks.find(db, touching=twin, type="link", scope=self.scope):
+                if link.rel and link.rel not in _NEVER_LINKED:
+                    edition.connect(_head(db, link.target), link.rel, _head(db, link.other))
 
     def _chain(self, db: sqlite3.Connection, edition: _Edition, session: str) -> None:
-        query = "SELECT id FROM memories WHERE scope = ? AND session = ? AND NOT hidden ORDER BY at, clock, id"
         previous = None
-        for (memory_id,) in db.execute(query, (self.scope, session)):
+        for memory_id in memories.ids(db, scope=self.scope, session=session, hidden=False, order=memories.OLDEST):
             if memory_id in edition.graph:
                 edition.follow(memory_id, previous)
                 previous = memory_id

@@ -1,6 +1,5 @@
 """`why`: from a file or a line, through blame and the graph, to the memories behind it."""
 
-import json
 import os
 import sqlite3
 from collections import defaultdict
@@ -12,7 +11,7 @@ from longmemo.core.memory import REPO_SCOPE, Memory
 from longmemo.git import blame
 from longmemo.git.blame import Past, Target
 from longmemo.recall.files import spellings
-from longmemo.store import memories
+from longmemo.store import marks, memories, search_index
 from longmemo.store.store import Store
 
 _MOST = 20
@@ -131,27 +130,20 @@ def _leads(db: sqlite3.Connection, branch: str | None, asked: Target, past: Past
 
 def _tied(db: sqlite3.Connection, nodes: Iterable[str]) -> dict[str, list[str]]:
     """By memory, those of the nodes that it mentions or is linked to."""
-    rows = db.execute(
-        """SELECT m.id, n.node FROM json_each(?1) j CROSS JOIN mentions n ON n.scope = ?2 AND n.node = j.value
-           JOIN memories m ON m.seq = n.memory
-           UNION SELECT target, other FROM json_each(?1) j CROSS JOIN marks ON other = j.value
-           WHERE scope = ?2 AND rel != 'with'""",
-        (json.dumps(list(nodes)), REPO_SCOPE),
-    )
+    nodes = [*nodes]
+    mentions = search_index.mentions(db, REPO_SCOPE, nodes)
+    ids = {row.seq: row.id for row in memories.rows(db, seq={seq for seq, _ in mentions})}
+    links = [link for link in marks.find(db, other=nodes, scope=REPO_SCOPE) if link.rel != "with"]
     found = defaultdict(list)
-    for memory_id, node in rows:
+    for memory_id, node in sorted({(ids[seq], node) for seq, node in mentions} | {(k.target, k.other) for k in links}):
         found[memory_id].append(node)
     return dict(found)
 
 
 def _inside(db: sqlite3.Connection, folder: str) -> list[str]:
     start = "file:" if folder == "." else f"file:{folder}/"
-    rows = db.execute(
-        """SELECT node FROM mentions WHERE scope = ?3 AND node >= ?1 AND node < ?2
-           UNION SELECT other FROM marks WHERE other >= ?1 AND other < ?2""",
-        (start, start + "\U0010ffff", REPO_SCOPE),
-    )
-    return [node for (node,) in rows]
+    linked = {mark.other for mark in marks.find(db, other_prefix=start)}
+    return sorted(search_index.nodes_like(db, REPO_SCOPE, start) | linked)
 
 
 def _replaced(db: sqlite3.Connection, memory: Memory, branch: str | None) -> tuple[Memory, ...]:

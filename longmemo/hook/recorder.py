@@ -165,7 +165,10 @@ class Recorder:
 
     def _leave_no_log(self) -> None:
         if not self._store.config.logs_prompts:
+            from longmemo.store import snapshots
+
             self._session.erase_since("")
+            snapshots.drop_since(self._store, self._session.id, "")
 
     def _expire(self) -> None:
         sessions.expire(self._store.local.db, self._store.config.prompt_days)

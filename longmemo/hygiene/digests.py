@@ -1,45 +1,41 @@
 """Distil each finished month of a project into a short summary."""
 
-import json
 from collections import Counter, defaultdict
 
 from longmemo.core import times
 from longmemo.core.memory import KINDS, PRIVACIES, REPO_SCOPE, Memory
-from longmemo.hygiene.sweep import Row, Sweep
+from longmemo.hygiene.sweep import Sweep
+from longmemo.store import months
+from longmemo.store.memories import Row
 from longmemo.store.state import user_language
 from longmemo.text.labels import headline, phrase
 
 _MOST = 12
 _MOST_OF_A_KIND = 5
 _WORDED_MONTHS = 3  # An import of ten years' history should not cost a hundred paid calls.
-_TOLD = "m.name IS NULL AND m.bound IS NULL AND m.kind NOT IN ('preference', 'profile')"
 
 
 def distil(sweep: Sweep, scope: str) -> None:
     if scope != REPO_SCOPE and not scope.startswith("project:"):
         return
     by_month: dict[str, list[Row]] = defaultdict(list)
-    for row in sweep.rows(scope, _TOLD):
+    for row in sweep.rows(scope, name=None, bound=None, kind={*KINDS} - {"preference", "profile"}):
         by_month[f"{times.local(row.at):%Y-%m}"].append(row)
     finished = sorted((month for month in by_month if month < f"{times.local_day(sweep.ago(0)):%Y-%m}"), reverse=True)
-    query = "SELECT month, text, memories, worded FROM months WHERE scope = ?"
-    before = {month: rest for month, *rest in sweep.local.execute(query, (scope,))}
+    before = months.saved(sweep.local, scope)
     language = user_language(sweep.store, scope)
     for place, month in enumerate(finished):
         chosen = _highlights(by_month[month])
-        text, listed = _tally(by_month[month], language), json.dumps([row.id for row in chosen])
+        text, listed = _tally(by_month[month], language), [row.id for row in chosen]
         old_text, old_listed, worded = before.get(month, (None, None, None))
         if (text, listed) == (old_text, old_listed):
             continue
         if listed != old_listed:
             found = [memory for _, memory in sweep.load([row.seq for row in chosen])]
             worded = _worded(sweep, text, found) if place < _WORDED_MONTHS and not sweep.dry_run else None
-        sweep.local.execute(
-            "INSERT OR REPLACE INTO months VALUES (?, ?, ?, ?, ?)", (scope, month, text, listed, worded)
-        )
+        months.save(sweep.local, scope, month, text, listed, worded)
         sweep.counts["months"] += 1
-    emptied = [(scope, month) for month in before.keys() - finished]
-    sweep.local.executemany("DELETE FROM months WHERE scope = ? AND month = ?", emptied)
+    months.drop(sweep.local, scope, emptied := before.keys() - finished)
     sweep.counts["months"] += len(emptied)
 
 

@@ -1,29 +1,26 @@
 """Deduplication, and folding several memories into one. The others stay in its history."""
 
-import json
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from functools import partial
+from typing import Any
 
 from longmemo.core import times
 from longmemo.core.events import Event
 from longmemo.core.memory import Memory
 from longmemo.hygiene.sameness import essence
 from longmemo.hygiene.sweep import Change, Sweep
-from longmemo.store import activity
+from longmemo.store import marks
+from longmemo.store.local import Local
 from longmemo.write.remember import own_mark, shelve
 
-# A document or a line of one follows its file, and a record its name. What one branch has ended holds on others.
-_MERGEABLE = """m.document IS NULL AND m.name IS NULL AND json_extract(m.body, '$.title') IS NULL
-                AND coalesce(json_extract(m.body, '$.source'), '') NOT LIKE '%.md'
-                AND NOT EXISTS (SELECT 1 FROM ends WHERE memory = m.seq)"""
 _MOST_REPEATS = 20
 
 
 def deduplicate(sweep: Sweep, scope: str) -> None:
     groups: dict[int, list[int]] = defaultdict(list)
     # Most of a year is old episodes. Each merges only within its day, and was compared before it was shelved.
-    for seq, memory in mergeable(sweep, scope, "(m.kind != 'episode' OR +m.tier NOT IN ('demoted', 'archived'))"):
+    for seq, memory in mergeable(sweep, scope, old_episode=False):
         groups[hash(_key(memory))].append(seq)  # A large store's keys would not be worth their memory.
     changes = []
     for seqs in groups.values():
@@ -34,9 +31,9 @@ def deduplicate(sweep: Sweep, scope: str) -> None:
     sweep.apply(changes)
 
 
-def mergeable(sweep: Sweep, scope: str, also: str = "1") -> Iterator[tuple[int, Memory]]:
-    rows = sweep.rows(scope, f"{also} AND {_MERGEABLE}")
-    return sweep.load([row.seq for row in rows if not row.is_teammates and row.at <= sweep.ago(-1)])
+def mergeable(sweep: Sweep, scope: str, **filters: Any) -> Iterator[tuple[int, Memory]]:
+    rows = sweep.rows(scope, from_a_file=False, name=None, ended=False, **filters)
+    return sweep.load([row.seq for row in rows if not sweep.is_teammates(row) and row.at <= sweep.ago(-1)])
 
 
 def setting(memory: Memory) -> Hashable:
@@ -49,10 +46,11 @@ def setting(memory: Memory) -> Hashable:
 
 def may_end(sweep: Sweep, memory: Memory) -> bool:
     """Not if others lean on it; nor if it is an unconfirmed guess at replacing one, which a merge would make final."""
-    ties = """SELECT 1 FROM marks WHERE (target = ?1 OR other = ?1)
-              AND (rel IN ('depends_on', 'related', 'may_supersede', 'on')
-                   OR (?2 AND type = 'supersede' AND json_extract(body, '$.merged') IS NULL))"""
-    return sweep.db.execute(ties, (memory.id, not memory.confirmed)).fetchone() is None
+    return not any(
+        mark.rel in ("depends_on", "related", "may_supersede", "on")
+        or (not memory.confirmed and mark.type == "supersede" and "merged" not in mark.fields)
+        for mark in marks.find(sweep.db, touching=memory.id)
+    )
 
 
 def absorb(sweep: Sweep, kept: Memory, others: list[Memory], *, is_new: bool = False) -> list[Event]:
@@ -68,7 +66,7 @@ def absorb(sweep: Sweep, kept: Memory, others: list[Memory], *, is_new: bool = F
     batch += [own_mark(store, "reinforce", kept, at=time) for time in said[-_MOST_REPEATS:]]
     used = {time for other in others for time in (*past.used(other.id), past.last(other.id, other.at))}
     for time in sorted(used - {*said, kept.at})[-3:]:
-        activity.record(sweep.local, [kept.id], time)
+        Local(sweep.local).note_occasion([kept.id], time)
     if (importance := max(other.importance for other in others)) > kept.importance:
         batch.append(shelve(store, kept, "promoted" if kept.tier == "promoted" else "active", importance))
     return batch
@@ -80,8 +78,7 @@ def _key(memory: Memory) -> Hashable:
 
 def _fold(sweep: Sweep, group: dict[int, Memory]) -> Iterator[Change]:
     """The one that stays has been confirmed if any has, and has every detail of those that go."""
-    query = "SELECT DISTINCT target FROM marks WHERE type = 'link' AND target IN (SELECT value FROM json_each(?))"
-    linked = {found for (found,) in sweep.db.execute(query, (json.dumps([each.id for each in group.values()]),))}
+    linked = {mark.target for mark in marks.find(sweep.db, target=[each.id for each in group.values()], type="link")}
 
     def rank(seq: int) -> tuple[bool, int, bool, str, str, str]:
         memory = group[seq]

@@ -1,6 +1,5 @@
 """Reflection: merge related lessons, raise those that recur, and flag the stale and the contradictory."""
 
-import json
 from collections import defaultdict
 from collections.abc import Hashable
 from functools import partial
@@ -18,7 +17,6 @@ from longmemo.text.labels import is_chinese
 from longmemo.write.drafts import Whereabouts, memory_fields
 from longmemo.write.remember import remember_event, shelve
 
-_LESSON = "m.kind = 'lesson'"
 _LONGEST_MERGED = 300  # characters: what a line of MEMORY.md shows
 _COMPARED = 10
 _RAISE, _HIGHEST = 0.05, 0.95
@@ -34,7 +32,7 @@ def reflect(sweep: Sweep, scope: str) -> None:
 def _merge(sweep: Sweep, scope: str) -> bool:
     """Merge pairs that give the same advice. True if any were."""
     by_advice: dict[Hashable, list[tuple[int, Memory, Lesson]]] = defaultdict(list)
-    for seq, memory in sorted(mergeable(sweep, scope, _LESSON), key=lambda pair: (pair[1].at, pair[1].id)):
+    for seq, memory in sorted(mergeable(sweep, scope, kind="lesson"), key=lambda pair: (pair[1].at, pair[1].id)):
         if len(memory.text) < _LONGEST_MERGED and (lesson := read_lesson(memory.text)):
             by_advice[setting(memory), memory.confirmed, lesson.advice].append((seq, memory, lesson))
     changes = []
@@ -92,16 +90,15 @@ def _raise_recurring(sweep: Sweep, scope: str) -> None:
         return [shelve(sweep.store, found[0], found[0].tier, importance)]
 
     changes = []
-    for row in sweep.rows(scope, f"{_LESSON} AND m.repeats"):
-        body, repeats = sweep.db.execute("SELECT body, repeats FROM memories WHERE seq = ?", (row.seq,)).fetchone()
-        importance = round(min(json.loads(body)["importance"] + _RAISE * repeats, _HIGHEST), 2)
+    for row in sweep.rows(scope, kind="lesson", repeated=True):
+        importance = round(min(row.field("importance") + _RAISE * row.repeats, _HIGHEST), 2)
         if importance > row.importance:
             changes.append(Change("raised", [row.seq], partial(raised, importance)))
     sweep.apply(changes)
 
 
 def _flag(sweep: Sweep, scope: str) -> None:
-    rows = sweep.rows(scope, _LESSON)
+    rows = sweep.rows(scope, kind="lesson")
     lessons = {memory.id: memory for _, memory in sweep.load([row.seq for row in rows])}
     past, before = sweep.activity(lessons), sweep.ago(ARCHIVE_DAYS)
     found = [

@@ -6,6 +6,7 @@ from longmemo.core.errors import LongMemoError, ReadOnlyError
 from longmemo.core.files import locked
 from longmemo.hygiene import digests, due, duplicates, lessons, tiers
 from longmemo.hygiene.sweep import Sweep
+from longmemo.store import memories
 from longmemo.store.store import Store
 
 _ON_MEMORIES: dict[str, Callable[[Sweep, str], None]] = {
@@ -48,7 +49,7 @@ def _run(sweep: Sweep, steps: tuple[str, ...], scope: str | None, chores: Callab
     if on_memories and budget.month.reached and not sweep.dry_run:
         chores(sweep)  # Logs must still expire when they were promised to.
         raise ReadOnlyError(f"{budget.message} Hygiene leaves the memories as they are until then.")
-    scopes = [scope] if scope else sweep.scopes()
+    scopes = [scope] if scope else memories.scopes(sweep.db)
     for step in on_memories:
         for each in scopes:
             step(sweep, each)

@@ -12,7 +12,7 @@ from longmemo.core.memory import Memory
 from longmemo.store import ages, index, memories, sqlite
 from longmemo.store.activity import Activity
 from longmemo.store.journal import Record
-from longmemo.store.memories import Selection
+from longmemo.store.memories import Row, Selection
 from longmemo.store.store import Store
 from longmemo.text.labels import headline
 from longmemo.write.commit import commit
@@ -20,22 +20,6 @@ from longmemo.write.remember import readable
 
 _BATCH = 200  # The journal's lock is given up between batches, so that no hook is kept waiting.
 _LISTED = 50
-
-
-class Row(NamedTuple):
-    """Enough of a current memory to decide whether to load it."""
-
-    seq: int
-    id: str
-    kind: str
-    importance: float
-    at: str
-    tier: str
-    due: str | None
-    name: str | None
-    status: str | None
-    is_teammates: bool
-    arrived: str  # What is imported has had no chance of use before then.
 
 
 class Change(NamedTuple):
@@ -71,23 +55,17 @@ class Sweep:
     def ago(self, days: int) -> str:
         return times.shifted(self._now, -timedelta(days))
 
-    def scopes(self) -> list[str]:
-        return [scope for (scope,) in self.db.execute("SELECT DISTINCT scope FROM memories")]
-
     def begin_reading(self) -> None:
         """What is planned from here on holds only for memories that nothing touches meanwhile."""
         self._read_at = index.position(self.db).offset
         self._build = index.get(self.db, "build")
 
-    def rows(self, scope: str, also: str = "1") -> list[Row]:
+    def rows(self, scope: str, **filters: Any) -> list[Row]:
         self.begin_reading()
-        where, values = Selection(scope).where()
-        query = f"""SELECT m.seq, m.id, m.kind, m.importance, m.at, m.tier, m.due, m.name,
-                           json_extract(m.body, '$.status'),
-                           m.privacy = 'team' AND json_extract(m.body, '$.author') IS NOT ?,
-                           iif(m.origin IS NULL, m.at, max(m.at, m.recorded))
-                    FROM memories m WHERE {where} AND ({also})"""
-        return list(map(Row._make, self.db.execute(query, [self._author, *values])))
+        return [*memories.rows(self.db, Selection(scope), **filters)]
+
+    def is_teammates(self, row: Row) -> bool:
+        return row.privacy == "team" and bool(row.field("author") != self._author)
 
     def load(self, seqs: Sequence[int]) -> Iterator[tuple[int, Memory]]:
         for start in range(0, len(seqs), 1000):
@@ -131,8 +109,7 @@ class Sweep:
             self.report(action, found)
 
     def _is_untouched(self, db: sqlite3.Connection, seq: int) -> bool:
-        query = "SELECT 1 FROM memories WHERE seq = ? AND changed < ?"
-        return db.execute(query, (seq, self._read_at)).fetchone() is not None
+        return any(row.changed < self._read_at for row in memories.rows(db, seq=seq))
 
 
 def _copy(db: sqlite3.Connection) -> sqlite3.Connection:

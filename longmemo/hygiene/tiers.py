@@ -4,9 +4,10 @@ from collections import defaultdict
 from datetime import datetime, timedelta
 
 from longmemo.core import times
-from longmemo.hygiene.sweep import Change, Row, Sweep
-from longmemo.store import concerns
+from longmemo.hygiene.sweep import Change, Sweep
+from longmemo.store import concerns, memories
 from longmemo.store.concerns import Concern
+from longmemo.store.memories import Row
 from longmemo.write.remember import shelve
 
 DEMOTE_DAYS, ARCHIVE_DAYS, PROPOSE_DAYS = 30, 90, 180
@@ -19,11 +20,11 @@ _STANDING = ("decision", "constraint", "preference", "profile")
 
 def promote(sweep: Sweep, scope: str) -> None:
     # An agent's own conclusions are mostly chatter.
-    rows = sweep.rows(scope, "m.name IS NULL AND (m.confirmed OR m.kind != 'episode')")
+    rows = [row for row in sweep.rows(scope, name=None) if row.confirmed or row.kind != "episode"]
     past, lately, now = sweep.activity(row.id for row in rows), times.ago(_LATELY), times.ago(timedelta(-1))
     # An episode that recurs is a new memory each time, so its tellings are counted together.
-    query = "SELECT id, wording FROM memories WHERE scope = ? AND kind = 'episode' AND at >= ?"
-    wordings = dict(sweep.db.execute(query, (scope, times.ago(_LATELY + _WITHIN))))
+    since = times.ago(_LATELY + _WITHIN)
+    wordings = {row.id: row.wording for row in rows if row.kind == "episode" and row.at >= since}
     subjects: dict[str, list[Row]] = defaultdict(list)
     for row in rows:
         if row.id in wordings or past.last(row.id, row.at) >= lately:
@@ -59,7 +60,7 @@ def age(sweep: Sweep, scope: str) -> None:
 
 
 def propose(sweep: Sweep, scope: str) -> None:
-    rows = [row for row in sweep.rows(scope, f"m.importance < {_TRIFLING}") if ages(sweep, row)]
+    rows = [row for row in sweep.rows(scope, less_important_than=_TRIFLING) if ages(sweep, row)]
     past, before = sweep.activity(row.id for row in rows), sweep.ago(PROPOSE_DAYS)
     unused = {row.id: row.seq for row in rows if past.last(row.id, row.arrived) <= before}
     new = concerns.replace(sweep.db, sweep.local, scope, ("unused",), (Concern(id, "unused") for id in unused))
@@ -69,15 +70,14 @@ def propose(sweep: Sweep, scope: str) -> None:
 def expire(sweep: Sweep, scope: str) -> None:
     """What has outlived its TTL is in no result already. Archiving it frees its vector."""
     sweep.begin_reading()
-    query = "SELECT seq FROM memories WHERE scope = ? AND expires <= ? AND NOT hidden AND tier != 'archived'"
-    rows = sweep.db.execute(query, (scope, sweep.ago(0))).fetchall()
-    sweep.apply([_move(sweep, seq, "archived", "expired") for (seq,) in rows])
+    expired = memories.seqs(sweep.db, scope=scope, expired_by=sweep.ago(0), hidden=False, archived=False)
+    sweep.apply([_move(sweep, seq, "archived", "expired") for seq in expired])
 
 
 def ages(sweep: Sweep, row: Row) -> bool:
-    is_standing = row.kind in _STANDING and row.status not in ("rejected", "deprecated")
+    is_standing = row.kind in _STANDING and row.field("status") not in ("rejected", "deprecated")
     is_ahead = row.due is not None and row.due >= times.local_day(sweep.ago(0)).isoformat()
-    return not (is_standing or is_ahead or row.name or row.is_teammates)
+    return not (is_standing or is_ahead or row.name or sweep.is_teammates(row))
 
 
 def _move(sweep: Sweep, seq: int, tier: str, action: str) -> Change:

@@ -11,7 +11,7 @@ from longmemo.core.memory import Draft, Memory
 from longmemo.core.progress import Progress
 from longmemo.importers.intake import take_in
 from longmemo.importers.items import Imported, Item, Writer
-from longmemo.store import index, memories
+from longmemo.store import index, memories, session_log
 from longmemo.text.terms import wording
 from longmemo.transcripts.model import Transcript
 from longmemo.write.drafts import Whereabouts, memory_fields
@@ -45,16 +45,15 @@ class Conversations:
         said = [each for words, each in self._said.items() if words not in self._heard_live]
         said.sort(key=lambda each: each[1].at or "")
         items = [item for place, draft, _ in said for item in self._unknown(place, draft)]
-        (before,) = self._store.db.execute("SELECT coalesce(max(seq), 0) FROM memories").fetchone()
+        before = max(memories.seqs(self._store.db, order=memories.LAST_INDEXED, limit=1), default=0)
         imported = take_in(self._writer, items, None, progress)
-        query = "SELECT seq FROM memories WHERE seq > ? AND json_extract(body, '$.source') = ? ORDER BY seq"
-        new = [seq for (seq,) in self._store.db.execute(query, (before, _IDENTITY))]
+        new = memories.seqs(self._store.db, indexed_after=before, source=_IDENTITY, order=memories.FIRST_INDEXED)
         ended = sum(self._end_replaced(new[start : start + _BATCH]) for start in range(0, len(new), _BATCH))
         return imported.plus(Imported(known=len(said) - len(items) + len(self._heard_live), ended=ended))
 
     def _was_hooked(self, session: str | None) -> bool:
         """Then the hooks took what it stated, and whatever is missing now was removed on purpose."""
-        return self._store.local.db.execute("SELECT 1 FROM sessions WHERE id = ?", (session,)).fetchone() is not None
+        return session_log.scope_of(self._store.local.db, session) is not None
 
     def _unknown(self, place: str, draft: Draft) -> Iterator[Item]:
         """Forgotten and superseded memories count as known, unless this was said again after they ended."""
@@ -62,9 +61,8 @@ class Conversations:
             key = index.wording_key(memory_fields(self._store, draft, Whereabouts(), ()))
         except UsageError:
             return
-        query = """SELECT hidden, (SELECT min(at) FROM ends WHERE memory = m.seq) FROM memories m WHERE wording = ?"""
-        rows = self._store.db.execute(query, (key,)).fetchall()
-        if all(not hidden and end and draft.at and end < draft.at for hidden, end in rows):
+        rows = [*memories.rows(self._store.db, wording=key)]
+        if all(not row.hidden and row.ended and draft.at and row.ended < draft.at for row in rows):
             yield Item(place, draft, (_IDENTITY, draft.at if rows else None))
 
     def _end_replaced(self, seqs: list[int]) -> int:

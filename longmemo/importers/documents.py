@@ -61,31 +61,27 @@ def _version(
     store: Store, db: sqlite3.Connection, fields: dict[str, Any], purged: tuple[Erased, set[str]], batch: list[Event]
 ) -> Memory | None:
     """The memory that stands for a document as it reads now; None if that was forgotten or purged."""
-    last = db.execute(
-        """SELECT id, json_extract(body, '$.text'), json_extract(body, '$.origin') FROM memories
-           WHERE document = ? AND +scope = ? ORDER BY clock DESC, id DESC""",
-        (fields["document"], fields["scope"]),
-    ).fetchone()
-    if last and last[1] == fields["text"]:
-        return memories.get(db, last[0])
+    last = memories.first(db, document=fields["document"], scope=fields["scope"], order=memories.LAST_WRITTEN)
+    if last and last.field("text") == fields["text"]:
+        return memories.get(db, last.id)
     erased, places = purged
     if not places.isdisjoint(tombstones.places_of(fields)) and not earlier.standing_parts(
         db, fields["document"], fields["scope"]
     ):
         return None
-    origins = _origins(fields, last and last[2])
+    origins = _origins(fields, last.field("origin") if last else None)
     if erased.bars(fields) or any(earlier.key_of(fields, origin) in erased for origin in origins):
         return None
     known = earlier.id_with(db, earlier.key_of(fields, fields["origin"]))
     if known and last and memories.get(db, known):  # It went back to an earlier wording, whose memory has ended.
-        fields = fields | {"origin": digest(fields["origin"], last[2])}
+        fields = fields | {"origin": digest(fields["origin"], last.field("origin"))}
         known = earlier.id_with(db, earlier.key_of(fields, fields["origin"]))
     if known:
         return memories.get(db, known)
     event = remember_event(store, fields)
     memory = index.memory_of(event.id, event.body)
     batch.append(event)
-    if last and (before := memories.get(db, last[0])):
+    if last and (before := memories.get(db, last.id)):
         batch.append(supersede(store, before, memory, min(memory.at, memory.recorded)))
     return memory
 

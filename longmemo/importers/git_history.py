@@ -15,7 +15,7 @@ from longmemo.git.commit_log import Commit
 from longmemo.importers.commit_messages import Explanation, explanation, is_bot
 from longmemo.importers.earlier import id_with, key_of
 from longmemo.importers.items import Imported
-from longmemo.store import index, memories
+from longmemo.store import index, marks, memories
 from longmemo.store.erased import Erased
 from longmemo.store.store import Store
 from longmemo.write.commit import Plan, commit
@@ -80,9 +80,7 @@ def _default_tips(store: Store, root: str) -> list[str]:
 
 
 def _count(db: sqlite3.Connection) -> int:
-    query = """SELECT count(DISTINCT origin) FROM memories
-               WHERE origin IS NOT NULL AND scope = ? AND json_extract(body, '$.source') LIKE 'git:%'"""
-    return int(db.execute(query, (REPO_SCOPE,)).fetchone()[0])
+    return len({row.origin for row in memories.rows(db, mined=True)})
 
 
 def _mine(store: Store, root: str, commits: list[Commit], edge: list[str]) -> list[_Mined]:
@@ -151,8 +149,7 @@ def _plan(store: Store, mined: list[_Mined]) -> Plan:
 
 def _mined_from(db: sqlite3.Connection, prefix: str) -> Memory | None:
     """What people stated may be linked to the same commit, and is not meant here."""
-    query = "SELECT target FROM marks WHERE other >= ?1 AND other < ?1 || 'g' AND rel = 'in'"
-    linked = (memories.get(db, target) for (target,) in db.execute(query, (f"commit:{prefix}",)).fetchall())
+    linked = (memories.get(db, link.target) for link in marks.find(db, other_prefix=f"commit:{prefix}", rel="in"))
     return next((each for each in linked if each and each.privacy == "personal" and _is_mined(each)), None)
 
 

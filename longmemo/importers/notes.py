@@ -12,6 +12,7 @@ from longmemo.core.instructions import PARTS, document_of, includes
 from longmemo.importers import decision_records, markdown
 from longmemo.importers.folders import MARKDOWN, indexed_in_place, is_file_within
 from longmemo.importers.items import Found, Whole
+from longmemo.store import memories
 from longmemo.store.store import Store
 from longmemo.text.front_matter import front_matter
 from longmemo.text.input_files import read_bytes
@@ -48,9 +49,8 @@ class Notes:
         place = self._store.place
         inside = place.relative(os.path.abspath(self._folder))
         start = "" if inside == "." else f"{inside}/"
-        query = """SELECT DISTINCT document FROM memories WHERE document > ?1 AND document < ?1 || char(1114111)
-                   AND document = json_extract(body, '$.source') || ?2 AND +scope = ?3 AND NOT hidden"""
-        for (document,) in self._store.db.execute(query, (start, PARTS, scope)).fetchall() if place.root else ():
+        rows = memories.rows(self._store.db, document_prefix=start, scope=scope, hidden=False) if place.root else ()
+        for document in sorted({name for row in rows if (name := f"{row.field('source')}{PARTS}") == row.document}):
             path = document.removesuffix(PARTS)
             if path.lower().endswith(MARKDOWN) and not os.path.exists(os.path.join(place.root or "", path)):
                 yield Whole(document)

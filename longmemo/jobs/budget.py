@@ -21,24 +21,22 @@ def record(store: Store, usd: float, purpose: str) -> None:
 def report(store: Store) -> dict[str, Any]:
     """The budget, and this month's spending and savings. The projection goes on at the month's daily mean."""
     db, budget = store.local.db, store.budget()
-    in_month, month = "day >= ?1 AND day < ?1 || '~'", (budget.month.name,)
 
-    def by(column: str, order: str = "3 DESC, 1") -> list[dict[str, Any]]:
-        query = f"SELECT {column}, count(*), sum(nanos) FROM spending WHERE {in_month} GROUP BY 1 ORDER BY {order}"
-        return [{column: name, "calls": n, "usd": spent / ledger.NANOS} for name, n, spent in db.execute(query, month)]
+    def by(column: str) -> list[dict[str, Any]]:
+        rows = ledger.spent_by(db, budget.month.name, column)
+        return [{column: name, "calls": calls, "usd": spent / ledger.NANOS} for name, calls, spent in rows]
 
     def saved(strategy: str, unit: str) -> dict[str, Any]:
-        query = f"SELECT total(units), total(nanos) FROM savings WHERE {in_month} AND strategy = ?2"
-        units, amount = db.execute(query, (*month, strategy)).fetchone()
+        units, amount = ledger.saved(db, budget.month.name, strategy)
         is_on = getattr(store.config, SETTINGS[f"costBudget.strategies.{strategy}"].field)
         return {"on": is_on, "count": int(units), "unit": unit, "usd": amount / ledger.NANOS}
 
     days = calendar.monthrange(budget.today.year, budget.today.month)[1]
-    [unsettled] = db.execute(f"SELECT total(nanos) FROM spending WHERE {in_month} AND reserved", month).fetchone()
+    unsettled = sum(spent for is_open, _, spent in ledger.spent_by(db, budget.month.name, "reserved") if is_open)
     return budget.to_json() | {
         "projected_month_usd": budget.month.spent * days // budget.today.day / ledger.NANOS,
         "unsettled_usd": unsettled / ledger.NANOS,
-        "by_day": by("day", "1"),
+        "by_day": sorted(by("day"), key=lambda row: row["day"]),
         "by_provider": by("provider"),
         "by_purpose": by("purpose"),
         "savings": {strategy: saved(strategy, unit) for strategy, unit in ledger.STRATEGIES.items()},

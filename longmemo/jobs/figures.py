@@ -6,14 +6,14 @@ from contextlib import suppress
 from datetime import date, timedelta
 from typing import Any
 
-from longmemo.compression.tally import totals
 from longmemo.core import times
 from longmemo.core.memory import TYPES, type_of
 from longmemo.hygiene import due
 from longmemo.providers import tokens
 from longmemo.recall import brief
 from longmemo.recall.block import fit
-from longmemo.store import session_log
+from longmemo.store import memories, session_log
+from longmemo.store.compressions import totals
 from longmemo.store.memories import Selection
 from longmemo.store.sqlite import SIDE_FILES
 from longmemo.store.store import Store
@@ -22,7 +22,6 @@ from longmemo.views.layout import Layout
 from longmemo.write.review import pending
 
 _GROWTH_DAYS = 30
-_SIZE = "count(*), coalesce(sum(length(CAST(json_extract(m.body, '$.text') AS BLOB))), 0)"
 
 
 def figures(store: Store, scope: str, *, every_scope: bool) -> dict[str, Any]:
@@ -43,12 +42,10 @@ def _sizes(store: Store, scope: str, every_scope: bool) -> dict[str, Any]:
     def groups(*names: str) -> dict[str, dict[str, int]]:
         return {name: {"count": 0, "bytes": 0} for name in names}
 
-    others = [name for (name,) in store.db.execute("SELECT DISTINCT scope FROM memories")] if every_scope else []
+    others = memories.scopes(store.db) if every_scope else []
     types, tiers, scopes = groups(*TYPES), groups("promoted", "active", "demoted", "archived"), groups(scope, *others)
     for name, whole in scopes.items():
-        where, values = Selection(name, store.place.branch()).where()
-        query = f"SELECT m.kind, m.tier, {_SIZE} FROM memories m WHERE {where} GROUP BY +m.kind, m.tier"
-        for kind, tier, count, size in store.db.execute(query, values):
+        for kind, tier, count, size in memories.sizes(store.db, Selection(name, store.place.branch())):
             for group in (whole, types[type_of(kind)], tiers[tier]) if name == scope else (whole,):
                 group["count"] += count
                 group["bytes"] += size
@@ -58,14 +55,14 @@ def _sizes(store: Store, scope: str, every_scope: bool) -> dict[str, Any]:
 
 def _growth(store: Store, scope: str) -> dict[str, Any]:
     """What was added on each of the last days, and the mean since the first of them that saw any."""
-    days, today = [], date.today()
-    query = f"SELECT {_SIZE} FROM memories m WHERE scope = ? AND recorded >= ? AND recorded < ? AND NOT hidden"
+    days, today = list[dict[str, Any]](), date.today()
     for day in (today - timedelta(ago) for ago in reversed(range(_GROWTH_DAYS))):
-        bounds = (times.start_of(day + timedelta(ahead)) for ahead in (0, 1))
-        count, size = store.db.execute(query, (scope, *bounds)).fetchone()
+        start, end = (times.start_of(day + timedelta(ahead)) for ahead in (0, 1))
+        sizes = memories.sizes(store.db, scope=scope, recorded_since=start, recorded_before=end, hidden=False)
+        count, size = sum(row[2] for row in sizes), sum(row[3] for row in sizes)
         days.append({"day": day.isoformat(), "count": count, "bytes": size})
-    (first,) = store.db.execute("SELECT min(recorded) FROM memories WHERE scope = ?", (scope,)).fetchone()
-    days = [each for each in days if first and each["day"] >= times.local_day(first).isoformat()]
+    first = memories.first(store.db, scope=scope, order=memories.FIRST_RECORDED)
+    days = [each for each in days if first and each["day"] >= times.local_day(first.recorded).isoformat()]
     span = max(len(days), 1)
     return {
         "per_day": round(sum(each["count"] for each in days) / span, 1),

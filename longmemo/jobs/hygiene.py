@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any
 
 from longmemo.backup.routine import keep_backup
-from longmemo.compression import snapshots
 from longmemo.core.errors import UnavailableError, UsageError
 from longmemo.core.files import locked
 from longmemo.core.memory import GLOBAL_SCOPE, checked_scope, one_of
@@ -15,7 +14,7 @@ from longmemo.hygiene.steps import STEPS, WEEKLY, run_steps
 from longmemo.hygiene.sweep import Sweep
 from longmemo.jobs.rounds import update_views
 from longmemo.sessions.expiry import compact_logs, expire_logs
-from longmemo.store import daemon_link, journal_copy
+from longmemo.store import daemon_link, journal_copy, snapshots
 from longmemo.store.local import Local
 from longmemo.store.store import Store
 from longmemo.vectors import table

@@ -76,7 +76,7 @@ def after_write(store: Store, *, spooled: bool = False) -> None:
         _log.warning("%s", notice)
     if store.place.root and daemon_link.allowed():
         if not spooled:
-            _keep_copy(store)
+            keep_copy(store)
         daemon_link.ask_or_start(store.place, {"do": "upkeep"}, timeout=1)
     elif not spooled:
         _update_views_now(store)
@@ -103,10 +103,10 @@ def sync(store: Store, remote: str | None, *, dry_run: bool, push: bool) -> dict
 def _update_views_now(store: Store) -> None:
     with _only_warning():
         store.recovering(lambda: update_views(store))
-    _keep_copy(store)
+    keep_copy(store)
 
 
-def _keep_copy(store: Store) -> None:
+def keep_copy(store: Store) -> None:
     with _only_warning():
         store.recovering(lambda: journal_copy.keep_up(store))
 
@@ -127,7 +127,7 @@ def after_import(store: Store, meaning: Meaning, progress: Progress) -> None:
         return
     update_views(store)
     follow_git(store, progress)
-    _keep_copy(store)
+    keep_copy(store)
     waiting = backlog(store)
     if 0 < waiting <= _EMBED_AFTER_IMPORT:
         download(store, progress)

@@ -4,10 +4,10 @@ from typing import Any
 
 from longmemo.core.config import Config
 from longmemo.core.errors import LongMemoError, UnavailableError
-from longmemo.providers import dialects, embedding_cache, services
+from longmemo.providers import dialects, services
 from longmemo.providers.chat import chat_service
 from longmemo.providers.services import Service, Usage
-from longmemo.store import daemon_link, ledger, settings
+from longmemo.store import daemon_link, embedding_cache, ledger, settings, unread
 from longmemo.store.store import Store
 from longmemo.text.sizes import estimate
 from longmemo.vectors.rows import Rows, texts_of
@@ -124,7 +124,7 @@ def _extraction(store: Store, config: Config) -> list[str]:
     except UnavailableError as error:
         return [str(error)]
     sent = "Your raw prompts, with secrets redacted, and memories other than private ones are sent to"
-    [logged] = store.local.db.execute("SELECT count(*) FROM unextracted").fetchone()
+    logged = unread.count(store.local.db)
     earlier = [f"That includes the prompts that are in the log already: up to {logged:,}."] if logged else []
     return [f"{sent} {service.base}, where a model reads them for facts.", *earlier, *_key(service)]
 

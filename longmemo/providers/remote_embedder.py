@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from longmemo.core.errors import UnavailableError
-from longmemo.providers import dialects, embedding_cache, probes
-from longmemo.providers.embedding_cache import Entry
+from longmemo.providers import dialects, probes
 from longmemo.providers.failures import Failure, ServiceError
 from longmemo.providers.meter import Meter
 from longmemo.providers.services import Service, Usage
-from longmemo.store import ledger
+from longmemo.store import embedding_cache, ledger
+from longmemo.store.embedding_cache import Entry
 from longmemo.store.store import Store
 from longmemo.text.redact import redact
 from longmemo.text.sizes import size

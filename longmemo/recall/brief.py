@@ -19,8 +19,6 @@ Find = Callable[[str], list[Hit]]
 
 _OVERDUE_DAYS = 3
 _STANDING = {"constraint": 30, "preference": 8, "lesson": 8}
-# A record is for the subagent that it is handed to by name.
-_UNASKED = "m.tier != 'archived' AND coalesce(m.name, '') NOT GLOB 'record.*'"
 
 
 class Briefing(NamedTuple):
@@ -47,7 +45,7 @@ def last_conclusion(store: Store, session: Session) -> str | None:
     """How the last other session in this worktree ended."""
     episodes = store.applying(session.scope)._replace(kinds=("episode",))
     for earlier in session.previous(store.place.worktree):
-        for memory in memories.select(store.db, episodes, also="m.session = ?", values=[earlier.id], limit=1):
+        for memory in memories.select(store.db, episodes, session=earlier.id, limit=1):
             return f"{times.local_day(memory.at)}: {memory.text}"
     return None
 
@@ -90,9 +88,8 @@ def session_start(store: Store, scope: str, asker: Asker, last_session: str | No
     deadlines = memories.select(
         store.db,
         store.applying(scope)._replace(kinds=("deadline",)),
-        also="coalesce(m.due, date(m.at, '+30 days')) >= ?",
-        values=[(date.today() - timedelta(_OVERDUE_DAYS)).isoformat()],
-        order="m.due IS NULL, m.due",
+        due_since=(date.today() - timedelta(_OVERDUE_DAYS)).isoformat(),
+        order=memories.SOONEST_DUE,
         limit=8,
     )
 
@@ -137,15 +134,13 @@ def _standing(store: Store, scope: str, kind: str, limit: int) -> list[Memory]:
     found = [
         memory
         for each, selection in store.reach(store.applying(scope)._replace(kinds=(kind,)))
-        for memory in memories.select(each.db, selection, order=memories.WEIGHTIEST, limit=limit, also=_UNASKED)
+        for memory in memories.select(
+            each.db, selection, order=memories.WEIGHTIEST, limit=limit, archived=False, record=False
+        )
     ]
     return sorted(found, key=lambda memory: (memory.stale, -memory.importance, -memory.repeats))[:limit]
 
 
 def _last_decisions(store: Store, scope: str, limit: int) -> list[Memory]:
-    return memories.select(
-        store.db,
-        store.applying(scope)._replace(kinds=("decision",)),
-        also=f"{_UNASKED} AND coalesce(json_extract(m.body, '$.status'), '') NOT IN ('rejected', 'deprecated')",
-        limit=limit,
-    )
+    decisions = store.applying(scope)._replace(kinds=("decision",))
+    return memories.select(store.db, decisions, archived=False, record=False, turned_down=False, limit=limit)

@@ -1,78 +1,36 @@
 """Gather the candidates for one query from the keyword, vector and graph channels."""
 
-import json
 import math
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from longmemo.recall.keyword import Keywords, rarity
 from longmemo.recall.query import Query, Reading
-from longmemo.store.memories import NEWEST, Selection
-from longmemo.store.search_index import Corpus
-
-if TYPE_CHECKING:
-    pass
-
-
-class Candidate(NamedTuple):
-    """What ranking needs of a memory, short of its text."""
-
-    seq: int
-    id: str
-    kind: str
-    importance: float
-    at: str
-    clock: int
-    session: str | None
-    repeats: int
-    offset: int
-    wording: str
-    stale: bool
-    speaker: str | None
-    opens: bool  # its session
-    asks: bool
-    says_when: bool
-    names: int
-    long: bool
-    package: str | None
-    status: str | None
-    tier: str
-
-    @property
-    def is_record(self) -> bool:
-        """A document that governs an area, where other memories make one point."""
-        return self.long or self.status is not None
-
-
-_COLUMNS = """m.seq, m.id, m.kind, m.importance, m.at, m.clock, m.session, m.repeats, m.offset, m.wording,
-    EXISTS (SELECT 1 FROM flags WHERE memory = m.id AND flag = 'stale'),
-    t.speaker, t.speaker IS NOT NULL AND NOT EXISTS (
-        SELECT 1 FROM memories o INDEXED BY memories_by_session
-        WHERE o.scope = m.scope AND o.session = m.session AND (o.at, o.clock, o.id) < (m.at, m.clock, m.id)
-    ), t.asks, t.says_when, t.names, t.long, t.package, t.status, m.tier"""
+from longmemo.store import memories, search_index
+from longmemo.store.memories import Selection
+from longmemo.store.search_index import Candidate, Corpus
 
 
 class Candidates(dict[int, Candidate]):
     def __init__(self, db: sqlite3.Connection, selection: Selection) -> None:
         self.db = db
         self.scope = selection.scope
-        self._where, self._values = selection.where()
+        self._selection = selection
 
     def admit(self, seqs: Iterable[int]) -> None:
         if new := [seq for seq in seqs if seq not in self]:
-            self._admit("json_each(?) j CROSS JOIN memories m ON m.seq = j.value", [json.dumps(new)])
+            self._admit(seq=new)
 
     def admit_ids(self, ids: Iterable[str]) -> list[Candidate]:
-        return self._admit("json_each(?) j CROSS JOIN memories m ON m.id = j.value", [json.dumps(list(ids))])
+        return self._admit(id=ids)
 
     def admit_period(self, period: tuple[str, str], limit: int) -> list[Candidate]:
-        return self._admit("memories m", [], f"AND m.at >= ? AND m.at < ? ORDER BY {NEWEST} LIMIT ?", *period, limit)
+        return self._admit(since=period[0], before=period[1], order=memories.NEWEST, limit=limit)
 
-    def _admit(self, source: str, values: list[Any], rest: str = "", *more: Any) -> list[Candidate]:
-        query = f"SELECT {_COLUMNS} FROM {source} CROSS JOIN traits t ON t.memory = m.seq WHERE {self._where} {rest}"
-        found = [Candidate(*row) for row in self.db.execute(query, [*values, *self._values, *more])]
+    def _admit(self, **filters: Any) -> list[Candidate]:
+        found = search_index.candidates(self.db, memories.seqs(self.db, self._selection, **filters))
         self.update((candidate.seq, candidate) for candidate in found)
         return found
 
@@ -258,7 +216,7 @@ def _surroundings(candidates: Candidates, ranked: list[int]) -> dict[int, dict[i
     following: dict[int, int] = {}
     for seed in ranked[:_TURN_SEEDS]:
         if candidates[seed].session is not None:
-            following.update(pairwise(_window(candidates, candidates[seed])))
+            following.update(pairwise(memories.around(candidates.db, seed)))
     candidates.admit({*following, *following.values()})
     after = {first: second for first, second in following.items() if first in candidates and second in candidates}
     before = {second: first for first, second in after.items()}
@@ -276,35 +234,17 @@ def _surroundings(candidates: Candidates, ranked: list[int]) -> dict[int, dict[i
     return found
 
 
-def _window(candidates: Candidates, middle: Candidate) -> list[int]:
-    def side(sign: str, order: str) -> list[int]:
-        query = f"""SELECT seq FROM memories INDEXED BY memories_by_session
-                    WHERE scope = ? AND session = ? AND (at, clock, id) {sign} (?, ?, ?) AND NOT hidden
-                    ORDER BY at {order}, clock {order}, id {order} LIMIT 2"""
-        values = (candidates.scope, middle.session, middle.at, middle.clock, middle.id)
-        return [seq for (seq,) in candidates.db.execute(query, values)]
-
-    return [*reversed(side("<", "DESC")), middle.seq, *side(">", "ASC")]
-
-
 def _linked(candidates: Candidates, seed: int) -> Iterator[tuple[int, float, str]]:
-    query = """
-        SELECT m.seq, m.id, l.rel FROM (
-            SELECT other AS id, rel, type, scope FROM marks WHERE target IN (SELECT value FROM json_each(?1))
-            UNION ALL
-            SELECT target, rel, type, scope FROM marks WHERE other IN (SELECT value FROM json_each(?1))
-        ) l CROSS JOIN memories m ON m.id = l.id
-        WHERE l.type = 'link' AND l.scope = ?2 AND m.scope = ?2 AND NOT m.hidden ORDER BY m.id, l.rel LIMIT 50"""
     ids, share = [candidates[seed].id], 1.0
     for _ in range(2):
-        rows = candidates.db.execute(query, (json.dumps(ids), candidates.scope)).fetchall() if ids else []
+        rows = memories.linked(candidates.db, candidates.scope, ids) if ids else []
         ids = sorted({memory_id for _, memory_id, _ in rows})
         share *= _LINK / math.sqrt(max(1, len(ids) / 2))
         yield from ((seq, share, rel) for seq, _, rel in rows)
 
 
 def _sharing(candidates: Candidates, seed: int) -> Iterator[tuple[int, float, str]]:
-    nodes = [node for (node,) in candidates.db.execute("SELECT node FROM mentions WHERE memory = ?", (seed,))]
+    nodes = [node for _, node in search_index.nodes_of(candidates.db, [seed])]
     for node in nodes:
         seqs = _mentioning(candidates, node, _HUB)
         # A record that names sixty things is about none of them in particular.
@@ -313,6 +253,5 @@ def _sharing(candidates: Candidates, seed: int) -> Iterator[tuple[int, float, st
 
 def _mentioning(candidates: Candidates, node: str, most: int) -> list[int]:
     """Nothing if there are more than `most`."""
-    query = "SELECT memory FROM mentions WHERE scope = ? AND node = ? LIMIT ?"
-    seqs = [seq for (seq,) in candidates.db.execute(query, (candidates.scope, node, most + 1))]
+    seqs = [seq for seq, _ in search_index.mentions(candidates.db, candidates.scope, [node], most + 1)]
     return seqs if len(seqs) <= most else []

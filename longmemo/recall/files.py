@@ -1,9 +1,7 @@
 """The memories that are tied to a file."""
 
-import json
-
 from longmemo.core.memory import Memory
-from longmemo.store import memories
+from longmemo.store import marks, memories, search_index
 from longmemo.store.memories import Selection
 from longmemo.store.store import Store
 
@@ -14,16 +12,10 @@ _MOST = 8
 def about_files(store: Store, selection: Selection, paths: list[str]) -> list[Memory]:
     """Those that name a path, the end of it (`pay.py`), or a folder above it. Lessons come first."""
     nodes = [f"file:{name}" for names in spellings(paths) for name in names]
-    return memories.select(
-        store.db,
-        selection._replace(kinds=_KINDS),
-        also="""m.id IN (SELECT t.id FROM mentions n JOIN memories t ON t.seq = n.memory
-                         WHERE n.scope = ? AND n.node IN (SELECT value FROM json_each(?))
-                         UNION SELECT target FROM marks WHERE other IN (SELECT value FROM json_each(?)))""",
-        values=[selection.scope, json.dumps(nodes), json.dumps(nodes)],
-        order=f"m.kind != 'lesson', {memories.WEIGHTIEST}",
-        limit=_MOST,
-    )
+    db = store.db
+    named = memories.ids(db, seq=[seq for seq, _ in search_index.mentions(db, selection.scope, nodes)])
+    named += [mark.target for mark in marks.find(db, other=nodes)]
+    return memories.select(db, selection._replace(kinds=_KINDS), id=named, order=memories.LESSONS_FIRST, limit=_MOST)
 
 
 def spellings(paths: list[str]) -> tuple[set[str], set[str]]:

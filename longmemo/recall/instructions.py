@@ -10,6 +10,7 @@ from longmemo.core.errors import LongMemoError
 from longmemo.core.instructions import MOST_HOPS, PARTS, claude_project, document_of, includes
 from longmemo.core.place import Place
 from longmemo.recall.block import Line
+from longmemo.store import memories
 from longmemo.store.store import Store
 
 _MOST_FILES = 200
@@ -35,15 +36,13 @@ def not_yet_loaded(store: Store, agent: str, lines: list[Line], *, subagent: boo
     if not ids or agent not in _ON_DEMAND or store.place.root is None:
         return lines
     loaded = _load(store.place, agent, subagent)
-    query = """SELECT m.id, coalesce(m.document, ''), m.body
-               FROM json_each(?) j CROSS JOIN memories m ON m.id = j.value"""
     known = {
-        memory_id
+        row.id
         for each in filter(None, (store, store.beside()))
-        for memory_id, document, body in each.db.execute(query, (json.dumps(ids),))
-        if document in loaded.documents
+        for row in memories.rows(each.db, id=ids)
+        if (document := row.document or "") in loaded.documents
         or (document.endswith(PARTS) and any(part in f"/{document}" for part in _ON_DEMAND[agent]))
-        or (loaded.lines and _is_stated(json.loads(body), loaded.lines))
+        or (loaded.lines and _is_stated(json.loads(row.body), loaded.lines))
     }
     return [line for line in lines if line.memory not in known]
 

@@ -1,10 +1,12 @@
 """Searching the logs, which have no index. Prompts are not memories: they are found only when asked for."""
 
 import math
+from typing import Any
 
 from longmemo.core.events import blob_id
 from longmemo.core.memory import Memory
 from longmemo.recall.query import Hit, Query
+from longmemo.store import session_log
 from longmemo.store.store import Store
 from longmemo.text.labels import one_line
 from longmemo.text.terms import terms
@@ -15,13 +17,6 @@ _MOST_TERMS = 32
 
 def wanted_terms(query: str) -> list[str]:
     return list(dict.fromkeys(terms(query[:_LONGEST_QUERY])))[:_MOST_TERMS]
-
-
-def first_look(wanted: list[str]) -> tuple[str, list[str]]:
-    """SQL that counts the terms which `text` may hold, and its parameters."""
-    # A stem may end in a letter that the word lacks, so this goes by its beginning.
-    beginnings = [term[: max(3, len(term) - 1)] for term in wanted]
-    return " + ".join("(instr(lower(text), ?) > 0)" for _ in wanted), beginnings
 
 
 def scores(wanted: list[str], held: list[set[str]]) -> list[float]:
@@ -47,17 +42,13 @@ def search(store: Store, query: Query) -> list[Hit]:
     wanted = wanted_terms(query.text)
     if not wanted or (selection.kinds is not None and "episode" not in selection.kinds):
         return []
-    matches, beginnings = first_look(wanted)
     latest = min(filter(None, (selection.until, selection.as_of)), default="9")
-    rows = store.local.db.execute(
-        f"""SELECT id, session, time, text, {matches} AS n FROM prompts
-            WHERE scope = ? AND time BETWEEN ? AND ? AND n > 0 ORDER BY n DESC, id DESC LIMIT {_MOST_CANDIDATES}""",
-        (*beginnings, selection.scope, selection.since or "", latest),
-    ).fetchall()
-    held = [set(terms(row[3])).intersection(wanted) for row in rows]
+    among: dict[str, Any] = {"scope": selection.scope, "since": selection.since or "", "until": latest}
+    rows = session_log.search(store.local.db, wanted, _MOST_CANDIDATES, type="prompt", **among)
+    held = [set(terms(row[4])).intersection(wanted) for row in rows]
 
     hits = []
-    for (number, session, time, text, _), found, score in zip(rows, held, scores(wanted, held), strict=True):
+    for (number, session, time, _, text), found, score in zip(rows, held, scores(wanted, held), strict=True):
         if found and score >= query.min_score:
             name = blob_id(f"prompt {number} {time}".encode())
             memory = Memory(

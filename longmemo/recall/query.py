@@ -12,6 +12,7 @@ from longmemo.core import times
 from longmemo.core.config import CHANNELS, DEFAULT_MIN_SCORE
 from longmemo.core.memory import Memory
 from longmemo.store.memories import Selection
+from longmemo.store.search_index import speaks
 from longmemo.text import names
 from longmemo.text.names import entity_node, named_in
 from longmemo.text.terms import (
@@ -335,7 +336,7 @@ def read(db: sqlite3.Connection, text: str, scope: str, now: datetime) -> Readin
     merged = {topic.terms: topic for part in reversed(parts) for topic in part}
     chosen = sorted(merged.values(), key=lambda topic: -topic.weight)[:_MOST_TOPICS]
     names = {topic.word: entity_node(topic.word) for topic in chosen if not topic.fragment}
-    speakers = [word for word, node in names.items() if _speaks(db, scope, node)]
+    speakers = [word for word, node in names.items() if speaks(db, scope, node)]
     lowered = texts[0].lower()
     return Reading(
         request=_without(speakers, request),
@@ -387,9 +388,3 @@ def _is_textbook(text: str) -> bool:
         return False
     asks_how = any(phrase in text for phrase in _HOW) and bool(said & _LANGUAGES)
     return asks_how or any(phrase in text for phrase in _TEXTBOOK + _TEXTBOOK_CHINESE)
-
-
-def _speaks(db: sqlite3.Connection, scope: str, node: str) -> bool:
-    """A label that is used once or twice, such as "Docker: ...", is more likely a subject than a person."""
-    query = "SELECT 1 FROM traits WHERE scope = ? AND speaker = ? LIMIT 1 OFFSET 2"
-    return db.execute(query, (scope, node)).fetchone() is not None

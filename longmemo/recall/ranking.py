@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 from longmemo.core import times
 from longmemo.core.config import DEFAULT_MIN_SCORE
-from longmemo.recall.channels import Candidate, Channels, Nearest
+from longmemo.recall.channels import Channels, Nearest
 from longmemo.recall.keyword import Keywords
 from longmemo.recall.query import Query, Reading, Topic
+from longmemo.store.search_index import Candidate
 
 _SPEAKER = 1.8
 _PERIOD = 2.5

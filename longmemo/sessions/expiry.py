@@ -1,30 +1,26 @@
 """Keeping the logs of sessions small: old days become summaries, and what nobody will ask for expires."""
 
-import json
 import sqlite3
 from datetime import timedelta
 from itertools import groupby
 
 from longmemo.core import times
 from longmemo.sessions.work import AUTOMATIC, Work
-from longmemo.store import ages, sessions
+from longmemo.store import ages, session_log, sessions
 from longmemo.store.session_log import TIERS
-from longmemo.store.sessions import Operation
 from longmemo.store.sqlite import transaction
 from longmemo.store.store import Store
 from longmemo.text.labels import one_line
 
 _COMPACTED_AFTER, _PERIPHERAL_FOR, _IDLE_FOR = timedelta(days=30), timedelta(days=7), timedelta(days=90)
 _COMPACTED = (*TIERS["working"], *TIERS["peripheral"], "start", "turn", "reply", "delegation", "next")
-_IN_SCOPE = "coalesce(scope = ?, 1)"
 
 
 def compact_logs(store: Store, *, dry_run: bool = False, scope: str | None = None) -> dict[str, int]:
     """Each session's day becomes one summary. Core operations, and summaries that someone wrote, stay as they are."""
     db, made = store.local.db, {"summaries": 0, "operations": 0}
     before = times.start_of(times.local_day(ages.ago(db, _COMPACTED_AFTER)))
-    query = f"SELECT DISTINCT session, scope FROM operations WHERE type IN {_COMPACTED} AND time < ? AND {_IN_SCOPE}"
-    for session, its_scope in db.execute(query, (before, scope)).fetchall():
+    for session, its_scope in session_log.holding(db, _COMPACTED, before, scope):
         with transaction(db, keep=not dry_run):  # One session at a time, so that no hook waits for long.
             _compact(db, session, its_scope, before, made)
     return made
@@ -32,41 +28,23 @@ def compact_logs(store: Store, *, dry_run: bool = False, scope: str | None = Non
 
 def expire_logs(store: Store, *, dry_run: bool = False, scope: str | None = None) -> dict[str, int]:
     """Delete old prompts and peripheral operations, and idle sessions that have no core operation."""
-    db, days = store.local.db, store.config.prompt_days
-    with_prompts, before = sessions.expiring(days, db)
-    idle = f"""SELECT id FROM sessions s WHERE time <= ? AND {_IN_SCOPE} AND NOT EXISTS
-               (SELECT 1 FROM operations WHERE session = s.id AND +type IN {TIERS["core"]})"""
+    db = store.local.db
     with transaction(db, keep=not dry_run):
-        gone = json.dumps([id for (id,) in db.execute(idle, (ages.ago(db, _IDLE_FOR), scope))])
-        among = "IN (SELECT value FROM json_each(?))"
-
-        def delete(table: str, condition: str, value: str) -> int:
-            return db.execute(f"DELETE FROM {table} WHERE {condition} AND {_IN_SCOPE}", (value, scope)).rowcount
-
-        counts = {
-            "prompts": delete("prompts", "time <= ?", ages.ago(db, timedelta(days))),
-            "operations": delete("operations", with_prompts, before)
-            + delete("operations", f"type IN {TIERS['peripheral']} AND time <= ?", ages.ago(db, _PERIPHERAL_FOR))
-            + delete("operations", f"session {among}", gone),
-            "sessions": delete("sessions", f"id {among}", gone),
-        }
-        delete("injections", "time <= ?", ages.ago(db, _IDLE_FOR))
-        db.execute(
-            """DELETE FROM injected WHERE substr(context, 1, instr(context, char(10)) - 1)
-               NOT IN (SELECT id FROM sessions WHERE time > ?)""",
-            (ages.ago(db, _IDLE_FOR),),
-        )
+        long_ago, last_week = ages.ago(db, _IDLE_FOR), ages.ago(db, _PERIPHERAL_FOR)
+        gone = session_log.idle(db, long_ago, scope)
+        prompts, operations = sessions.expire(db, store.config.prompt_days, scope)
+        operations += sessions.delete(db, "operations", type=TIERS["peripheral"], until=last_week, in_scope=scope)
+        operations += sessions.delete(db, "operations", session=gone, in_scope=scope)
+        counts = {"prompts": prompts, "operations": operations, "sessions": sessions.delete(db, "sessions", id=gone)}
+        sessions.delete(db, "injections", until=long_ago, in_scope=scope)
+        sessions.forget_idle_contexts(db, long_ago)
     return counts
 
 
 def _compact(db: sqlite3.Connection, session: str, scope: str, before: str, made: dict[str, int]) -> None:
-    rows = db.execute(
-        """SELECT id, time, type, text, detail FROM operations
-           WHERE session = ? AND scope = ? AND +time < ? ORDER BY time, id""",
-        (session, scope, before),
-    ).fetchall()
+    rows = sessions.operations(db, by_time=True, session=session, scope=scope, before=before)
     work = Work()
-    for _, of_a_day in groupby(map(Operation._make, rows), lambda row: times.local_day(row.time)):
+    for _, of_a_day in groupby(rows, lambda row: times.local_day(row.time)):
         day = list(of_a_day)
         for row in day:
             work.add(row)
@@ -75,8 +53,7 @@ def _compact(db: sqlite3.Connection, session: str, scope: str, before: str, made
         text = "; ".join([*[*work.reports][-12:], *thoughts, *[*work.files][-30:], *[*work.commands][-10:]])
         digest = work.digest()
         if going and work.began:
-            row_of_day = (session, scope, day[-1].time, text, digest)
-            db.execute("INSERT INTO operations VALUES (NULL, ?, ?, ?, 'digest', ?, ?)", row_of_day)
+            sessions.Session(db, session, scope).log("digest", text, digest, day[-1].time)
             made["summaries"] += 1
-        db.executemany("DELETE FROM operations WHERE id = ?", [(row.id,) for row in going])
+        sessions.delete(db, "operations", id=[row.id for row in going])
         made["operations"] += len(going)

@@ -6,6 +6,7 @@ from collections import Counter
 
 from longmemo.capture.fixes import only_looks
 from longmemo.core import times
+from longmemo.store import sessions
 from longmemo.store.store import Store
 from longmemo.text.labels import is_chinese, phrase
 from longmemo.text.tools import GROUP_OF
@@ -45,10 +46,8 @@ _TESTS = r"\b(?:pytest|unittest|jest|vitest|mocha|rspec|phpunit|ctest|tox)\b|\w 
 def observe(store: Store, scope: str, language: str) -> dict[str, str]:
     """By name. `stack`, `language` and `style` stand in for those fields of the profile."""
     db = store.local.db
-    query = "SELECT session, time, type, text FROM operations WHERE scope = ? ORDER BY id DESC LIMIT ?"
-    rows = db.execute(query, (scope, _ROWS)).fetchall()
-    query = "SELECT substr(text, 1, 600) FROM prompts WHERE scope = ? ORDER BY id DESC LIMIT ?"
-    prompts = [text for (text,) in db.execute(query, (scope, _PROMPTS))]
+    rows = [(row.session, row.time, row.type, row.text) for row in sessions.operations(db, -_ROWS, scope=scope)]
+    prompts = [prompt.text[:600] for prompt in sessions.prompts(db, -_PROMPTS, scope=scope)]
     edits = [(session, text) for session, _, type, text in rows if type == "file_write"]
     runs = [(session, text) for session, _, type, text in rows if type == "bash_exec" and not only_looks(text)]
     turns = Counter(times.local(time).hour for _, time, type, _ in rows if type == "turn")

@@ -31,11 +31,10 @@ def label(store: Store, text: str | None, what: str) -> str | None:
 def begin(store: Store, scope: str, id: str | None = None, project: str | None = None) -> Entry:
     """Start a session, or make a known one the latest."""
     db, id = store.local.db, id or f"{date.today():%Y%m%d}-{os.urandom(3).hex()}"
-    if db.execute("SELECT 1 FROM sessions WHERE id = ? AND scope != ?", (id, scope)).fetchone():
+    if session_log.scope_of(db, id) not in (None, scope):
         raise UsageError(f"The session id {id!r} cannot be used in this scope. Choose another, or leave it out.")
     Session(db, id, scope).heard_from(None, store.place.worktree)
-    query = "UPDATE sessions SET project = coalesce(?, project), worktree = ? WHERE id = ?"
-    db.execute(query, (project, store.place.worktree, id))
+    Session(db, id, scope).move(store.place.worktree, project)
     return _noted(store, session_log.require(db, scope, id))
 
 

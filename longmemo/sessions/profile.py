@@ -36,10 +36,10 @@ def profile(store: Store, scope: str) -> dict[str, Any]:
 
 def history(store: Store, scope: str) -> list[dict[str, Any]]:
     """Every value that each field has had, oldest first, with any learned memory that one corrected."""
-    query = "SELECT seq FROM memories WHERE scope = ? AND kind = 'profile' AND name IS NOT NULL AND NOT hidden"
-    named = memories.load(store.db, [seq for (seq,) in store.db.execute(query, (scope,))])
     versions = {}
-    for _, memory in sorted(named.items()):
+    for memory in memories.loaded(
+        store.db, None, scope=scope, kind="profile", hidden=False, order=memories.FIRST_INDEXED
+    ):
         if name := field_of(memory):
             earlier = filter(None, (memories.get(store.db, id) for id in memories.predecessors(store.db, memory.id)))
             for each in (*earlier, memory):

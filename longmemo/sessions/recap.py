@@ -1,20 +1,17 @@
 """One session in brief: its task, whether that is complete, what was done and what is next."""
 
-import json
 from datetime import datetime
 from typing import Any, NamedTuple
 
 from longmemo.core import worktrees
 from longmemo.sessions.work import AUTOMATIC, Work
-from longmemo.store import memories
+from longmemo.store import memories, session_log, sessions, state
 from longmemo.store.session_log import TIER_OF, Entry
-from longmemo.store.sessions import Operation
 from longmemo.store.state import read_state
 from longmemo.store.store import Store
 from longmemo.text.labels import language_of, names_a_task, one_line, phrase
 
 _MOST_ROWS = 5000
-_DURING = "session = ? AND scope = ? AND +time BETWEEN ? AND ?"
 
 
 class Recap(NamedTuple):
@@ -47,15 +44,10 @@ class Recap(NamedTuple):
 
 def recap(store: Store, entry: Entry, since: str | None = None, until: str | None = None) -> Recap:
     """Of the whole session, or of its part in a period."""
-    db, during = store.local.db, (entry.id, entry.scope, since or "", until or "~")
-    rows = db.execute(
-        f"SELECT id, time, type, text, detail FROM operations WHERE {_DURING} ORDER BY time DESC, id DESC LIMIT ?",
-        (*during, _MOST_ROWS),
-    ).fetchall()
-    work = Work(map(Operation._make, reversed(rows)))
-    counted = db.execute(
-        f"SELECT type, count(*), min(time) FROM operations WHERE {_DURING} GROUP BY 1", during
-    ).fetchall()
+    db, first, last = store.local.db, since or "", until or "~"
+    during: dict[str, Any] = {"session": entry.id, "scope": entry.scope, "since": first, "until": last}
+    rows = sessions.operations(db, -_MOST_ROWS, by_time=True, **during)
+    work, counted = Work(reversed(rows)), session_log.tally(db, entry, first, last)
     started = min((first for _, _, first in counted), default=entry.last)
     task, cleared = _task(store, entry, until)
     todos = _todos(store, entry, started) if not (since or until) else []
@@ -67,7 +59,7 @@ def recap(store: Store, entry: Entry, since: str | None = None, until: str | Non
         entry.project,
         None if entry.worktree == store.place.worktree else worktrees.label(entry.worktree),
         started,
-        rows[0][1] if rows and until else entry.last,
+        rows[0].time if rows and until else entry.last,
         "complete" if complete else "in_progress",
         task,
         _request(store, during),
@@ -94,34 +86,28 @@ def _done(work: Work) -> list[str]:
 
 def _task(store: Store, entry: Entry, until: str | None) -> tuple[str | None, bool]:
     """The last one that the session took up, and whether it has been cleared since."""
-    rows = store.db.execute(
-        """SELECT text FROM state s WHERE scope = ?1 AND worktree = ?2 AND slot = 'task' AND session = ?3
-           AND clock <= ?4 AND NOT EXISTS (SELECT 1 FROM marks WHERE target = s.id AND type != 'done')
-           ORDER BY clock DESC LIMIT 5""",
-        (entry.scope, entry.worktree, entry.id, _clock(until) if until else 2**62),
-    ).fetchall()
-    task = next((one_line(text, 400) for (text,) in rows if text), None)
-    return task, bool(task) and not rows[0][0]
+    whose = {"scope": entry.scope, "worktree": entry.worktree, "session": entry.id}
+    tasks = state.items(store.db, 5, slot="task", removed=False, until=_clock(until) if until else 2**62, **whose)
+    task = next((one_line(each.text, 400) for each in tasks if each.text), None)
+    return task, bool(task) and not tasks[0].text
 
 
 def _todos(store: Store, entry: Entry, started: str) -> list[str]:
     """Those still open that were added while it ran."""
     still_open = read_state(store.db, entry.scope, entry.worktree).todos
-    rows = store.db.execute(
-        """SELECT text FROM state WHERE id IN (SELECT value FROM json_each(?))
-           AND (session = ? OR (session IS NULL AND clock BETWEEN ? AND ?)) ORDER BY clock LIMIT 10""",
-        (json.dumps([todo.id for todo in still_open]), entry.id, _clock(started), _clock(entry.last)),
-    )
-    return [one_line(text, 300) for (text,) in rows]
+    return [
+        one_line(todo.text, 300)
+        for todo in reversed(state.items(store.db, id=[todo.id for todo in still_open]))
+        if todo.session == entry.id or (todo.session is None and _clock(started) <= todo.clock <= _clock(entry.last))
+    ][:10]
 
 
-def _request(store: Store, during: tuple[str, str, str, str]) -> str | None:
+def _request(store: Store, during: dict[str, Any]) -> str | None:
     """How the last prompt that named a task began."""
     from longmemo.capture.requests import requests_in
 
-    query = f"SELECT substr(text, 1, 400) FROM prompts WHERE {_DURING} ORDER BY id DESC LIMIT 20"
-    for (text,) in store.local.db.execute(query, during).fetchall():
-        line = text.partition("\n")[0]
+    for prompt in sessions.prompts(store.local.db, -20, **during):
+        line = prompt.text[:400].partition("\n")[0]
         if names_a_task(line) and not ((asks := requests_in(line)) and "more" not in asks):
             return one_line(line, 160)
     return None
@@ -129,9 +115,7 @@ def _request(store: Store, during: tuple[str, str, str, str]) -> str | None:
 
 def _decisions(store: Store, scope: str, work: Work) -> list[str]:
     """Less those that have been superseded or forgotten since."""
-    among = "m.id IN (SELECT value FROM json_each(?))"
-    ids = json.dumps([*filter(None, work.decisions.values())])
-    standing = {memory.id for memory in memories.select(store.db, store.applying(scope), also=among, values=[ids])}
+    standing = memories.ids(store.db, store.applying(scope), id=filter(None, work.decisions.values()))
     return [text for text, id in work.decisions.items() if id is None or id in standing][-10:]
 
 

@@ -4,8 +4,9 @@ from typing import Any
 
 from longmemo.core.errors import UsageError
 from longmemo.core.memory import one_of
-from longmemo.recall.logs import around, first_look, scores, wanted_terms
+from longmemo.recall.logs import around, scores, wanted_terms
 from longmemo.sessions.resumption import period_in
+from longmemo.store import session_log
 from longmemo.store.session_log import TIER_OF
 from longmemo.store.store import Store
 from longmemo.text.terms import terms
@@ -41,19 +42,8 @@ def search(
 def _candidates(
     store: Store, scope: str, wanted: list[str], type: str | None, project: str | None, period: tuple[str, str]
 ) -> list[tuple[str, str, str, str]]:
-    matches, beginnings = first_look(wanted)
-    rows = store.local.db.execute(
-        f"""SELECT session, time, type, text, {matches} AS n FROM (
-                SELECT session, scope, time, iif(type = 'digest', 'summary', type) AS type,
-                       text || iif(type = 'error', coalesce(': ' || nullif(detail, ''), ''), '') AS text
-                FROM operations WHERE type NOT IN ('turn', 'delegation')
-                UNION ALL SELECT session, scope, time, 'prompt', text FROM prompts)
-            WHERE scope = ? AND time BETWEEN ? AND ? AND coalesce(type = ?, 1) AND n > 0
-              AND (? IS NULL OR session IN (SELECT id FROM sessions WHERE project = ?))
-            ORDER BY n DESC, time DESC LIMIT {_MOST_CANDIDATES}""",
-        (*beginnings, scope, *period, type, project, project),
-    )
-    return [row[:4] for row in rows]
+    among: dict[str, Any] = {"scope": scope, "since": period[0], "until": period[1], "type": type, "project": project}
+    return [row[1:] for row in session_log.search(store.local.db, wanted, _MOST_CANDIDATES, **among)]
 
 
 def _holds(text: str, wanted: list[str]) -> set[str]:

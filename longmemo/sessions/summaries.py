@@ -85,8 +85,7 @@ def keep_as_episode(store: Store, session: Session, text: str) -> None:
     from longmemo.write.remember import remember
 
     episodes = store.applying(session.scope)._replace(kinds=("episode",))
-    own = "m.session = ? AND json_extract(m.body, '$.source') = 'summary'"
-    earlier = memories.select(store.db, episodes, also=own, values=[session.id])
+    earlier = memories.select(store.db, episodes, session=session.id, source="summary")
     if all(memory.text != text for memory in earlier):
         draft = Draft(text, "episode", _IMPORTANCE, scope=session.scope, session=session.id, source="summary")
         remember(store, draft._replace(captured=True), supersedes=[memory.id for memory in earlier])

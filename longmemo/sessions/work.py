@@ -40,7 +40,7 @@ class Work:
         return self.finished and not (self.problems or self.next)
 
     def add(self, operation: Operation) -> None:
-        _, _, type, text, detail = operation
+        _, _, type, text, detail, *_ = operation
         if self.summary and self.summary.detail == AUTOMATIC and type in ("milestone", "next", "file_write"):
             self.summary = None  # It is out of date.
         if type == "turn":

@@ -4,29 +4,11 @@ import json
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable
-from datetime import datetime, timedelta
+from datetime import datetime
 
-from longmemo.core import times
+from longmemo.store.local import ONE_OCCASION
 
-_ONE_OCCASION = timedelta(hours=1)  # Several searches in a row are one interest in a subject.
-_KEPT = 3
 _AMONG = "IN (SELECT value FROM json_each(?))"
-
-
-def record(local: sqlite3.Connection, ids: list[str], time: str) -> None:
-    """Note that these were injected or recalled."""
-    near = times.stamp(datetime.fromisoformat(time) - _ONE_OCCASION)
-    rows = local.execute(
-        """INSERT INTO came_up SELECT DISTINCT value, ?2 FROM json_each(?1)
-           WHERE NOT EXISTS (SELECT 1 FROM came_up WHERE memory = value AND time > ?3 AND time <= ?2)""",
-        (json.dumps(ids), time, near),
-    )
-    if rows.rowcount:
-        local.execute(
-            f"""DELETE FROM came_up AS c WHERE memory {_AMONG}
-                AND (SELECT count(*) FROM came_up WHERE memory = c.memory AND time > c.time) >= {_KEPT}""",
-            (json.dumps(ids),),
-        )
 
 
 class Activity:
@@ -72,6 +54,6 @@ class Activity:
 
         def is_apart(use: str) -> bool:
             moment = datetime.fromisoformat(use)
-            return all(abs(moment - datetime.fromisoformat(time)) >= _ONE_OCCASION for time in said)
+            return all(abs(moment - datetime.fromisoformat(time)) >= ONE_OCCASION for time in said)
 
         return sorted([*said, *filter(is_apart, self.used(memory_id))])

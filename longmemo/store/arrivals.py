@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 
 from longmemo.core import files
+from longmemo.store import memories
 from longmemo.store.store import Store
 
 _NAME = "arrived"
@@ -13,8 +14,8 @@ def others(store: Store) -> set[str]:
     if os.path.exists(store.path(_NAME)):
         return set(files.read_text(store.path(_NAME)).split())
     # A store that kept no list has only the names to go by.
-    query = "SELECT id FROM memories WHERE privacy = 'team' AND json_extract(body, '$.author') IS NOT ?"
-    return {found for (found,) in store.db.execute(query, (store.place.author(),))}
+    author = store.place.author()
+    return {row.id for row in memories.rows(store.db, privacy="team") if row.field("author") != author}
 
 
 def note(store: Store, ids: Iterable[str]) -> None:

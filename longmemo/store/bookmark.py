@@ -6,13 +6,10 @@ from typing import Any, NamedTuple
 from longmemo.core import files
 from longmemo.core.events import digest
 from longmemo.core.place import Place, ref_path
-from longmemo.store import index
+from longmemo.store import index, memories
 from longmemo.store.store import Store
 
 NOTES_REF = "refs/notes/longmemo-commits"
-# A condition on `memories AS m`: those that a commit or a file can have to do with.
-FOLLOWED = """m.scope = 'repo' AND (m.kind IN ('decision', 'constraint', 'lesson') OR instr(m.body, '"files":[')
-              OR EXISTS (SELECT 1 FROM marks WHERE target = m.id AND rel = 'in'))"""
 
 _KEY = "following"
 _LOOKED_AT = 50
@@ -66,9 +63,8 @@ def has_work(store: Store) -> bool:
 
 def _has_news(store: Store, bookmark: Bookmark) -> bool:
     # Many unrelated changes count too, so that this query never has far to look.
-    query = f"SELECT {FOLLOWED} FROM memories m WHERE m.changed >= ? LIMIT {_LOOKED_AT}"
-    changes = [followed for (followed,) in store.db.execute(query, (bookmark.offset,))]
-    return any(changes) or len(changes) == _LOOKED_AT
+    changes = memories.seqs(store.db, changed_since=bookmark.offset, limit=_LOOKED_AT)
+    return len(changes) == _LOOKED_AT or memories.exists(store.db, seq=changes, followed=True)
 
 
 def has_moved(place: Place, bookmark: Bookmark) -> bool:

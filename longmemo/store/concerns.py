@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from longmemo.core import times
-from longmemo.store import memories
+from longmemo.store import marks, memories
 from longmemo.store.activity import Activity
 from longmemo.store.sqlite import transaction
 
@@ -60,8 +60,11 @@ def unanswered(
 
 def _is_settled(db: sqlite3.Connection, concern: Concern) -> bool:
     """Keeping a memory answers what was known then: a later memory may call it into question again."""
-    (since,) = db.execute("SELECT coalesce(max(clock), 0) FROM memories WHERE id = ?", (concern.other,)).fetchone()
-    kept = db.execute(
-        "SELECT body FROM marks WHERE target = ? AND type = 'confirm' AND clock > ?", (concern.memory, since)
-    )
-    return any(concern.reason in json.loads(body).get("settles", ()) for (body,) in kept.fetchall())
+    since = max((row.clock for row in memories.rows(db, id=concern.other)), default=0)
+    kept = marks.find(db, target=concern.memory, type="confirm")
+    return any(mark.clock > since and concern.reason in mark.fields.get("settles", ()) for mark in kept)
+
+
+def scrub(local: sqlite3.Connection, ids: list[str]) -> None:
+    among = "IN (SELECT value FROM json_each(?1))"
+    local.execute(f"DELETE FROM concerns WHERE memory {among} OR other {among}", (json.dumps(ids),))

@@ -85,5 +85,15 @@ def put_applied(db: sqlite3.Connection, row: View, name: str, applied: dict[str,
     )
 
 
+def count_edit(db: sqlite3.Connection, row: View) -> None:
+    db.execute("UPDATE views SET edits = edits + 1 WHERE worktree = ? AND name = ?", row[:2])
+
+
+def is_elsewhere(db: sqlite3.Connection, row: View, name: str, line: str) -> bool:
+    """Whether another file has this line in its current generation of that name."""
+    query = "SELECT 1 FROM generations WHERE retired IS NULL AND generation = ? AND view != ? AND instr(lines, ?)"
+    return db.execute(query, (name, row.key, line)).fetchone() is not None
+
+
 def _retire(db: sqlite3.Connection, row: View) -> None:
     db.execute("UPDATE generations SET retired = ? WHERE view = ? AND retired IS NULL", (times.now(), row.key))

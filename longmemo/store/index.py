@@ -15,7 +15,7 @@ from longmemo.core.instructions import PARTS
 from longmemo.core.memory import TIERS, Memory
 from longmemo.store import search_index
 from longmemo.store.journal import Position, Record
-from longmemo.store.sqlite import run_script, transaction
+from longmemo.store.sqlite import conditions, run_script, transaction
 from longmemo.text.terms import wording
 
 VERSION = 5000 + search_index.VERSION
@@ -157,6 +157,23 @@ def position(db: sqlite3.Connection) -> Position:
 
 def has_event(db: sqlite3.Connection, event_id: str) -> bool:
     return db.execute("SELECT 1 FROM events WHERE id = ?", (event_id,)).fetchone() is not None
+
+
+def has_event_like(db: sqlite3.Connection, prefix: str) -> bool:
+    return db.execute("SELECT 1 FROM events WHERE id >= ?1 AND id < ?1 || 'g'", (prefix,)).fetchone() is not None
+
+
+def offsets(db: sqlite3.Connection, limit: int = -1, **filters: Any) -> dict[str, int]:
+    """Where events stand in the journal, in that order."""
+    named = {
+        "shared": "m.shared",
+        "start": "m.offset >= ?",
+        "end": "m.offset < ?",
+        "clock_from": """m.id IN (SELECT id FROM memories WHERE clock >= ?
+            UNION ALL SELECT id FROM marks WHERE clock >= ? UNION ALL SELECT id FROM state WHERE clock >= ?)""",
+    }
+    where, values = conditions(filters, named, ("id",))
+    return dict(db.execute(f"SELECT id, offset FROM events m WHERE {where} ORDER BY offset LIMIT ?", [*values, limit]))
 
 
 def is_purged(db: sqlite3.Connection, event_id: str) -> bool:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from longmemo.core import files
 from longmemo.core.errors import StoreBusyError
 from longmemo.core.files import locked
-from longmemo.store import data_folder, tombstones, troubles
+from longmemo.store import data_folder, local_copy, tombstones, troubles
 from longmemo.store.journal import Journal
 from longmemo.store.store import Store
 
@@ -30,6 +30,8 @@ def keep_up(store: Store) -> None:
     try:
         with opened(data_folder.own(store.place), store.patience) as folder:
             _copy(store, Journal(folder), f"{folder}.end")
+            if not (store.in_a_hurry or store.has_scratch_local):
+                local_copy.write(os.path.dirname(folder), local_copy.take(store))
             _move_in(store.path(data_folder.BACKUPS), folder)
     except StoreBusyError:
         pass

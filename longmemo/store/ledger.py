@@ -1,8 +1,8 @@
 """What has been spent, in integer nanodollars, and what the limits still allow."""
 
-import json
 import os
 import sqlite3
+from collections import Counter
 from contextlib import suppress
 from datetime import date, timedelta
 from typing import Any, NamedTuple
@@ -11,10 +11,11 @@ from longmemo.core import times
 from longmemo.core.config import CONFIG_NAME, Config
 from longmemo.core.errors import UnavailableError
 from longmemo.store import vitals
+from longmemo.store.local import Local, make_tables
 from longmemo.store.sqlite import transaction
 
 NANOS = 10**9
-VITAL = "spending"
+_VITAL, _DAYS = "spending", "days seen"
 # Each strategy, and what its savings are counted in.
 STRATEGIES = {
     "embeddingCache": "texts",
@@ -26,6 +27,7 @@ STRATEGIES = {
 _LONGEST_CALL = timedelta(minutes=10)  # An older reservation was left by a crash.
 _BELIEVED_AFTER = 7  # Days of use, after which a clock that went back is taken to be right.
 _LEAP = timedelta(days=31)
+_IN_MONTH = "day >= ?1 AND day < ?1 || '~'"
 
 
 class OverBudgetError(UnavailableError):
@@ -138,29 +140,39 @@ def settle(db: sqlite3.Connection, reservation: int, billed: int) -> None:
             keep(db)
 
 
+def prepare(db: sqlite3.Connection, home: str) -> None:
+    """A new local.db starts from the vitals, and a store without vitals gets them from its database."""
+    make_tables(db, lambda: _restore(db, home))
+    if not os.path.exists(vitals.path(home, _VITAL)) and os.access(home, os.W_OK):
+        with suppress(OSError, sqlite3.OperationalError), transaction(db):
+            if paused := Local(db, home).get("paused"):
+                vitals.write(home, "paused", paused)
+            keep(db)
+
+
 def keep(db: sqlite3.Connection) -> None:
     """Copy what decides the limits to the vitals. The caller's transaction keeps the copies in order."""
     if file := db.execute("PRAGMA database_list").fetchone()[2]:
         days = _days_seen(db)
         month = min(days, default="")[:7]
-        sums = "SELECT max(time), day, provider, sum(nanos) FROM spending WHERE day >= ? AND nanos GROUP BY 2, 3"
+        query = "SELECT max(time), day, provider, sum(nanos) FROM spending WHERE day >= ? AND nanos GROUP BY 2, 3"
         refused = db.execute("SELECT * FROM limits_reached WHERE period >= ?", (month,)).fetchall()
-        kept = {"days": days, "spent": db.execute(sums, (month,)).fetchall(), "refused": refused}
-        vitals.write(os.path.dirname(file), VITAL, kept)
+        kept = {"days": days, "spent": db.execute(query, (month,)).fetchall(), "refused": refused}
+        vitals.write(os.path.dirname(file), _VITAL, kept)
 
 
-def restore(db: sqlite3.Connection, home: str) -> None:
+def _restore(db: sqlite3.Connection, home: str) -> None:
     """Fill a new ledger from the vitals."""
-    kept = vitals.read(home, VITAL) or {"days": [date.today().isoformat()], "spent": [], "refused": []}
+    kept = vitals.read(home, _VITAL) or {"days": [date.today().isoformat()], "spent": [], "refused": []}
     db.executemany("INSERT INTO spending VALUES (NULL, ?, ?, ?, 'before local.db was lost', ?, 0)", kept["spent"])
     db.executemany("INSERT INTO limits_reached VALUES (?, ?)", kept["refused"])
-    db.execute("INSERT INTO settings VALUES ('days seen', ?)", (json.dumps(kept["days"]),))
+    Local(db).put(_DAYS, kept["days"])
 
 
 def _days_seen(db: sqlite3.Connection) -> list[str]:
     """The last days that the clock showed, in the order in which it first showed them."""
-    if row := db.execute("SELECT value FROM settings WHERE key = 'days seen'").fetchone():
-        return list(json.loads(row[0]))
+    if (days := Local(db).get(_DAYS)) is not None:
+        return list(days)
     query = "SELECT day FROM spending GROUP BY day ORDER BY min(id)"
     return [day for (day,) in db.execute(query)][-_BELIEVED_AFTER:]
 
@@ -179,7 +191,7 @@ def _today(db: sqlite3.Connection) -> date:
     today = max(days)
     if days != seen:
         with suppress(sqlite3.OperationalError, OSError), transaction(db):  # A store that is read-only is still read.
-            db.execute("INSERT OR REPLACE INTO settings VALUES ('days seen', ?)", (json.dumps(days),))
+            Local(db).put(_DAYS, days)
             db.execute("UPDATE spending SET day = ?1 WHERE day > ?1", (today,))
             if seen and max(seen) < (clock - _LEAP).isoformat():  # Perhaps the leap was right, and the return wrong.
                 db.execute("UPDATE spending SET day = ?1 WHERE day < ?2 AND time LIKE ?2 || '%'", (today, today[:7]))
@@ -196,6 +208,35 @@ def record_saving(db: sqlite3.Connection, strategy: str, units: int, amount: int
                ON CONFLICT DO UPDATE SET units = units + ?3, nanos = nanos + ?4""",
             (_today(db).isoformat(), strategy, units, amount),
         )
+
+
+def spent_by(db: sqlite3.Connection, month: str, column: str) -> list[tuple[Any, int, int]]:
+    """Each value of a column, with its calls and nanodollars, the dearest first."""
+    query = f"SELECT {column}, count(*), sum(nanos) FROM spending WHERE {_IN_MONTH} GROUP BY 1 ORDER BY 3 DESC, 1"
+    return db.execute(query, (month,)).fetchall()
+
+
+def saved(db: sqlite3.Connection, month: str, strategy: str) -> tuple[float, float]:
+    query = f"SELECT total(units), total(nanos) FROM savings WHERE {_IN_MONTH} AND strategy = ?2"
+    units, amount = db.execute(query, (month, strategy)).fetchone()
+    return units, amount
+
+
+def sums(db: sqlite3.Connection) -> list[tuple[str, str, str, str, int]]:
+    """For a backup: the last time, and the amount, for each day, provider and purpose."""
+    return db.execute("SELECT max(time), day, provider, purpose, sum(nanos) FROM spending GROUP BY 2, 3, 4").fetchall()
+
+
+def make_up(db: sqlite3.Connection, backed_up: list[tuple[str, str, str, str, int]]) -> None:
+    """Add what each day lacks of a backup's `sums`, so that nothing counts twice."""
+    there = Counter[tuple[str, str]]()
+    for _, day, provider, _, amount in sums(db):
+        there[day, provider] += amount
+    for time, day, provider, purpose, amount in backed_up:
+        if (lacking := amount - there[day, provider]) > 0:
+            db.execute("INSERT INTO spending VALUES (NULL, ?, ?, ?, ?, ?, 0)", (time, day, provider, purpose, lacking))
+        there[day, provider] = max(-lacking, 0)
+    keep(db)
 
 
 def dollars(amount: int) -> str:

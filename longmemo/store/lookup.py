@@ -1,11 +1,10 @@
 """Finding the store that a scope or an id belongs to."""
 
-import sqlite3
 from collections.abc import Callable
 from typing import TypeVar
 
 from longmemo.core.memory import GLOBAL_SCOPE, REPO_SCOPE, Memory, checked_scope
-from longmemo.store import index, memories
+from longmemo.store import memories
 from longmemo.store.memories import UnknownMemoryError
 from longmemo.store.store import Store
 
@@ -20,7 +19,7 @@ def locate(store: Store, prefix: str, scope: str | None) -> tuple[Store, Memory]
 
     def find(home: Store, within: str | None) -> Memory:
         branch = home.place.branch()
-        found = any_tier(home.db, memories.resolve(home.db, prefix, within), branch)
+        found = memories.get(home.db, memories.resolve(home.db, prefix, within), branch, any_tier=True)
         return found or memories.require(home.db, prefix, within, branch)
 
     return here_or_beside(store, scope, find)
@@ -40,11 +39,3 @@ def here_or_beside(store: Store, scope: str | None, find: Callable[[Store, str |
             return beside, find(beside, None)
         except UnknownMemoryError:
             raise error from None
-
-
-def any_tier(db: sqlite3.Connection, memory_id: str, branch: str | None) -> Memory | None:
-    """As `memories.get`, but also a memory that is only hidden."""
-    head = index.twins(db, memory_id)[:1]
-    query = "SELECT seq FROM memories WHERE id = ? AND (NOT hidden OR tier = 'hidden')"
-    row = head and db.execute(query, head).fetchone()
-    return memories.load(db, row, branch)[row[0]] if row else None

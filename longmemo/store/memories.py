@@ -1,8 +1,8 @@
-"""Reading memories from the index."""
+"""Reading memories from the index. Callers choose them by a `Selection` and by filters, and write no SQL."""
 
 import json
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from longmemo.core import times
@@ -10,11 +10,80 @@ from longmemo.core.errors import LongMemoError, UsageError
 from longmemo.core.instructions import PARTS
 from longmemo.core.memory import REPO_SCOPE, Memory
 from longmemo.store import index
+from longmemo.store.sqlite import conditions
 from longmemo.text.terms import terms
 
 NEWEST = "m.at DESC, m.clock DESC, m.id"
 LAST_MENTIONED = "m.touched DESC, m.id"
 WEIGHTIEST = "m.importance DESC, m.touched DESC"
+OLDEST = "m.at, m.clock, m.id"
+FIRST_WRITTEN, LAST_WRITTEN = "m.clock, m.id", "m.clock DESC, m.id DESC"
+FIRST_INDEXED, LAST_INDEXED = "m.seq", "m.seq DESC"
+FIRST_RECORDED, LAST_RECORDED, LAST_CHANGED = "m.recorded", "m.recorded DESC", "m.changed DESC"
+BY_NAME, SOONEST_DUE = "m.name, m.at", "m.due IS NULL, m.due"
+LESSONS_FIRST = f"m.kind != 'lesson', {WEIGHTIEST}"
+
+_AMONG = "IN (SELECT value FROM json_each(?))"
+_ENDED = "EXISTS (SELECT 1 FROM ends WHERE memory = m.seq)"
+_SOURCE = "json_extract(m.body, '$.source')"
+_FOLLOWED = """m.scope = 'repo' AND (m.kind IN ('decision', 'constraint', 'lesson') OR instr(m.body, '"files":[')
+               OR EXISTS (SELECT 1 FROM marks WHERE target = m.id AND rel = 'in'))"""
+# Besides these, each column is a filter.
+_FILTERS = {
+    "prefix": "m.id >= ? AND m.id < ? || 'g'",
+    "in_scope": "coalesce(m.scope = ?, 1)",  # None stands for any.
+    "source": f"{_SOURCE} = ?",
+    "holding": "instr(lower(m.body), ?)",
+    "name_prefix": "m.name GLOB ? || '*'",
+    "document_prefix": "m.document > ? AND m.document < ? || char(1114111)",
+    "less_important_than": "m.importance < ?",
+    "as_important_as": "m.importance >= ?",
+    # When
+    "since": "m.at >= ?",
+    "until": "m.at <= ?",
+    "before": "m.at < ?",
+    "recorded_since": "m.recorded >= ?",
+    "recorded_before": "m.recorded < ?",
+    "expired_by": "m.expires <= ?",
+    "due_since": "coalesce(m.due, date(m.at, '+30 days')) >= ?",
+    "indexed_after": "m.seq > ?",
+    "changed_since": "m.changed >= ?",
+    "offset_from": "+m.offset >= ?",
+    "offset_before": "+m.offset < ?",
+    # After the place [at, clock, id] in the order NEWEST.
+    "past": """(m.at, m.clock) <= (json_extract(?, '$[0]'), json_extract(?, '$[1]'))
+        AND (m.at, m.clock, json_extract(?, '$[2]')) < (json_extract(?, '$[0]'), json_extract(?, '$[1]'), m.id)""",
+    # What has become of it
+    "ended": _ENDED,
+    "standing": f"NOT m.hidden AND NOT {_ENDED}",
+    "ended_everywhere": "m.hidden OR EXISTS (SELECT 1 FROM ends WHERE memory = m.seq AND branch IS NULL)",
+    "replaces": "m.id IN (SELECT successor FROM ends)",
+    "unforgotten": "NOT m.hidden OR m.tier = 'hidden'",
+    "in_tier": "m.seq IN (SELECT seq FROM memories WHERE tier != 'active' AND tier = ?)",
+    "active": "+m.tier = 'active'",
+    "archived": "+m.tier = 'archived'",
+    "ever_shelved": "EXISTS (SELECT 1 FROM marks WHERE target = m.id AND type = 'tier')",
+    "is_bound": "m.bound NOT NULL",
+    "bound_elsewhere": "m.bound NOT NULL AND m.bound IS NOT ?",
+    "repeated": "m.repeats",
+    # What it is
+    "episode": "+m.kind = 'episode'",
+    "private": "m.privacy = 'private'",
+    "imported": "m.origin NOT NULL",
+    "mined": """m.origin NOT NULL AND m.privacy = 'personal' AND instr(m.body, '"source":"git:')""",
+    "record": "coalesce(m.name, '') GLOB 'record.*'",
+    "turned_down": "coalesce(json_extract(m.body, '$.status'), '') IN ('rejected', 'deprecated')",
+    "whole_document": f"m.document NOT LIKE '%{PARTS}'",
+    "of_a_day": f"coalesce(m.document GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9].md{PARTS}', 0)",
+    "from_a_file": f"coalesce(m.document, json_extract(m.body, '$.title')) NOT NULL OR ({_SOURCE} LIKE '%.md') IS 1",
+    "old_episode": "+m.kind = 'episode' AND +m.tier IN ('demoted', 'archived')",
+    "followed": _FOLLOWED,  # A commit or a file can have to do with it.
+    "in_question": index.IN_QUESTION,
+    "in_doubt_or": f"""(NOT m.confirmed AND m.kind != 'episode') OR m.id IN (SELECT memory FROM flags)
+                       OR m.id IN (SELECT successor FROM ends) OR m.id {_AMONG}
+                       OR m.id IN (SELECT target FROM marks WHERE rel = 'may_supersede')""",
+}
+_SHARP = ("id", "seq", "prefix", "origin", "document", "document_prefix", "wording", "name", "changed_since", "in_tier")
 _MIN_PREFIX = 4
 _MOSTLY = 0.75
 # Bound memories that also apply on the branch given: it is theirs under a new name, or has taken their work in.
@@ -61,34 +130,117 @@ class Selection(NamedTuple):
         return " AND ".join(parts), values
 
 
-def select(
+class Row(NamedTuple):
+    """A memory as the index has it, current or not."""
+
+    seq: int
+    id: str
+    scope: str
+    kind: str
+    privacy: str
+    importance: float
+    at: str
+    recorded: str
+    clock: int
+    session: str | None
+    due: str | None
+    name: str | None
+    origin: str | None
+    document: str | None
+    wording: str
+    offset: int
+    changed: int
+    hidden: bool
+    tier: str
+    bound: str | None
+    confirmed: bool
+    repeats: int
+    body: str
+    ended: str | None  # When it first ended, on any branch.
+
+    def field(self, key: str) -> Any:
+        """Of its first event."""
+        return json.loads(self.body).get(key) if f'"{key}"' in self.body else None
+
+    @property
+    def arrived(self) -> str:
+        """What is imported has had no chance of use before it was."""
+        return max(self.at, self.recorded) if self.origin else self.at
+
+    @property
+    def stated(self) -> Memory:
+        return index.memory_of(self.id, json.loads(self.body))
+
+
+_ROW = ", ".join([*(f"m.{name}" for name in Row._fields[:-1]), "(SELECT min(at) FROM ends WHERE memory = m.seq)"])
+_SIZE = "count(*), coalesce(sum(length(CAST(json_extract(m.body, '$.text') AS BLOB))), 0)"
+
+
+def _find(
     db: sqlite3.Connection,
-    selection: Selection,
-    *,
-    order: str = NEWEST,
+    columns: str,
+    among: Selection | None,
+    order: str = "",
     limit: int | None = None,
-    also: str = "1",
-    values: Iterable[Any] = (),
+    group: str = "",
+    **filters: Any,
+) -> sqlite3.Cursor:
+    current, values = among.where() if among else ("1", [])
+    where, more = conditions(filters, _FILTERS, _SHARP)
+    rest = f"{group and f'GROUP BY {group}'} {order and f'ORDER BY {order}'} LIMIT ?"
+    more.append(-1 if limit is None else limit)  # Told of a small limit, SQLite would rather scan and sort.
+    return db.execute(f"SELECT {columns} FROM memories m WHERE {current} AND {where} {rest}", [*values, *more])
+
+
+def rows(db: sqlite3.Connection, among: Selection | None = None, /, **filters: Any) -> Iterator[Row]:
+    """Without a selection, also those that have ended or are forgotten. `order` and `limit` go with the filters."""
+    return map(Row._make, _find(db, _ROW, among, **filters))
+
+
+def first(db: sqlite3.Connection, among: Selection | None = None, /, **filters: Any) -> Row | None:
+    return next(iter([*rows(db, among, limit=1, **filters)]), None)
+
+
+def seqs(db: sqlite3.Connection, among: Selection | None = None, /, **filters: Any) -> list[int]:
+    return [seq for (seq,) in _find(db, "m.seq", among, **filters)]
+
+
+def ids(db: sqlite3.Connection, among: Selection | None = None, /, **filters: Any) -> list[str]:
+    return [found for (found,) in _find(db, "m.id", among, **filters)]
+
+
+def exists(db: sqlite3.Connection, among: Selection | None = None, /, **filters: Any) -> bool:
+    return bool(seqs(db, among, limit=1, **filters))
+
+
+def select(db: sqlite3.Connection, among: Selection, *, order: str = NEWEST, **filters: Any) -> list[Memory]:
+    """Current memories."""
+    return loaded(db, among.branch, among, order=order, **filters)
+
+
+def loaded(
+    db: sqlite3.Connection, branch: str | None, among: Selection | None = None, /, **filters: Any
 ) -> list[Memory]:
-    """Current memories. `also` is one more condition on `m`, and `values` are its parameters."""
-    where, parameters = selection.where()
-    query = f"SELECT m.seq FROM memories m WHERE {where} AND ({also}) ORDER BY {order} LIMIT ?"
-    seqs = [seq for (seq,) in db.execute(query, [*parameters, *values, -1 if limit is None else limit])]
-    loaded = load(db, seqs, selection.branch)
-    return [loaded[seq] for seq in seqs if seq in loaded]
+    return [*load(db, seqs(db, among, **filters), branch).values()]
 
 
-def weightiest(db: sqlite3.Connection, selection: Selection, limit: int) -> list[tuple[int, float]]:
-    """Rows and their importance, for a caller that will load only some of them."""
-    where, values = selection.where()
-    query = f"SELECT m.seq, m.importance FROM memories m WHERE {where} ORDER BY {WEIGHTIEST} LIMIT ?"
-    return db.execute(query, [*values, limit]).fetchall()
+def total(db: sqlite3.Connection, **filters: Any) -> int:
+    return int(_find(db, "count(*)", None, **filters).fetchone()[0])
+
+
+def sizes(db: sqlite3.Connection, among: Selection | None = None, /, **filters: Any) -> list[tuple[str, str, int, int]]:
+    """For each kind and tier, how many memories there are and how many bytes of text."""
+    return _find(db, f"m.kind, m.tier, {_SIZE}", among, group="+m.kind, m.tier", **filters).fetchall()
+
+
+def beginnings(db: sqlite3.Connection, scope: str, width: int) -> dict[str, int]:
+    """How many began at each time, cut to `width` characters."""
+    return dict(_find(db, f"substr(m.at, 1, {width:d}), count(*)", None, group="1", scope=scope, hidden=False))
 
 
 def count(db: sqlite3.Connection, selection: Selection) -> dict[str, int]:
     """How many current memories there are of each kind."""
-    where, values = selection.where()
-    return dict(db.execute(f"SELECT m.kind, count(*) FROM memories m WHERE {where} GROUP BY m.kind", values))
+    return dict(_find(db, "m.kind, count(*)", selection, group="m.kind"))
 
 
 def visible(db: sqlite3.Connection, seqs: Iterable[int], selection: Selection) -> set[int]:
@@ -97,20 +249,20 @@ def visible(db: sqlite3.Connection, seqs: Iterable[int], selection: Selection) -
     return {seq for (seq,) in db.execute(query, [json.dumps(list(seqs)), *values])}
 
 
-def load(db: sqlite3.Connection, seqs: Iterable[int], branch: str | None = None) -> dict[int, Memory]:
+def load(db: sqlite3.Connection, numbers: Iterable[int], branch: str | None = None) -> dict[int, Memory]:
     """Memories by row, current or not, as they look from `branch`."""
-    rows = db.execute(
+    found = db.execute(
         """SELECT m.seq, m.id, m.body, m.bound, m.confirmed, m.repeats, m.tier, m.importance,
                   EXISTS (SELECT 1 FROM flags WHERE memory = m.id AND flag = 'stale'),
                   EXISTS (SELECT 1 FROM ends WHERE memory = m.seq),
                   m.origin IS NULL AND EXISTS (SELECT 1 FROM ends WHERE successor = m.id)
            FROM json_each(?) j CROSS JOIN memories m ON m.seq = j.value""",
-        (json.dumps(list(seqs)),),
+        (json.dumps(list(numbers)),),
     )
-    loaded = {}
-    for seq, memory_id, body, bound, confirmed, repeats, tier, importance, stale, ended, replaces in rows.fetchall():
+    by_seq = {}
+    for seq, memory_id, body, bound, confirmed, repeats, tier, importance, stale, ended, replaces in found.fetchall():
         ends = _ends(db, memory_id, branch) if ended else []
-        loaded[seq] = index.memory_of(memory_id, json.loads(body))._replace(
+        by_seq[seq] = index.memory_of(memory_id, json.loads(body))._replace(
             bound=bound is not None,
             confirmed=bool(confirmed),
             repeats=repeats,
@@ -121,14 +273,16 @@ def load(db: sqlite3.Connection, seqs: Iterable[int], branch: str | None = None)
             superseded_by=tuple(sorted({successor for successor, _ in ends if successor})),
             conflicts=_rivals(db, memory_id, branch) if replaces and not ends else (),
         )
-    return loaded
+    return by_seq
 
 
-def get(db: sqlite3.Connection, memory_id: str, branch: str | None = None) -> Memory | None:
-    """A memory by its whole id, superseded or not. None if it is unknown or forgotten."""
-    head = index.twins(db, memory_id)[:1]
-    row = head and db.execute("SELECT seq FROM memories WHERE id = ? AND NOT hidden", head).fetchone()
-    return load(db, row, branch)[row[0]] if row else None
+def get(db: sqlite3.Connection, memory_id: str, branch: str | None = None, *, any_tier: bool = False) -> Memory | None:
+    """A memory by its whole id, superseded or not. None if it is unknown or forgotten, or hidden without `any_tier`."""
+    head, shown = (
+        next(iter(index.twins(db, memory_id)), memory_id),
+        {"unforgotten": True} if any_tier else {"hidden": False},
+    )
+    return next(iter(loaded(db, branch, None, id=head, **shown)), None)
 
 
 def unremoved(db: sqlite3.Connection, memory_id: str) -> dict[str, Any] | None:
@@ -152,10 +306,7 @@ def checked_prefix(prefix: str) -> str:
 def resolve(db: sqlite3.Connection, prefix: str, scope: str | None) -> str:
     """The whole id of the one memory, even a forgotten one, that `prefix` names. A scope of None means any."""
     prefix = checked_prefix(prefix)
-    rows = db.execute(
-        "SELECT id FROM memories WHERE id >= ?1 AND id < ?1 || 'g' AND coalesce(scope = ?2, 1)", (prefix, scope)
-    )
-    found = {index.twins(db, memory_id)[0] for (memory_id,) in rows.fetchall()}
+    found = {index.twins(db, memory_id)[0] for memory_id in ids(db, prefix=prefix, in_scope=scope)}
     if not found:
         raise UnknownMemoryError(f"No memory has the id {prefix}. `longmemo list` shows the ids.")
     if len(found) > 1:
@@ -175,7 +326,7 @@ def predecessors(db: sqlite3.Connection, memory_id: str) -> list[str]:
     return [found for (found,) in db.execute(query, (memory_id,))]
 
 
-def earlier_wordings(db: sqlite3.Connection, ids: Iterable[str]) -> list[str]:
+def earlier_wordings(db: sqlite3.Connection, named: Iterable[str]) -> list[str]:
     """What was edited into these memories, however many steps ago. A document's versions share its path.
 
     A record's share its name, and a correction that was not made as an edit still has most of the words.
@@ -185,7 +336,7 @@ def earlier_wordings(db: sqlite3.Connection, ids: Iterable[str]) -> list[str]:
                       NOT old.hidden AND old.seq NOT IN (SELECT memory FROM ends)
                FROM marks s LEFT JOIN memories new ON new.id = s.other LEFT JOIN memories old ON old.id = s.target
                WHERE s.other = ?1 AND s.type = 'supersede'"""
-    queue, found = [*ids], []
+    queue, found = [*named], []
     seen = {*queue}
     for later in queue:
         for target, new, old, is_version, is_current in db.execute(query, (later, f"%{PARTS}")).fetchall():
@@ -199,6 +350,65 @@ def earlier_wordings(db: sqlite3.Connection, ids: Iterable[str]) -> list[str]:
 def _is_reworded(*bodies: str) -> bool:
     one, other = (set(terms(json.loads(body)["text"])) for body in bodies)
     return len(one & other) >= _MOSTLY * max(len(one), len(other), 1)
+
+
+def lineage(db: sqlite3.Connection, memory_id: str, *, only_later: bool = False) -> list[str]:
+    """All that supersession joins to it, itself and rivals included. A forgotten version still joins its neighbours."""
+    query = """WITH RECURSIVE chain (id) AS (
+        SELECT ?1
+        UNION SELECT m.id FROM chain JOIN ends e ON e.successor = chain.id JOIN memories m ON seq = memory AND NOT ?2
+        UNION SELECT e.successor FROM chain JOIN memories m ON m.id = chain.id JOIN ends e ON e.memory = m.seq)
+        SELECT id FROM chain WHERE id NOT NULL"""
+    return [found for (found,) in db.execute(query, (memory_id, only_later))]
+
+
+def successors(db: sqlite3.Connection, seq: int) -> list[str]:
+    return [
+        found for (found,) in db.execute("SELECT successor FROM ends WHERE memory = ? AND successor NOT NULL", (seq,))
+    ]
+
+
+def supersessions(db: sqlite3.Connection) -> list[tuple[str, str | None, str, str, str | None, bool]]:
+    """Each ended memory's id, its successor, the scope, time and branch, and whether that is the end everywhere."""
+    # A record that calls itself superseded has an end too, which is no supersession.
+    query = """SELECT m.id, e.successor, m.scope, e.at, e.branch, e.branch IS NULL OR e.branch IS m.bound
+               FROM ends e CROSS JOIN memories m ON m.seq = e.memory
+               WHERE e.successor NOT NULL OR NOT instr(m.body, '"status":"superseded"') ORDER BY m.id"""
+    return db.execute(query).fetchall()
+
+
+def mentioning(db: sqlite3.Connection, among: Selection, node: str, limit: int) -> list[int]:
+    """The latest rows that name something, less episodes and the archive."""
+    where, values = among.where()
+    query = f"""SELECT m.seq FROM mentions n CROSS JOIN memories m ON m.seq = n.memory
+                WHERE n.scope = ? AND n.node = ? AND {where} AND m.kind != 'episode' AND +m.tier != 'archived'
+                ORDER BY n.memory DESC LIMIT ?"""
+    return [seq for (seq,) in db.execute(query, [among.scope, node, *values, limit])]
+
+
+def around(db: sqlite3.Connection, seq: int) -> list[int]:
+    """A row with the two before it and the two after it in its session."""
+
+    def side(sign: str, order: str) -> list[int]:
+        query = f"""SELECT o.seq FROM memories m CROSS JOIN memories o INDEXED BY memories_by_session
+                    WHERE m.seq = ? AND o.scope = m.scope AND o.session = m.session AND NOT o.hidden
+                    AND (o.at, o.clock, o.id) {sign} (m.at, m.clock, m.id)
+                    ORDER BY o.at {order}, o.clock {order}, o.id {order} LIMIT 2"""
+        return [other for (other,) in db.execute(query, (seq,))]
+
+    return [*reversed(side("<", "DESC")), seq, *side(">", "ASC")]
+
+
+def linked(db: sqlite3.Connection, scope: str, named: list[str]) -> list[tuple[int, str, str]]:
+    """The row, id and relation of each memory that has a link to or from these."""
+    query = """
+        SELECT m.seq, m.id, l.rel FROM (
+            SELECT other AS id, rel, type, scope FROM marks WHERE target IN (SELECT value FROM json_each(?1))
+            UNION ALL
+            SELECT target, rel, type, scope FROM marks WHERE other IN (SELECT value FROM json_each(?1))
+        ) l CROSS JOIN memories m ON m.id = l.id
+        WHERE l.type = 'link' AND l.scope = ?2 AND m.scope = ?2 AND NOT m.hidden ORDER BY m.id, l.rel LIMIT 50"""
+    return db.execute(query, (json.dumps(named), scope)).fetchall()
 
 
 def merged_with(db: sqlite3.Connection, memory_id: str) -> list[str]:
@@ -220,7 +430,7 @@ def _ends(db: sqlite3.Connection, memory_id: str, branch: str | None) -> list[tu
 
 def _rivals(db: sqlite3.Connection, memory_id: str, branch: str | None) -> tuple[str, ...]:
     """The other living descendants of this memory's ancestors."""
-    rows = db.execute(
+    found = db.execute(
         f"""WITH RECURSIVE
            here AS NOT MATERIALIZED (SELECT * FROM ends e WHERE {_ENDS_HERE}),
            up (id) AS (SELECT ?3 UNION
@@ -231,7 +441,7 @@ def _rivals(db: sqlite3.Connection, memory_id: str, branch: str | None) -> tuple
            AND m.id != ?3 AND NOT m.hidden AND NOT EXISTS (SELECT 1 FROM here WHERE memory = m.seq) ORDER BY m.id""",
         (branch, branch, memory_id),
     )
-    return tuple(rival for (rival,) in rows)
+    return tuple(rival for (rival,) in found)
 
 
 def scopes(db: sqlite3.Connection) -> list[str]:

@@ -65,6 +65,70 @@ class Corpus(NamedTuple):
     terms: int
 
 
+class Candidate(NamedTuple):
+    """What ranking needs of a memory, short of its text."""
+
+    seq: int
+    id: str
+    kind: str
+    importance: float
+    at: str
+    clock: int
+    session: str | None
+    repeats: int
+    offset: int
+    wording: str
+    stale: bool
+    speaker: str | None
+    opens: bool  # its session
+    asks: bool
+    says_when: bool
+    names: int
+    long: bool
+    package: str | None
+    status: str | None
+    tier: str
+
+    @property
+    def is_record(self) -> bool:
+        """A document that governs an area, where other memories make one point."""
+        return self.long or self.status is not None
+
+
+_COLUMNS = """m.seq, m.id, m.kind, m.importance, m.at, m.clock, m.session, m.repeats, m.offset, m.wording,
+    EXISTS (SELECT 1 FROM flags WHERE memory = m.id AND flag = 'stale'),
+    t.speaker, t.speaker IS NOT NULL AND NOT EXISTS (
+        SELECT 1 FROM memories o INDEXED BY memories_by_session
+        WHERE o.scope = m.scope AND o.session = m.session AND (o.at, o.clock, o.id) < (m.at, m.clock, m.id)
+    ), t.asks, t.says_when, t.names, t.long, t.package, t.status, m.tier"""
+
+
+def candidates(db: sqlite3.Connection, seqs: list[int]) -> list[Candidate]:
+    source = "json_each(?) j CROSS JOIN memories m ON m.seq = j.value CROSS JOIN traits t ON t.memory = m.seq"
+    return [*map(Candidate._make, db.execute(f"SELECT {_COLUMNS} FROM {source}", (json.dumps(seqs),)))]
+
+
+def nodes_of(db: sqlite3.Connection, seqs: Iterable[int]) -> list[tuple[int, str]]:
+    query = "SELECT memory, node FROM json_each(?) j CROSS JOIN mentions ON memory = j.value"
+    return db.execute(query, (json.dumps([*seqs]),)).fetchall()
+
+
+def mentions(db: sqlite3.Connection, scope: str, nodes: Iterable[str], limit: int = -1) -> list[tuple[int, str]]:
+    query = "SELECT memory, node FROM json_each(?) j CROSS JOIN mentions ON scope = ? AND node = j.value LIMIT ?"
+    return db.execute(query, (json.dumps([*nodes]), scope, limit)).fetchall()
+
+
+def nodes_like(db: sqlite3.Connection, scope: str, prefix: str) -> set[str]:
+    query = "SELECT node FROM mentions WHERE scope = ?1 AND node >= ?2 AND node < ?2 || char(1114111)"
+    return {node for (node,) in db.execute(query, (scope, prefix))}
+
+
+def speaks(db: sqlite3.Connection, scope: str, node: str) -> bool:
+    """A label that is used once or twice, such as "Docker: ...", is more likely a subject than a person."""
+    query = "SELECT 1 FROM traits WHERE scope = ? AND speaker = ? LIMIT 1 OFFSET 2"
+    return db.execute(query, (scope, node)).fetchone() is not None
+
+
 def add(db: sqlite3.Connection, seq: int, memory: Memory) -> None:
     """Index a new memory, within the caller's transaction."""
     found = _memory_terms(memory)

@@ -1,9 +1,10 @@
 """Reading the logs of many sessions."""
 
 import sqlite3
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from longmemo.core.errors import LongMemoError
+from longmemo.store.sqlite import conditions
 
 TIERS = {
     "core": ("milestone", "decision", "error", "user_instruction"),
@@ -108,11 +109,53 @@ def tokens_per_session(db: sqlite3.Connection, scope: str) -> dict[str, int]:
     return {"sessions": sessions} | {name: round(mean or 0) for name, mean in means.items()}
 
 
-def clear_summaries(db: sqlite3.Connection, session: str, since: str) -> None:
-    """For a purge: whatever was summarized after a turn may retell it in other words."""
-    query = "DELETE FROM operations WHERE session = ? AND time >= ? AND type IN ('summary', 'digest')"
-    db.execute(query, (session, since))
-
-
 def scopes(db: sqlite3.Connection) -> list[str]:
     return [scope for (scope,) in db.execute("SELECT DISTINCT scope FROM sessions")]
+
+
+def scope_of(db: sqlite3.Connection, session: str | None) -> str | None:
+    return next((scope for (scope,) in db.execute("SELECT scope FROM sessions WHERE id = ?", (session,))), None)
+
+
+def heard_since(db: sqlite3.Connection, time: str) -> set[str]:
+    return {session for (session,) in db.execute("SELECT id FROM sessions WHERE time > ?", (time,))}
+
+
+def idle(db: sqlite3.Connection, before: str, scope: str | None) -> list[str]:
+    """The sessions not heard from since then that have no core operation."""
+    query = f"""SELECT id FROM sessions s WHERE time <= ? AND coalesce(scope = ?, 1) AND NOT EXISTS
+                (SELECT 1 FROM operations WHERE session = s.id AND +type IN {TIERS["core"]})"""
+    return [session for (session,) in db.execute(query, (before, scope))]
+
+
+def holding(db: sqlite3.Connection, types: tuple[str, ...], before: str, scope: str | None) -> list[tuple[str, str]]:
+    """The sessions, with their scopes, that logged one of these types before a time."""
+    query = (
+        f"SELECT DISTINCT session, scope FROM operations WHERE type IN {types} AND time < ? AND coalesce(scope = ?, 1)"
+    )
+    return db.execute(query, (before, scope)).fetchall()
+
+
+def tally(db: sqlite3.Connection, entry: Entry, since: str, until: str) -> list[tuple[str, int, str]]:
+    """For each type of operation, how many a session logged in a period, and when the first was."""
+    query = """SELECT type, count(*), min(time) FROM operations
+               WHERE session = ? AND scope = ? AND +time BETWEEN ? AND ? GROUP BY 1"""
+    return db.execute(query, (entry.id, entry.scope, since, until)).fetchall()
+
+
+def search(
+    db: sqlite3.Connection, terms: list[str], limit: int, *, project: str | None = None, **filters: Any
+) -> list[tuple[int, str, str, str, str]]:
+    """The id, session, time, type and text of the prompts and operations that may hold the most of these terms."""
+    # A stem may end in a letter that the word lacks, so this goes by its beginning.
+    beginnings = [term[: max(3, len(term) - 1)] for term in terms]
+    named = {"since": "time >= ?", "until": "time <= ?", "type": "coalesce(type = ?, 1)"}
+    where, values = conditions(filters, named)
+    query = f"""SELECT id, session, time, type, text, {" + ".join("(instr(lower(text), ?) > 0)" for _ in terms)} AS n
+        FROM (SELECT id, session, scope, time, iif(type = 'digest', 'summary', type) AS type,
+                     text || iif(type = 'error', coalesce(': ' || nullif(detail, ''), ''), '') AS text
+              FROM operations WHERE type NOT IN ('turn', 'delegation')
+              UNION ALL SELECT id, session, scope, time, 'prompt', text FROM prompts) m
+        WHERE {where} AND n > 0 AND (? IS NULL OR session IN (SELECT id FROM sessions WHERE project = ?))
+        ORDER BY n DESC, time DESC, id DESC LIMIT ?"""
+    return [row[:5] for row in db.execute(query, [*beginnings, *values, project, project, limit])]

@@ -4,18 +4,30 @@ import json
 import sqlite3
 from collections.abc import Iterable
 from datetime import timedelta
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from longmemo.core import times
 from longmemo.core.actor import actor
 from longmemo.core.events import digest
 from longmemo.store import ages
+from longmemo.store.local import Local
+from longmemo.store.sqlite import conditions
 
 SUMMARY_TURNS = 30
 SIDE_LOG = "side log"  # With a session's id, the key in local.db of the other session in which its model logs.
 LOGGING_LAG = timedelta(seconds=30)  # A hook logs a prompt just after it has stored what the prompt stated.
 
 _INJECTIONS_KEPT, _TRIMMED_EVERY = 1000, 100
+# Besides these, each column is a filter.
+_FILTERS = {
+    "since": "m.time >= ?",
+    "until": "m.time <= ?",
+    "before": "m.time < ?",
+    "after_id": "+m.id > ?",
+    "in_scope": "coalesce(m.scope = ?, 1)",  # None stands for any.
+    "unread": "m.context IS NOT NULL",
+    "turn": "m.type = 'turn'",
+}
 
 
 class Operation(NamedTuple):
@@ -24,6 +36,17 @@ class Operation(NamedTuple):
     type: str
     text: str
     detail: str | None
+    session: str = ""
+    scope: str = ""
+
+
+class Prompt(NamedTuple):
+    id: int
+    session: str
+    scope: str
+    time: str
+    text: str
+    context: str | None  # JSON: where it was typed, until the second pass has read it.
 
 
 class Session:
@@ -65,37 +88,33 @@ class Session:
 
     def prompts(self, limit: int) -> list[tuple[str, str]]:
         """The times and texts of the last prompts, newest first."""
-        query = "SELECT time, text FROM prompts WHERE session = ? AND scope = ? ORDER BY id DESC LIMIT ?"
-        return self._db.execute(query, (self.id, self.scope, limit)).fetchall()
+        return [(each.time, each.text) for each in prompts(self._db, -limit, session=self.id, scope=self.scope)]
 
-    def log(self, type: str, text: str, detail: str | None = None) -> None:
+    def log(self, type: str, text: str, detail: str | None = None, time: str | None = None) -> None:
         if type == "turn" and actor().is_model and self._has_hooks():  # They alone know where its turns begin.
             return
-        row = (self.id, self.scope, times.now(), type, text, detail)
+        row = (self.id, self.scope, time or times.now(), type, text, detail)
         self._db.execute("INSERT INTO operations VALUES (NULL, ?, ?, ?, ?, ?, ?)", row)
 
     def operations(self, limit: int, *types: str) -> list[Operation]:
         """Newest first."""
-        rows = self._db.execute(
-            f"""SELECT id, time, type, text, detail FROM operations
-                WHERE session = ? AND scope = ? AND +type IN ({", ".join("?" * len(types))})
-                ORDER BY id DESC LIMIT ?""",
-            (self.id, self.scope, *types, limit),
-        )
-        return list(map(Operation._make, rows))
+        return operations(self._db, -limit, session=self.id, scope=self.scope, type=types)
 
     def turn(self) -> str | None:
         """A name for the turn in progress, which tells nothing about it."""
         return next((digest(self.id, mark.time, str(mark.id))[:16] for mark in self.operations(1, "turn")), None)
 
     def drop(self, operation: Operation) -> None:
-        self._db.execute("DELETE FROM operations WHERE id = ?", (operation.id,))
+        delete(self._db, "operations", id=operation.id)
 
     def erase_since(self, time: str) -> None:
-        """Delete prompts, operations and snapshots. The marks of where turns began hold no text, and stay."""
-        self._db.execute("DELETE FROM snapshots WHERE session = ? AND time >= ?", (self.id, time))
-        self._db.execute("DELETE FROM prompts WHERE session = ? AND time >= ?", (self.id, time))
-        self._db.execute("DELETE FROM operations WHERE session = ? AND time >= ? AND type != 'turn'", (self.id, time))
+        """The marks of where turns began hold no text, and stay."""
+        delete(self._db, "prompts", session=self.id, since=time)
+        delete(self._db, "operations", session=self.id, since=time, turn=False)
+
+    def move(self, worktree: str, project: str | None) -> None:
+        query = "UPDATE sessions SET project = coalesce(?, project), worktree = ? WHERE id = ?"
+        self._db.execute(query, (project, worktree, self.id))
 
     def previous(self, worktree: str) -> list["Session"]:
         """The other sessions lately heard from in this scope and worktree, newest first."""
@@ -129,6 +148,41 @@ class Session:
         return f"{self.id}\n{subagent or ''}"
 
 
+def prompts(db: sqlite3.Connection, limit: int = 0, *, by_time: bool = False, **filters: Any) -> list[Prompt]:
+    """Oldest first, or with a negative `limit` newest first."""
+    return [*map(Prompt._make, _find(db, "prompts", Prompt._fields, limit, by_time, filters))]
+
+
+def operations(db: sqlite3.Connection, limit: int = 0, *, by_time: bool = False, **filters: Any) -> list[Operation]:
+    """Oldest first, or with a negative `limit` newest first."""
+    return [*map(Operation._make, _find(db, "operations", Operation._fields, limit, by_time, filters))]
+
+
+def _find(
+    db: sqlite3.Connection, table: str, columns: tuple[str, ...], limit: int, by_time: bool, filters: dict[str, Any]
+) -> sqlite3.Cursor:
+    where, values = conditions(filters, _FILTERS, ("id", "session"))
+    order = ", ".join(f"{key} DESC" if limit < 0 else key for key in (("time", "id") if by_time else ("id",)))
+    query = f"SELECT {', '.join(columns)} FROM {table} m WHERE {where} ORDER BY {order} LIMIT ?"
+    return db.execute(query, [*values, abs(limit) or -1])
+
+
+def delete(
+    db: sqlite3.Connection, log: Literal["prompts", "operations", "injections", "sessions"], **filters: Any
+) -> int:
+    where, values = conditions(filters, _FILTERS, ("id", "session"))
+    return db.execute(f"DELETE FROM {log} AS m WHERE {where}", values).rowcount
+
+
+def mark_read(db: sqlite3.Connection, prompt: Prompt) -> None:
+    db.execute("UPDATE prompts SET context = NULL WHERE id = ?", (prompt.id,))
+
+
+def forget_idle_contexts(db: sqlite3.Connection, before: str) -> None:
+    session = "substr(context, 1, instr(context, char(10)) - 1)"
+    db.execute(f"DELETE FROM injected WHERE {session} NOT IN (SELECT id FROM sessions WHERE time > ?)", (before,))
+
+
 def resume_all(db: sqlite3.Connection) -> None:
     db.execute("UPDATE sessions SET paused = 0 WHERE paused")
 
@@ -144,15 +198,14 @@ def last_heard(db: sqlite3.Connection) -> dict[str, str]:
     return dict(db.execute("SELECT agent, max(time) FROM sessions GROUP BY agent"))
 
 
-def expiring(prompt_days: int, db: sqlite3.Connection) -> tuple[str, str]:
-    """A condition on operations that go when prompts do, and its parameter. With no retention, all of them."""
-    before = ages.ago(db, timedelta(days=max(prompt_days, 1)))
-    return "time <= ?" + (" AND type IN ('reply', 'delegation')" if prompt_days else ""), before
+def expire(db: sqlite3.Connection, prompt_days: int, scope: str | None = None) -> tuple[int, int]:
+    """Delete the conversation's own words once they are too old. Returns how many prompts and operations went.
 
-
-def expire(db: sqlite3.Connection, prompt_days: int) -> None:
-    """Delete the conversation's own words once they are too old. The rest of the log waits for hygiene."""
-    condition, before = expiring(prompt_days, db)
-    db.execute("DELETE FROM prompts WHERE time <= ?", (ages.ago(db, timedelta(days=prompt_days)),))
-    db.execute(f"DELETE FROM operations WHERE {condition}", (before,))
-    db.execute("DELETE FROM notices WHERE time <= ?", (ages.ago(db, timedelta(days=2)),))
+    The rest of the log waits for hygiene, unless there is no retention at all.
+    """
+    words: dict[str, Any] = {"type": ("reply", "delegation")} if prompt_days else {}
+    Local(db).expire_notices(ages.ago(db, timedelta(days=2)))
+    return (
+        delete(db, "prompts", until=ages.ago(db, timedelta(prompt_days)), in_scope=scope),
+        delete(db, "operations", until=ages.ago(db, timedelta(max(prompt_days, 1))), in_scope=scope, **words),
+    )

@@ -1,9 +1,11 @@
 """Opening and tending the store's SQLite files."""
 
+import json
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
 
 from longmemo.core.errors import StoreBusyError
 
@@ -96,3 +98,23 @@ def is_sound(db: sqlite3.Connection) -> bool:
         if is_damage(error):
             return False
         raise
+
+
+def conditions(
+    filters: Mapping[str, Any], named: Mapping[str, str], sharp: Collection[str] = ()
+) -> tuple[str, list[Any]]:
+    """A condition on a table called `m`, and its parameters.
+
+    A filter is one of the `named`, or else a column that must equal the value or be among the values. One that takes
+    no parameter is turned round by False. Beside a `sharp` filter, no other may choose the index.
+    """
+    parts, values = ["1"], list[Any]()
+    has_sharp = any(filters.get(key) is not None for key in sharp)
+    for key, value in filters.items():
+        is_many = isinstance(value, Iterable) and not isinstance(value, str)
+        test = "IN (SELECT value FROM json_each(?))" if is_many else "IS NULL" if value is None else "= ?"
+        sql = named.get(key, f"m.{key} {test}")
+        sql = f"+{sql}" if has_sharp and key not in sharp and sql.startswith("m.") else sql
+        parts.append(f"NOT ({sql})" if value is False and "?" not in sql else f"({sql})")
+        values += [json.dumps([*value]) if is_many else value] * sql.count("?")
+    return " AND ".join(parts), values

@@ -3,6 +3,8 @@
 import sqlite3
 from typing import Any, NamedTuple
 
+from longmemo.store import memories
+from longmemo.store.sqlite import conditions
 from longmemo.store.store import Store
 from longmemo.text.labels import language_of
 
@@ -53,16 +55,37 @@ def read_state(db: sqlite3.Connection, scope: str, worktree: str) -> State:
     return State(tasks[::-1], open_items(f"SELECT * {here} 'todo'"), open_items(f"SELECT * {here} 'blocker'"))
 
 
+class Work(NamedTuple):
+    """A task, a to-do or a blocker, open or not."""
+
+    id: str
+    slot: str
+    text: str
+    session: str | None
+    clock: int
+    is_open: bool
+
+
+def items(db: sqlite3.Connection, limit: int = -1, **filters: Any) -> list[Work]:
+    """Newest first."""
+    marked = "EXISTS (SELECT 1 FROM marks WHERE target = m.id"
+    named = {"prefix": "m.id >= ? AND m.id < ? || 'g'", "in_scope": "coalesce(m.scope = ?, 1)", "until": "m.clock <= ?"}
+    where, values = conditions(filters, named | {"removed": f"{marked} AND type != 'done')"}, ("id", "prefix"))
+    query = (
+        f"SELECT id, slot, text, session, clock, NOT {marked}) FROM state m WHERE {where} ORDER BY clock DESC LIMIT ?"
+    )
+    return [*map(Work._make, db.execute(query, [*values, limit]))]
+
+
 def state_of(store: Store, scope: str | None = None) -> State:
     return read_state(store.db, scope or store.scope, store.place.worktree)
 
 
 def user_language(store: Store, scope: str | None = None) -> str:
     """By what was written here lately. Imports and teammates' notes count only where there is nothing else."""
-    rows = store.db.execute(
-        """SELECT json_extract(body, '$.text'), origin IS NULL AND json_extract(body, '$.author') IS ?
-           FROM memories WHERE scope = ? AND NOT hidden ORDER BY recorded DESC LIMIT 15""",
-        (store.place.author(), scope or store.scope),
-    ).fetchall()
-    texts = [text for text, own in rows if own] or [text for text, _ in rows]
+    rows = [*memories.rows(store.db, scope=scope or store.scope, hidden=False, order=memories.LAST_RECORDED, limit=15)]
+    author = store.place.author()
+    texts = [
+        row.field("text") for row in [row for row in rows if not row.origin and row.field("author") == author] or rows
+    ]
     return language_of(texts or [item.text for part in state_of(store, scope) for item in part], store.config.language)

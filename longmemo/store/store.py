@@ -230,7 +230,7 @@ class Store:
     def use_scratch_local(self) -> None:
         """Go on, in this thread, with an in-memory stand-in for local.db that holds its settings and its ledger."""
         scratch = sqlite.in_memory()
-        local.migrate(scratch, self.place.home)
+        ledger.prepare(scratch, self.place.home)
         with suppress(sqlite3.Error, OSError, LongMemoError):
             self.local.db.execute("PRAGMA busy_timeout = 0")
             local.copy_essentials(self.local.db, scratch)
@@ -346,7 +346,7 @@ class Store:
             else:
                 db = sqlite.in_memory()
             try:
-                local.migrate(db, self.place.home)
+                ledger.prepare(db, self.place.home)
             except BaseException:
                 db.close()
                 raise

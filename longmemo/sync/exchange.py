@@ -139,7 +139,7 @@ class _Exchange:
         store, notes, tip = self._store, self.notes, self._tip
         with store.lock():
             store.refresh()
-            rows = store.db.execute("SELECT id, offset FROM events WHERE shared ORDER BY offset").fetchall()
+            rows = index.offsets(store.db, shared=True).items()
             lacking = [*store.journal.fetch(at for id, at in rows if id not in self._there and id not in self._purged)]
         audience = Audience(store, self._remote, self._there)
         staying, ends = judge(store, audience, self._received if self._dry_run else ())

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 from collections.abc import Iterable
 from contextlib import suppress
@@ -15,7 +14,7 @@ from longmemo.core.files import locked
 from longmemo.core.place import NOTES_REF
 from longmemo.git import refs
 from longmemo.git.command import GitError, git
-from longmemo.store import bookmark, index, tombstones, troubles
+from longmemo.store import bookmark, index, memories, tombstones, troubles
 from longmemo.store.sqlite import transaction
 from longmemo.store.store import Store
 from longmemo.write import withdrawals
@@ -110,12 +109,12 @@ def _exchange(store: Store, notes: Notes, seen: _Seen, now: _Seen) -> list[Event
     staying, ends = judge(store, Audience(store))
     # Whoever moved the ref may have dropped notes of ours, or brought back any.
     before, start = (set(), 0) if has_moved else (withheld(store), seen.offset)
-    recent = _offsets(store, "shared AND offset >= ? AND offset < ?", start, end)
+    recent = index.offsets(store.db, shared=True, start=start, end=end)
     leaked = staying.keys() - before - (set() if has_moved else recent.keys())
     if tip and leaked and not leaked.isdisjoint(notes.history(*notes.logged(NOTES_REF), tip)):
         notes.start_again(id for id in notes.ids(tip) - staying.keys() if index.has_event(store.db, id))
     freed = [*(before - staying.keys()), *(event.id for event in store.append(ends))]
-    due = recent | _offsets(store, "id IN (SELECT value FROM json_each(?))", json.dumps(freed))
+    due = recent | index.offsets(store.db, id=freed)
     offsets = iter(sorted(offset for id, offset in due.items() if id not in staying))
     while batch := list(islice(offsets, _NOTES_A_COMMIT)):
         notes.add(store.journal.fetch(batch))
@@ -166,10 +165,5 @@ def _seen(store: Store) -> _Seen:
 
 
 def _has_news(store: Store, offset: int) -> bool:
-    query = """SELECT 1 FROM events WHERE shared AND offset >= ?1
-               UNION ALL SELECT 1 FROM memories WHERE changed >= ?1 AND +privacy = 'team'"""
-    return store.db.execute(query, (offset,)).fetchone() is not None
-
-
-def _offsets(store: Store, condition: str, *values: object) -> dict[str, int]:
-    return dict(store.db.execute(f"SELECT id, offset FROM events WHERE {condition}", values))
+    written = index.offsets(store.db, 1, shared=True, start=offset)
+    return bool(written) or memories.exists(store.db, changed_since=offset, privacy="team")

@@ -4,10 +4,10 @@ import json
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from longmemo.core.events import Event, is_id
-from longmemo.store import index, memories, tombstones
+from longmemo.store import index, marks, memories, tombstones
 from longmemo.store.store import Store
 from longmemo.sync.audience import Audience
 from longmemo.sync.suspects import suspects
@@ -59,15 +59,14 @@ def _memories(
 def _unapproved(store: Store, audience: Audience) -> tuple[dict[str, str], set[str]]:
     """The memories that wait for a person's word or for their source, and those that were forgotten unshared."""
     db, auto_share = store.db, store.config.auto_share
-    query = f"SELECT id, hidden, confirmed FROM memories WHERE {index.IN_QUESTION}"
     waiting, forgotten = dict[str, str](), set[str]()
     sourced: list[tuple[list[str], set[str], set[tuple[str, str]]]] = []
-    for memory_id, hidden, confirmed in db.execute(query).fetchall():
-        twins = index.twins(db, memory_id)
-        if twins[0] != memory_id or not audience.events.isdisjoint(twins):
+    for row in memories.rows(db, in_question=True):
+        twins = index.twins(db, row.id)
+        if twins[0] != row.id or not audience.events.isdisjoint(twins):
             continue
-        forgotten.update(twins if hidden else ())
-        if not (confirmed or auto_share):
+        forgotten.update(twins if row.hidden else ())
+        if not (row.confirmed or auto_share):
             waiting |= dict.fromkeys(twins, UNCONFIRMED)
         elif any(sources := _sources(store, twins)):
             sourced.append((twins, *sources))
@@ -83,30 +82,25 @@ def _unapproved(store: Store, audience: Audience) -> tuple[dict[str, str], set[s
 
 def _sources(store: Store, twins: list[str]) -> tuple[set[str], set[tuple[str, str]]]:
     """The commits whose trailer a memory is, and the paths and texts of its record. None once a person has kept it."""
-
-    def bodies(table: str, column: str) -> list[dict[str, Any]]:
-        query = f"SELECT body FROM {table} WHERE {column} IN (SELECT value FROM json_each(?))"
-        return [json.loads(body) for (body,) in store.db.execute(query, (json.dumps(twins),))]
-
-    said, marks = bodies("memories", "id"), bodies("marks", "target")
-    if any(mark["type"] == "confirm" for mark in marks):
+    said = [json.loads(row.body) for row in memories.rows(store.db, id=twins)]
+    about = marks.find(store.db, target=twins)
+    if any(mark.type == "confirm" for mark in about):
         return set(), set()
     commits = {body.get("commit", "") for body in said if body.get("source") == "trailer" and "origin" in body}
-    commits |= {str(mark.get("to")).removeprefix("commit:") for mark in marks if commits and mark.get("trailer")}
+    commits |= {mark.other.removeprefix("commit:") for mark in about if commits and mark.fields.get("trailer")}
     return commits, {(body["document"], body["text"]) for body in said if tombstones.places_of(body)}
 
 
 def _marks(store: Store, audience: Audience, staying: Mapping[str, str]) -> dict[str, str]:
     """Those that name what stays behind, or tell of a commit, file or branch that the audience does not have."""
     # A tombstone always leaves: nobody knows who else has a copy.
-    query = """SELECT k.id, k.type, k.target, k.other, EXISTS (
-                   SELECT 1 FROM events WHERE id IN (k.target, k.other) AND NOT shared)
-               FROM marks k JOIN events USING (id) WHERE shared AND k.type != 'purge'"""
+    shared = [mark for mark in marks.find(store.db, shared=True) if mark.type != "purge"]
+    personal = index.offsets(store.db, id={id for mark in shared for id in (mark.target, mark.other)}, shared=False)
     found, nodes, purged = {}, {}, tombstones.purged(store.db)
-    for mark_id, type, target, other, names_personal in store.db.execute(query).fetchall():
+    for mark_id, type, _, target, other, *_ in shared:
         named = {target, other}
         is_moot = type in _MOOT_WHEN_PURGED and not purged.isdisjoint(named)
-        if is_moot or names_personal or any(each in staying and each not in purged for each in named):
+        if is_moot or named & personal.keys() or any(each in staying and each not in purged for each in named):
             found[mark_id] = WITHDRAWN
         elif type == "link" and not is_id(other) and mark_id not in audience.events:
             nodes[mark_id] = other
@@ -127,15 +121,10 @@ class _Lines:
     def __init__(self, store: Store, audience: Audience, staying: Mapping[str, str]) -> None:
         self._store, self._audience, self._staying = store, audience, staying
         self._ends: dict[str, list[_End]] = defaultdict(list)
-        # A record that calls itself superseded has an end too, which travels in its own event.
-        query = """SELECT m.id, e.successor, m.scope, e.at, e.branch, e.branch IS NULL OR e.branch IS m.bound
-                   FROM ends e CROSS JOIN memories m ON m.seq = e.memory
-                   WHERE e.successor NOT NULL OR NOT instr(m.body, '"status":"superseded"') ORDER BY m.id"""
-        for old, *end in store.db.execute(query):
-            self._ends[old].append(_End(*end))
-        query = """SELECT id FROM memories WHERE privacy = 'team'
-                   AND (seq IN (SELECT memory FROM ends) OR id IN (SELECT successor FROM ends))"""
-        self._team = {found for (found,) in store.db.execute(query)}
+        for old, *end in memories.supersessions(store.db):
+            self._ends[old].append(_End._make(end))
+        chained = {*self._ends, *(end[0] for ends in self._ends.values() for end in ends)}
+        self._team = {*memories.ids(store.db, id=chained, privacy="team")}
         self._ended = {old for old, ends in self._ends.items() if any(end.is_final for end in ends)}
 
     def outdated(self) -> list[str]:
@@ -154,17 +143,18 @@ class _Lines:
     def endings(self, waiting: Mapping[str, str]) -> Iterator[Event]:
         """A person replaced a shared memory, and no later version leaves. It ends as if that had been purged."""
         store, db = self._store, self._store.db
-        told = """SELECT 1 FROM marks s JOIN events USING (id) JOIN marks p ON p.target = s.other AND p.type = 'purge'
-                  WHERE s.target = ? AND s.type = 'supersede' AND shared AND json_extract(s.body, '$.auto') IS NULL"""
         for old in sorted(self._ended & self._team):
-            if not self._is_there(old) or self._has_heir(old) or db.execute(told, (old,)).fetchone():
+            if not self._is_there(old) or self._has_heir(old):
+                continue
+            told = marks.find(db, target=old, type="supersede", shared=True, guessed=False)
+            if any(index.is_purged(db, mark.other) for mark in told):
                 continue
             memory = memories.get(db, old)
             # What somebody puts in the place of a teammate's decision for themselves alone ends it for nobody else.
             is_own = memory is not None and is_by(memory, store.place.author())
             for new, scope, at, _, is_final in self._later(old) if memory else ():
-                row = db.execute("SELECT confirmed FROM memories WHERE id = ?", (new,)).fetchone()
-                if is_final and (row is None or row[0]) and new not in waiting and (is_own or new in self._team):
+                is_kept = not memories.exists(db, id=new, confirmed=False)
+                if is_final and is_kept and new not in waiting and (is_own or new in self._team):
                     nobody = os.urandom(20).hex()
                     yield store.event("purge", scope, "team", target=nobody)
                     yield store.event("supersede", scope, "team", target=old, by=nobody, at=at)

@@ -3,14 +3,12 @@
 Only a clone that held the purged wording can tell. In any other, a person must.
 """
 
-import json
 from collections.abc import Iterable
 from contextlib import suppress
 
 from longmemo.core.events import Event
-from longmemo.core.instructions import PARTS
 from longmemo.git.command import GitError, offline
-from longmemo.store import index, tombstones
+from longmemo.store import index, marks, memories, tombstones
 from longmemo.store.erased import Erased
 from longmemo.store.store import Store
 from longmemo.sync.audience import Audience
@@ -18,30 +16,28 @@ from longmemo.sync.audience import Audience
 
 def suspects(store: Store, audience: Audience, arriving: Iterable[Event]) -> set[str]:
     db, held = store.db, Erased(store)
-    stones = [json.loads(body) for (body,) in db.execute("SELECT body FROM marks WHERE type = 'purge'")]
+    stones = [mark.fields for mark in marks.find(db, type="purge")]
     stones += [event.body for event in arriving if event.type == "purge"]
     unseen = [stone for stone in stones if stone["target"] not in held and not index.has_event(db, stone["target"])]
     places = {key for stone in unseen for key in stone.get("trailers", ())}
 
     def is_new(memory_id: str) -> bool:
-        kept = """SELECT 1 FROM marks m, json_each(m.body, '$.settles') j
-                  WHERE m.target = ? AND m.type = 'confirm' AND j.value = ?"""
-        is_kept = db.execute(kept, (memory_id, tombstones.SUSPECT)).fetchone()
+        kept = marks.find(db, target=memory_id, type="confirm")
+        is_kept = any(tombstones.SUSPECT in mark.fields.get("settles", ()) for mark in kept)
         return not is_kept and audience.events.isdisjoint(index.twins(db, memory_id))
 
-    query = "SELECT id, scope, document FROM memories WHERE document NOT LIKE ? AND privacy = 'team'"
     queue = [
-        memory_id
-        for memory_id, scope, document in (db.execute(query, (f"%{PARTS}",)).fetchall() if places else ())
-        if is_new(memory_id)
-        and any(places & {*tombstones.places_of({"scope": scope, "document": n})} for n in _names(store, document))
+        row.id
+        for row in (memories.rows(db, whole_document=True, privacy="team") if places else ())
+        if is_new(row.id)
+        for name in _names(store, row.document or "")
+        if places.intersection(tombstones.places_of({"scope": row.scope, "document": name}))
     ]
-    later = "SELECT other FROM marks WHERE target = ? AND type = 'supersede'"
     found: set[str] = set()
     while queue:
         if (memory_id := queue.pop()) not in found and is_new(memory_id):
             found.add(memory_id)
-            queue += [successor for (successor,) in db.execute(later, (memory_id,))]
+            queue += [mark.other for mark in marks.find(db, target=memory_id, type="supersede")]
     return found
 
 

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 from longmemo.core.errors import StoreBusyError, UnavailableError
 from longmemo.core.files import locked
 from longmemo.core.progress import Progress, silent
-from longmemo.providers import dialects, embedding_cache, local_model
+from longmemo.providers import dialects, local_model
 from longmemo.providers.services import Price, Service
-from longmemo.store import index, settings
+from longmemo.store import embedding_cache, index, settings
 from longmemo.store.store import Store
 from longmemo.vectors import table as vectors
 from longmemo.vectors.nearest import VectorSearch

@@ -1,10 +1,10 @@
 """Finding the memories nearest in meaning to a query, on a scale that is the same for every model."""
 
-import json
 from typing import TYPE_CHECKING
 
 from longmemo.core.errors import UnavailableError
 from longmemo.recall.channels import NOTHING_NEAR, Candidates, Nearest
+from longmemo.store import memories
 from longmemo.text.redact import redact
 
 if TYPE_CHECKING:
@@ -64,10 +64,8 @@ class VectorSearch:
         return Nearest(cosines, closeness, crowd, farthest, self_contained, embedded_before, self._exempt(candidates))
 
     def _exempt(self, candidates: Candidates) -> frozenset[int]:
-        query = """SELECT seq FROM json_each(?) j CROSS JOIN memories ON seq = j.value
-                   WHERE tier = 'archived' OR (privacy = 'private' AND ?)"""
-        rows = candidates.db.execute(query, (json.dumps(list(candidates)), self._secrets is not None))
-        return frozenset(seq for (seq,) in rows)
+        private = memories.seqs(candidates.db, seq=[*candidates], private=True) if self._secrets is not None else []
+        return frozenset([*private, *(seq for seq, each in candidates.items() if each.tier == "archived")])
 
     def _closeness(self, cosine: float) -> float:
         return (cosine - self._embedder.unrelated) / (self._embedder.related - self._embedder.unrelated)

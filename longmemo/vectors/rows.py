@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -10,9 +9,8 @@ from longmemo.core.errors import UnavailableError
 from longmemo.core.files import locked
 from longmemo.core.memory import Memory
 from longmemo.core.progress import Progress
-from longmemo.providers import embedding_cache
 from longmemo.recall.channels import ALWAYS_EMBEDDED
-from longmemo.store import index, ledger
+from longmemo.store import embedding_cache, index, ledger, memories
 from longmemo.store.store import Store
 from longmemo.text.sizes import estimate, pieces
 
@@ -25,7 +23,6 @@ if TYPE_CHECKING:
 Borrow = Callable[[list[str]], dict[str, Any]]
 
 _BATCH = 512
-_CHANGED = "FROM memories INDEXED BY memories_by_change WHERE changed >= ?1"
 
 
 class DelayedError(UnavailableError):
@@ -41,22 +38,19 @@ class Rows:
 
     def __init__(self, store: Store, *, remote: bool) -> None:
         self._store = store
-        self._allowed = "NOT hidden" + (" AND privacy != 'private'" if remote else "")
-        self._worthy = f"importance >= {ALWAYS_EMBEDDED} AND tier != 'archived'" if store.config.tiered_storage else "1"
-        self._wanted = f"{self._allowed} AND {self._worthy}"
+        self._allowed: dict[str, Any] = {"hidden": False} | ({"private": False} if remote else {})
+        worthy = {"as_important_as": ALWAYS_EMBEDDED, "archived": False} if store.config.tiered_storage else {}
+        self._wanted = self._allowed | worthy
 
-    def new(self, start: int, end: int, most: int = -1, scope: str | None = None) -> list[int]:
-        query = f"""SELECT seq {_CHANGED} AND offset >= ?1 AND offset < ?2 AND {self._wanted}
-                    AND coalesce(scope = ?4, 1) LIMIT ?3"""
-        return sorted(seq for (seq,) in self._store.db.execute(query, (start, end, most, scope)))
+    def new(self, start: int, end: int, most: int | None = None, scope: str | None = None) -> list[int]:
+        return sorted(memories.seqs(self._store.db, in_scope=scope, limit=most, **_between(start, end), **self._wanted))
 
     def may_be_revived(self, start: int, most: int) -> int:
-        shelved = "EXISTS (SELECT 1 FROM marks WHERE target = memories.id AND type = 'tier')"
-        query = f"SELECT 1 {_CHANGED} AND offset < ?1 AND {self._wanted} AND {shelved} LIMIT ?2"
-        return len(self._store.db.execute(query, (start, most)).fetchall())
+        touched = {"changed_since": start, "offset_before": start, "ever_shelved": True}
+        return len(memories.seqs(self._store.db, limit=most, **touched, **self._wanted))
 
     def memories(self, changed_since: int = 0) -> Iterator[Memory]:
-        return self._read(f"SELECT id, body {_CHANGED} AND {self._wanted}", changed_since)
+        return (row.stated for row in memories.rows(self._store.db, changed_since=changed_since, **self._wanted))
 
     def update(
         self,
@@ -70,20 +64,19 @@ class Rows:
     ) -> None:
         """Stopped at any point, it goes on from the last batch. With a `price`, what is skipped counts as saved."""
         db, build = self._store.db, index.get(self._store.db, "build")
-        touched = db.execute(f"SELECT id, seq, {self._wanted} {_CHANGED} AND offset < ?1", at[1:]).fetchall()
-        if gone := [memory_id for memory_id, _, is_wanted in touched if not is_wanted]:
+        touched = memories.ids(db, changed_since=at[1], offset_before=at[1])
+        wanted = {row.id: row.seq for row in memories.rows(db, id=touched, **self._wanted)}
+        if gone := [memory_id for memory_id in touched if memory_id not in wanted]:
             table.remove(gone)
-        wanted = {memory_id: seq for memory_id, seq, is_wanted in touched if is_wanted}
         # The revived come first, and stand before the position, so it moves only once they are all stored.
         seqs = sorted(wanted[memory_id] for memory_id in table.lacking(wanted)) + self.new(at[1], end[1])
-        query = "SELECT id, offset, body FROM memories WHERE seq IN (SELECT value FROM json_each(?)) ORDER BY seq"
         for start in range(0, max(len(seqs), 1), _BATCH):
-            found = db.execute(query, (json.dumps(seqs[start : start + _BATCH]),)).fetchall()
+            found = [*memories.rows(db, seq=seqs[start : start + _BATCH], order=memories.FIRST_INDEXED)]
             if index.get(db, "build") != build:
                 return  # The index is being rebuilt, so these row numbers mean nothing any more.
-            batch = [index.memory_of(id, json.loads(body)) for id, _, body in found]
+            batch = [row.stated for row in found]
             embedded, failure = _embed(embedder, batch, borrow)
-            last = found[len(embedded) - 1][1] if embedded else -1
+            last = found[len(embedded) - 1].offset if embedded else -1
             reached = end if not failure and start + _BATCH >= len(seqs) else (end[0], max(at[1], last + 1))
             if embedded or not failure:
                 table.add([row for rows in embedded for row in rows], reached)
@@ -99,13 +92,10 @@ class Rows:
     def _count_skipped(self, start: int, end: int, price: Price) -> None:
         from longmemo.providers.services import Usage
 
-        query = f"SELECT id, body {_CHANGED} AND offset >= ?1 AND offset < ?2 AND {self._allowed}"
-        skipped = list(self._read(f"{query} AND NOT ({self._worthy})", start, end))
+        allowed = {*memories.seqs(self._store.db, **_between(start, end), **self._allowed)}
+        skipped = [row.stated for row in memories.rows(self._store.db, seq=allowed.difference(self.new(start, end)))]
         tokens = sum(estimate(text) for memory in skipped for text in texts_of(memory)) if price.input else 0
         ledger.record_saving(self._store.local.db, "tieredStorage", len(skipped), price.of(Usage(tokens)))
-
-    def _read(self, query: str, *values: int) -> Iterator[Memory]:
-        return (index.memory_of(id, json.loads(body)) for id, body in self._store.db.execute(query, values))
 
 
 def _embed(embedder: Embedder, batch: list[Memory], borrow: Borrow) -> tuple[list[list[Any]], UnavailableError | None]:
@@ -132,9 +122,13 @@ def _embed(embedder: Embedder, batch: list[Memory], borrow: Borrow) -> tuple[lis
     return embedded, failure
 
 
+def _between(start: int, end: int) -> dict[str, Any]:
+    return {"changed_since": start, "offset_from": start, "offset_before": end}
+
+
 def scrub_cache(store: Store) -> None:
     """After a purge: the embedding cache keeps the vectors of the memories that are left, and no others."""
     with locked(store.path("vectors.lock"), store.patience):
         store.refresh()
-        left = Rows(store, remote=True)._read("SELECT id, body FROM memories")
+        left = (row.stated for row in memories.rows(store.db))
         embedding_cache.keep_only(store, (text for memory in left for text in texts_of(memory)))

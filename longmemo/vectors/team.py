@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import hashlib
-import json
 import logging
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from longmemo.core.errors import UnavailableError
-from longmemo.store import index
+from longmemo.store import memories
 from longmemo.store.store import Store
 from longmemo.sync.audience import Audience
 from longmemo.sync.outbox import judge
@@ -52,12 +51,11 @@ class Borrower:
 
 
 def shareable(store: Store) -> Iterable[tuple[str, tuple[str, int]]]:
-    rows = store.db.execute("SELECT id, body FROM memories WHERE privacy = 'team' AND NOT hidden").fetchall()
+    rows = [*memories.rows(store.db, privacy="team", hidden=False)]
     staying = judge(store, Audience(store)).staying
-    for memory_id, body in (row for row in rows if row[0] not in staying):
-        memory = index.memory_of(memory_id, json.loads(body))
-        for number, text in enumerate(texts_of(memory)):
-            yield _key(text), (memory_id, number)
+    for row in (row for row in rows if row.id not in staying):
+        for number, text in enumerate(texts_of(row.stated)):
+            yield _key(text), (row.id, number)
 
 
 def open_shared(store: Store, uri: str, embedder: Embedder, timeout: float, insists: bool) -> SharedVectors:

@@ -2,6 +2,7 @@
 
 import os
 from datetime import date, timedelta
+from typing import Any
 
 from longmemo.core import times
 from longmemo.core.instructions import PARTS
@@ -15,7 +16,6 @@ from longmemo.views.lines import bullet, more
 from longmemo.views.tags import log_prefix
 
 _MOST = 300
-IS_DATED = f"coalesce(document GLOB '????-??-??.md{PARTS}', 0)"
 
 
 def daily_document(source: str | None) -> str | None:
@@ -26,10 +26,9 @@ def daily_document(source: str | None) -> str | None:
 
 def daily_log(store: Store, layout: Layout, day: date, language: str) -> list[str]:
     """Oldest first, superseded ones too. It is empty if there is nothing."""
-    bounds = [times.start_of(day + timedelta(days)) for days in (0, 1)]
-    recorded = f"scope = ? AND recorded >= ? AND recorded < ? AND NOT {IS_DATED} ORDER BY recorded DESC"
-    found = _load(store, recorded, store.scope, *bounds)
-    dated = _load(store, "document = ? AND +scope = ? ORDER BY seq DESC", f"{day}.md{PARTS}", store.scope)
+    start, end = (times.start_of(day + timedelta(days)) for days in (0, 1))
+    found = _load(store, recorded_since=start, recorded_before=end, of_a_day=False, order=memories.LAST_RECORDED)
+    dated = _load(store, document=f"{day}.md{PARTS}", order=memories.LAST_INDEXED)
     found += [memory for memory in dated if _is_ours_to_show(store, layout, memory.source or "")]
     found.reverse()
     found.sort(key=lambda memory: memory.recorded)
@@ -41,9 +40,9 @@ def title(day: date, language: str) -> str:
     return f"# {phrase('log', language)} {day}"
 
 
-def _load(store: Store, among: str, *values: str) -> list[Memory]:
-    rows = store.db.execute(f"SELECT seq FROM memories WHERE NOT hidden AND {among} LIMIT {_MOST + 1}", values)
-    return [*memories.load(store.db, [seq for (seq,) in rows], store.place.main().branch()).values()]
+def _load(store: Store, **filters: Any) -> list[Memory]:
+    branch = store.place.main().branch()
+    return memories.loaded(store.db, branch, scope=store.scope, hidden=False, limit=_MOST + 1, **filters)
 
 
 def _is_ours_to_show(store: Store, layout: Layout, source: str) -> bool:

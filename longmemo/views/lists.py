@@ -1,7 +1,8 @@
 """The views that list memories: the summary, the lessons and procedures, the archive and the months."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import groupby
+from typing import Any
 
 from longmemo.core.memory import KINDS, Memory
 from longmemo.store import memories
@@ -13,7 +14,6 @@ from longmemo.views.lines import BRIEF, bullet, escape, more, remark, section, s
 from longmemo.views.tags import day_prefix
 
 READING_ORDER = ("constraint", "preference", "decision", "lesson", "procedure", "profile", "deadline", "fact")
-UNARCHIVED = "+m.tier != 'archived'"
 
 _SUMMARY_BYTES = 4500  # With its comments and headings the file stays under 5 KB.
 _SUMMARY_CANDIDATES = 60
@@ -23,18 +23,15 @@ _MOST = 1000
 def summary(store: Store, selection: Selection, language: str) -> list[str]:
     """Promoted memories get their room first. The weightiest section leads, and in each the weightiest line."""
     here, db = selection._replace(other_branches=False), store.db
-    where, values = here.where()
 
-    def weightiest(among: str, *further: str) -> list[tuple[int, float]]:
-        query = f"SELECT m.seq, m.importance FROM memories m WHERE {where} AND {among} ORDER BY {memories.WEIGHTIEST}"
-        return db.execute(f"{query} LIMIT {_SUMMARY_CANDIDATES}", [*values, *further]).fetchall()
+    def weightiest(**filters: Any) -> Iterator[memories.Row]:
+        return memories.rows(db, here, order=memories.WEIGHTIEST, limit=_SUMMARY_CANDIDATES, **filters)
 
-    promoted = weightiest("m.seq IN (SELECT seq FROM memories WHERE tier != 'active' AND tier = 'promoted')")
-    lasting = "m.kind = ? AND +m.tier = 'active' AND m.expires IS NULL"
-    active = sorted((row for kind in READING_ORDER for row in weightiest(lasting, kind)), key=lambda row: -row[1])
+    lasting = (row for kind in READING_ORDER for row in weightiest(kind=kind, active=True, expires=None))
+    rows = (*weightiest(in_tier="promoted"), *sorted(lasting, key=lambda row: -row.importance))
     chosen: list[tuple[Memory, str]] = []
     room = _SUMMARY_BYTES
-    for memory in (each for seq, _ in (*promoted, *active) for each in memories.load(db, [seq], here.branch).values()):
+    for memory in (each for row in rows for each in memories.load(db, [row.seq], here.branch).values()):
         line = bullet(memory, language, most=BRIEF)
         room -= len(line.encode()) + 1
         if room < 0:
@@ -51,14 +48,14 @@ def summary(store: Store, selection: Selection, language: str) -> list[str]:
 
 def of_kind(store: Store, selection: Selection, kind: str, language: str) -> list[str]:
     chosen = selection._replace(kinds=(kind,))
-    found = memories.select(store.db, chosen, order=memories.LAST_MENTIONED, limit=_MOST + 1, also=UNARCHIVED)
+    found = memories.select(store.db, chosen, order=memories.LAST_MENTIONED, limit=_MOST + 1, archived=False)
     lines = [steps(memory, language, day_prefix(memory)) for memory in found[:_MOST]] or [phrase("none", language)]
     return section(phrase(kind, language), lines + more(language, len(found) > _MOST), 1)
 
 
 def archive(store: Store, selection: Selection, month: str, language: str) -> list[str]:
     within = selection._replace(since=month, until=f"{month}~")
-    found = memories.select(store.db, within, limit=_MOST + 1, also="+m.tier = 'archived'")
+    found = memories.select(store.db, within, limit=_MOST + 1, archived=True)
     head = [f"# {phrase('archive', language, month)}", "", remark(phrase("archived", language)), ""]
     return [*head, *by_kind(found[:_MOST], language), *more(language, len(found) > _MOST)[1:]] if found else []
 

@@ -6,7 +6,7 @@ from datetime import date
 
 from longmemo.core import times
 from longmemo.core.files import locked
-from longmemo.store import generations, index
+from longmemo.store import generations, index, memories
 from longmemo.store.memories import Selection
 from longmemo.store.state import user_language
 from longmemo.store.store import Store
@@ -52,12 +52,17 @@ class _Pages:
             index.put(store.db, "topics", (self._grouped_at, self._topics))
 
     def _changed(self, offset: int) -> set[str]:
-        rows = self._store.db.execute(
-            f"""SELECT DISTINCT iif({daily.IS_DATED}, substr(document, 1, 10), substr(recorded, 1, 16)), kind,
-                       iif(changed != offset, substr(at, 1, 7), NULL), tier = 'archived'
-                FROM memories WHERE changed >= ? AND +scope = ?""",
-            (offset, self._selection.scope),
-        ).fetchall()
+        db, changed = self._store.db, {"changed_since": offset, "scope": self._selection.scope}
+        dated = {*memories.seqs(db, of_a_day=True, **changed)}
+        rows = {
+            (
+                (row.document or "")[:10] if row.seq in dated else row.recorded[:16],
+                row.kind,
+                row.changed != row.offset and row.at[:7],
+                row.tier == "archived",
+            )
+            for row in memories.rows(db, **changed)
+        }
         days = {times.local_day(when + "Z") if "T" in when else when for when, *_ in rows}
         names = {f"{day}.md" for day in days} | {KIND_FILES[kind] for _, kind, *_ in rows if kind in KIND_FILES}
         there = {row.page for row in self._rows}

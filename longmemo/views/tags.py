@@ -1,46 +1,29 @@
 """What the tag at the end of a line stands for: a memory, or a task, to-do or blocker."""
 
 import sqlite3
-from typing import NamedTuple
 
 from longmemo.core import times
 from longmemo.core.memory import REPO_SCOPE, Memory
-from longmemo.store.lookup import any_tier
+from longmemo.store import marks, memories, state
+from longmemo.store.state import Work
 from longmemo.text.labels import headline, one_line, phrase
 from longmemo.text.outline import fingerprint
 from longmemo.views.lines import BRIEF, LONGEST, bullet
 
 
-class Work(NamedTuple):
-    id: str
-    slot: str
-    text: str
-    session: str | None
-    is_open: bool
-
-
 def named(db: sqlite3.Connection, tag: str, branch: str | None, hash: str | None = None) -> Memory | Work | None:
     """In a large store two ids may share a tag. Then the line's hash decides."""
-    among = "WHERE id >= ?1 AND id < ?1 || 'g' AND +scope = ?2"
-    rows = db.execute(f"SELECT id FROM memories {among}", (tag, REPO_SCOPE)).fetchall()
-    found = [memory for (memory_id,) in rows if (memory := any_tier(db, memory_id, branch))]
+    ids = memories.ids(db, prefix=tag, scope=REPO_SCOPE)
+    found = [memory for memory_id in ids if (memory := memories.get(db, memory_id, branch, any_tier=True))]
     if len(found) > 1:
         found = [memory for memory in found if hash in [*map(fingerprint, renderings(memory))]]
     if found:
         return found[0]
-    is_open = "NOT EXISTS (SELECT 1 FROM marks WHERE target = state.id)"
-    row = db.execute(f"SELECT id, slot, text, session, {is_open} FROM state {among}", (tag, REPO_SCOPE)).fetchone()
-    return Work(*row) if row else None
-
-
-def was_here(db: sqlite3.Connection, tag: str) -> bool:
-    """True also for what is forgotten, or in another scope."""
-    return db.execute("SELECT 1 FROM events WHERE id >= ?1 AND id < ?1 || 'g'", (tag,)).fetchone() is not None
+    return next(iter(state.items(db, prefix=tag, scope=REPO_SCOPE)), None)
 
 
 def is_purged(db: sqlite3.Connection, tag: str) -> bool:
-    query = "SELECT 1 FROM marks WHERE target >= ?1 AND target < ?1 || 'g' AND type = 'purge'"
-    return db.execute(query, (tag,)).fetchone() is not None
+    return bool(marks.find(db, target_prefix=tag, type="purge"))
 
 
 def shown(thing: Memory | Work | None) -> str:

@@ -1,17 +1,16 @@
 """memory/topics/: the graph's names and files fall into communities, and each has a page of the memories about it."""
 
-import json
 import re
 from collections import Counter, defaultdict
 from itertools import combinations
 
-from longmemo.store import memories
+from longmemo.store import memories, search_index
 from longmemo.store.memories import Selection
 from longmemo.store.store import Store
 from longmemo.text.labels import phrase
 from longmemo.text.names import as_written
 from longmemo.views.lines import escape, more, remark
-from longmemo.views.lists import READING_ORDER, UNARCHIVED, by_kind
+from longmemo.views.lists import READING_ORDER, by_kind
 
 _SAMPLE = 500  # Of each kind, the last mentioned. So grouping costs the same in a store of any size.
 _MOST_THINGS, _MOST_TOPICS, _THINGS_A_TOPIC, _THINGS_A_MEMORY = 300, 30, 20, 10
@@ -40,21 +39,15 @@ def group(store: Store, selection: Selection, existing: list[str]) -> dict[str, 
 
 
 def touched(store: Store, topics: dict[str, list[str]], offset: int) -> set[str]:
-    query = """SELECT DISTINCT node FROM memories m CROSS JOIN mentions ON memory = seq
-               WHERE changed >= ? AND +m.scope = ? AND +kind != 'episode'"""
-    nodes = {node for (node,) in store.db.execute(query, (offset, store.scope))} if topics else set()
+    changed = memories.seqs(store.db, changed_since=offset, scope=store.scope, episode=False) if topics else []
+    nodes = {node for _, node in search_index.nodes_of(store.db, changed)}
     return {name for name, members in topics.items() if not nodes.isdisjoint(members)}
 
 
 def page(store: Store, selection: Selection, nodes: list[str], language: str) -> list[str]:
-    where, values = selection.where()
-    query = f"""SELECT m.seq FROM mentions n CROSS JOIN memories m ON m.seq = n.memory
-                WHERE n.scope = ? AND n.node = ? AND {where} AND m.kind != 'episode' AND {UNARCHIVED}
-                ORDER BY n.memory DESC LIMIT {_MOST_LINES + 1}"""
-    members = {node: store.db.execute(query, [selection.scope, node, *values]).fetchall() for node in nodes}
-    seqs = json.dumps([*{seq for rows in members.values() for (seq,) in rows}])
-    best = f"SELECT m.seq FROM json_each(?) j CROSS JOIN memories m ON m.seq = j.value ORDER BY {memories.WEIGHTIEST}"
-    chosen = [seq for (seq,) in store.db.execute(f"{best} LIMIT {_MOST_LINES + 1}", (seqs,))]
+    members = {node: memories.mentioning(store.db, selection, node, _MOST_LINES + 1) for node in nodes}
+    seqs = {seq for rows in members.values() for seq in rows}
+    chosen = memories.seqs(store.db, seq=seqs, order=memories.WEIGHTIEST, limit=_MOST_LINES + 1)
     found = [*memories.load(store.db, chosen[:_MOST_LINES], selection.branch).values()]
     if not members[nodes[0]]:  # Its very name is forgotten.
         return []
@@ -72,13 +65,12 @@ def slug(name: str) -> str:
 
 
 def _sample(store: Store, selection: Selection) -> dict[int, list[str]]:
-    where, values = selection.where()
-    query = f"""SELECT memory, node FROM mentions WHERE memory IN
-                (SELECT m.seq FROM memories m WHERE {where} AND m.kind = ? AND {UNARCHIVED}
-                 ORDER BY m.touched DESC LIMIT {_SAMPLE})"""
     about = defaultdict(list)
     for kind in READING_ORDER:
-        for seq, node in store.db.execute(query, [*values, kind]):
+        latest = memories.seqs(
+            store.db, selection, kind=kind, archived=False, order=memories.LAST_MENTIONED, limit=_SAMPLE
+        )
+        for seq, node in search_index.nodes_of(store.db, sorted(latest)):
             about[seq].append(node)
     return about
 

@@ -85,15 +85,7 @@ def repeated(db: sqlite3.Connection, body: dict[str, object]) -> list[Memory]:
     """The current memory, if any, that says what this one says. It has the same scope, privacy and kind."""
     branch = body.get("branch")
     selection = Selection(str(body["scope"]), branch if isinstance(branch, str) else None, other_branches=False)
-    key = index.wording_key(body)
-    return memories.select(
-        db,
-        selection,
-        also="m.seq IN (SELECT seq FROM memories WHERE wording = ?)",
-        values=[key],
-        limit=1,
-        order="m.seq",
-    )
+    return memories.select(db, selection, wording=index.wording_key(body), order=memories.FIRST_INDEXED, limit=1)
 
 
 def _plan_after_held(store: Store, plan: Plan) -> list[Event]:

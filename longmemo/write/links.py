@@ -1,6 +1,5 @@
 """Stating how two memories are related."""
 
-import json
 import sqlite3
 
 from longmemo.core import times
@@ -8,7 +7,7 @@ from longmemo.core.actor import actor
 from longmemo.core.errors import UsageError
 from longmemo.core.events import Event
 from longmemo.core.memory import SHORT_ID, Memory, one_of
-from longmemo.store import index
+from longmemo.store import index, marks, memories
 from longmemo.store.lookup import locate
 from longmemo.store.store import Store
 from longmemo.write.commit import commit
@@ -38,7 +37,7 @@ def link_memories(store: Store, source: str, target: str, relation: str, scope: 
 
 
 def _supersession(store: Store, db: sqlite3.Connection, new: Memory, old: Memory) -> list[Event]:
-    if old.id in _successors(db, new):
+    if old.id in memories.lineage(db, new.id, only_later=True):
         raise UsageError(
             f"{old.id[:SHORT_ID]} already supersedes {new.id[:SHORT_ID]}, so this would make a cycle. "
             f"To go back, remember it anew with --supersedes {old.id[:SHORT_ID]}."
@@ -51,21 +50,8 @@ def _supersession(store: Store, db: sqlite3.Connection, new: Memory, old: Memory
     return [supersede(store, old, new, new.at if new.at >= old.at else times.now())]
 
 
-def _successors(db: sqlite3.Connection, memory: Memory) -> set[str]:
-    rows = db.execute(
-        """WITH RECURSIVE later (id) AS (
-               SELECT ?
-               UNION SELECT e.successor FROM later JOIN memories m ON m.id = later.id JOIN ends e ON e.memory = m.seq)
-           SELECT id FROM later""",
-        (memory.id,),
-    )
-    return {found for (found,) in rows}
-
-
 def _is_marked(db: sqlite3.Connection, target: Memory, other: Memory, rel: str | None) -> bool:
     """No `rel` stands for a supersession. One that was only guessed does not count."""
-    query = """SELECT 1 FROM marks
-               WHERE target IN (SELECT value FROM json_each(?)) AND other IN (SELECT value FROM json_each(?))
-               AND rel IS ? AND json_extract(body, '$.auto') IS NOT 1"""
-    ids = [json.dumps(index.twins(db, memory.id)) for memory in (target, other)]
-    return db.execute(query, (*ids, rel)).fetchone() is not None
+    return bool(
+        marks.find(db, target=index.twins(db, target.id), other=index.twins(db, other.id), rel=rel, guessed=False)
+    )

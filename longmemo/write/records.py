@@ -58,7 +58,7 @@ def set_record(store: Store, scope: str, name: str, text: str, type: str | None,
 
 def records(store: Store, scope: str, type: str | None = None) -> list[Memory]:
     """Those that hold now, by name."""
-    named = memories.select(store.db, store.applying(scope), also=f"m.name GLOB '{PREFIX}*'", order="m.name, m.at")
+    named = memories.select(store.db, store.applying(scope), name_prefix=PREFIX, order=memories.BY_NAME)
     return [record for record in named if type is None or one_of("type", type, TYPES) in record.tags]
 
 
@@ -98,18 +98,11 @@ def _key(store: Store, name: str) -> str:
 
 def _versions(db: sqlite3.Connection, scope: str, key: str) -> list[Memory]:
     """Those that nothing has superseded, expired or not, newest first."""
-    rows = db.execute(
-        """SELECT seq FROM memories m WHERE scope = ? AND name = ? AND NOT hidden
-           AND NOT EXISTS (SELECT 1 FROM ends WHERE memory = m.seq) ORDER BY clock DESC""",
-        (scope, key),
-    )
-    seqs = [seq for (seq,) in rows]
-    loaded = memories.load(db, seqs)
-    return [loaded[seq] for seq in seqs]
+    return memories.loaded(db, None, name=key, scope=scope, standing=True, order=memories.LAST_WRITTEN)
 
 
 def set_field(store: Store, scope: str, field: str, value: str, supersedes: Sequence[str] = ()) -> Saved:
     """The old value ends, and stays in history."""
     draft = field_draft(field, safe_text(value, store.config.secret_patterns), scope)
-    old = memories.select(store.db, store.applying(scope), also="m.name = ?", values=[draft.name])
+    old = memories.select(store.db, store.applying(scope), name=draft.name)
     return remember(store, draft, supersedes=[*supersedes, *(memory.id for memory in old)])

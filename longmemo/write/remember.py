@@ -8,7 +8,7 @@ from longmemo.core.actor import actor
 from longmemo.core.errors import StoreBusyError, UsageError
 from longmemo.core.events import Event, MalformedEventError
 from longmemo.core.memory import PRIVACIES, Draft, Memory
-from longmemo.store import index, memories
+from longmemo.store import index, marks, memories
 from longmemo.store.store import Store
 from longmemo.write.commit import commit, repeated
 from longmemo.write.drafts import Whereabouts, memory_fields, whereabouts
@@ -142,21 +142,20 @@ def _said_before(db: sqlite3.Connection, fields: dict[str, Any], *, any_privacy:
 
 
 def _is_settled(db: sqlite3.Connection | None, old: Memory, new: Memory) -> bool:
-    query = "SELECT 1 FROM marks WHERE target = ? AND other = ? AND rel = 'may_supersede'"
-    return new.id in old.superseded_by or readable(db).execute(query, (new.id, old.id)).fetchone() is not None
+    return new.id in old.superseded_by or bool(
+        marks.find(readable(db), target=new.id, other=old.id, rel="may_supersede")
+    )
 
 
 def _adds_to(db: sqlite3.Connection, same: Memory, fields: dict[str, Any], draft: Draft) -> bool:
     """A repetition has no text of its own, so one that brings new details has to be a new version."""
     # Hygiene may have raised the importance since.
-    (stated,) = db.execute(
-        "SELECT json_extract(body, '$.importance') FROM memories WHERE id = ?", (same.id,)
-    ).fetchone()
+    stated = [row.field("importance") for row in memories.rows(db, id=same.id)]
     return not draft.captured and (
         fields["why"] not in (None, same.why)
         or not set(fields["tags"]) <= set(same.tags)
         or not set(fields["files"]) <= set(same.files)
-        or draft.importance not in (None, same.importance, stated)
+        or draft.importance not in (None, same.importance, *stated)
     )
 
 

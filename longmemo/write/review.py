@@ -1,13 +1,12 @@
 """What waits for a person's word, and acting on that word."""
 
-import json
 import sqlite3
 from collections import defaultdict
 from typing import NamedTuple
 
 from longmemo.core.events import Event
 from longmemo.core.memory import SHORT_ID, Draft, Memory
-from longmemo.store import concerns, memories, tombstones
+from longmemo.store import concerns, flags, marks, memories, tombstones
 from longmemo.store.concerns import Concern
 from longmemo.store.memories import Selection
 from longmemo.store.store import Store
@@ -29,15 +28,7 @@ def pending(store: Store, scope: str) -> list[Pending]:
         raised[concern.memory].append(concern)
     for suspect in store.local.get(tombstones.SUSPECT, []):
         raised[suspect].append(Concern(suspect, tombstones.SUSPECT))
-    candidates = memories.select(
-        db,
-        Selection(scope, store.place.branch()),
-        also="""(NOT m.confirmed AND m.kind != 'episode') OR m.id IN (SELECT memory FROM flags)
-                OR m.id IN (SELECT successor FROM ends)
-                OR m.id IN (SELECT target FROM marks WHERE rel = 'may_supersede')
-                OR m.id IN (SELECT value FROM json_each(?))""",
-        values=[json.dumps(list(raised))],
-    )
+    candidates = memories.select(db, Selection(scope, store.place.branch()), in_doubt_or=[*raised])
     found = (Pending(memory, _doubts(memory, raised[memory.id]) | _reasons(db, memory)) for memory in candidates)
     return [*map(Pending._make, withdrawals.waiting(store, scope)), *(each for each in found if each.reasons)]
 
@@ -45,7 +36,7 @@ def pending(store: Store, scope: str) -> list[Pending]:
 def conflicts(store: Store, scope: str) -> list[list[str]]:
     """Each group of current memories that replaced the same one."""
     selection = Selection(scope, store.place.branch())
-    successors = memories.select(store.db, selection, also="m.id IN (SELECT successor FROM ends)")
+    successors = memories.select(store.db, selection, replaces=True)
     return [*map(list, sorted({tuple(sorted((m.id, *m.conflicts))) for m in successors if m.conflicts}))]
 
 
@@ -58,10 +49,9 @@ def keep(store: Store, memory: Memory) -> None:
     )
 
     def plan(db: sqlite3.Connection | None) -> list[Event]:
-        flags = _flags(readable(db), memory)
         rivals = [memories.require(readable(db), rival, memory.scope) for rival in memory.conflicts]
         batch = [mark(store, "confirm", memory, commit=store.place.commit(), settles=settles)]
-        landed = "unlanded" in flags
+        landed = "unlanded" in flags.of(readable(db), memory.id)
         if landed:
             batch.append(mark(store, "landed", memory))
         winner = memory._replace(bound=memory.bound and not landed)
@@ -71,8 +61,7 @@ def keep(store: Store, memory: Memory) -> None:
     commit(store, plan)
     if memory.id in suspects:
         store.local.put(tombstones.SUSPECT, [each for each in suspects if each != memory.id])
-    with store.lock():
-        store.db.execute("DELETE FROM flags WHERE memory = ?", (memory.id,))
+    flags.replace(store, (), memory=memory.id)
 
 
 def edit(store: Store, memory: Memory, text: str) -> Memory:
@@ -85,7 +74,7 @@ def edit(store: Store, memory: Memory, text: str) -> Memory:
 
 
 def _reasons(db: sqlite3.Connection, memory: Memory) -> dict[str, str]:
-    reasons = _flags(db, memory)
+    reasons = flags.of(db, memory.id)
     if (memory.source or "").startswith("git:"):  # Old history is often stale or reverted; the label says enough.
         reasons.clear()
     if not memory.confirmed and memory.kind != "episode":
@@ -115,13 +104,10 @@ def _doubts(memory: Memory, raised: list[Concern]) -> dict[str, str]:
     return {concern.reason: worded[concern.reason] for concern in raised}
 
 
-def _flags(db: sqlite3.Connection, memory: Memory) -> dict[str, str]:
-    return dict(db.execute("SELECT flag, detail FROM flags WHERE memory = ?", (memory.id,)))
-
-
 def _proposed(db: sqlite3.Connection, memory: Memory) -> list[Memory]:
-    rows = db.execute("SELECT other FROM marks WHERE target = ? AND rel = 'may_supersede'", (memory.id,)).fetchall()
-    found = (memories.get(db, other, memory.branch) for (other,) in rows)
+    found = (
+        memories.get(db, link.other, memory.branch) for link in marks.find(db, target=memory.id, rel="may_supersede")
+    )
     return [old for old in found if old and old.until is None and old.scope == memory.scope]
 
 

@@ -1,14 +1,19 @@
 """Changing the current task, the to-dos and the blockers."""
 
 import sqlite3
+from datetime import timedelta
 
+from longmemo.core import times
 from longmemo.core.errors import UsageError
 from longmemo.core.events import Event
+from longmemo.store import session_log
 from longmemo.store.state import read_state
 from longmemo.store.store import Store
 from longmemo.write.commit import Committed, commit
 from longmemo.write.drafts import storable
 from longmemo.write.remember import readable
+
+_LATELY = timedelta(hours=2)
 
 
 def update_state(
@@ -39,7 +44,7 @@ def update_state(
                 raise UsageError(f"There is no item {done}: {len(items)} are open. `longmemo state` numbers them.")
             closed.append(items[done - 1])
         if state and texts.get("task") == "" and session is None:
-            busy = _lately_heard(store) if len(state.tasks) > 1 else set()
+            busy = session_log.heard_since(store.local.db, times.ago(_LATELY)) if len(state.tasks) > 1 else set()
             closed += [item for item in state.tasks if item.session not in busy]
         known = {"todo": state.todos, "blocker": state.blockers} if state else {}
         return [
@@ -69,11 +74,6 @@ def claim_task(store: Store, scope: str, session: str, set_by: str) -> None:
         ]
 
     commit(store, plan)
-
-
-def _lately_heard(store: Store) -> set[str]:
-    query = "SELECT id FROM sessions WHERE time > strftime('%Y-%m-%dT%H:%M', 'now', '-2 hours')"
-    return {session for (session,) in store.local.db.execute(query)}
 
 
 def _letters(text: str) -> str:

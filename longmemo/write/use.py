@@ -1,6 +1,5 @@
 """Using a memory dates it, and brings it back from the demoted and archived tiers."""
 
-import json
 import sqlite3
 from collections.abc import Iterable
 from contextlib import suppress
@@ -8,7 +7,7 @@ from contextlib import suppress
 from longmemo.core import times
 from longmemo.core.errors import LongMemoError
 from longmemo.core.events import Event
-from longmemo.store import activity, memories
+from longmemo.store import memories
 from longmemo.store.store import Store
 from longmemo.write.commit import commit
 
@@ -24,8 +23,7 @@ def note_use(store: Store, ids: Iterable[str]) -> None:
 
 def _note(store: Store, ids: list[str]) -> list[str]:
     """Returns the ids that are not this store's."""
-    query = "SELECT m.id, m.tier FROM json_each(?) j CROSS JOIN memories m ON m.id = j.value"
-    tiers = dict(store.db.execute(query, (json.dumps(ids),)))
+    tiers = {row.id: row.tier for row in memories.rows(store.db, id=ids)}
     shelved = [memory_id for memory_id, tier in tiers.items() if tier in _SHELVED]
 
     def plan(db: sqlite3.Connection | None) -> list[Event]:
@@ -35,7 +33,7 @@ def _note(store: Store, ids: list[str]) -> list[str]:
         return [shelve(store, memory, "active") for memory in found if memory and memory.tier in _SHELVED]
 
     if tiers and store.writable:
-        activity.record(store.local.db, list(tiers), times.now())
+        store.local.note_occasion(list(tiers), times.now())
         if shelved and not store.budget().month.reached:  # Else the next hygiene revives them.
             commit(store, plan, with_state_file=False)
     return [memory_id for memory_id in ids if memory_id not in tiers]

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from longmemo import UsageError
-from longmemo.compression import tally
 from longmemo.compression.summary import parsed
 from longmemo.providers import tokens
+from longmemo.store import compressions
 
 SECRET = "sk-ant-api03-" + "a1B2c3D4e5" * 4
 NOISE = "\n".join(f"tests/test_{n}.py::test_case PASSED" for n in range(150))
@@ -147,10 +147,10 @@ def test_the_result_is_valid_fits_keeps_the_last_messages_and_is_stable(repo, ap
     assert tokens.counter()(done.text) == done.tokens <= most
     assert json.loads(done.text) == done.messages
     assert done.messages[::-1][: min(recent, len(wires))] == wires[::-1][:recent]
-    remembered, counted = journal(repo), tally.totals(repo.memory._store)
+    remembered, counted = journal(repo), compressions.totals(repo.memory._store)
     assert repo.memory.compress(done.text.encode(), most, recent).text == done.text
     assert repo.memory.compress(wires, most, recent).text == done.text
-    assert (journal(repo), tally.totals(repo.memory._store)) == (remembered, counted)
+    assert (journal(repo), compressions.totals(repo.memory._store)) == (remembered, counted)
 
 
 @settings(max_examples=12)
@@ -265,7 +265,7 @@ def test_the_command(repo):
     assert (repo.root / "chat.jsonl").read_bytes() == original
     assert "The last 3 messages (4 with their tool calls) alone take" in too_small.stderr
     saved = tokens.counter()(original.decode().removesuffix("{broken\n")) - tokens.counter()(first.stdout)
-    assert tally.totals(repo.memory._store) == {"count": 1, "tokens_saved": saved}
+    assert compressions.totals(repo.memory._store) == {"count": 1, "tokens_saved": saved}
 
 
 def test_what_codex_ran_from_a_script_is_told_by_its_events(repo, tmp_path):

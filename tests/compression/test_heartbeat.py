@@ -6,7 +6,7 @@ from conversations import APIS, CLIENTS, assert_valid, lines, messages, records,
 from days import lived_until
 
 from longmemo import LongMemoError, UsageError
-from longmemo.compression import snapshots
+from longmemo.store import snapshots
 
 SECRET = "ghp_" + "a1B2c3D4e5F6" * 3
 STEPS = [("user", "Add refunds to the checkout service."), run("pytest", "passed " * 100), ("assistant", "Done.")]

@@ -11,6 +11,7 @@ import time_machine
 from repos import Repo
 from web_server import serving
 
+from longmemo import LongMemo
 from longmemo.hygiene import due
 
 WALRUS = "please look at the flaky walrus test"
@@ -229,3 +230,32 @@ def test_repeated_filters_all_count(repo):
 def test_any_other_repeated_flag_is_refused_by_name(repo, command):
     *words, flag = command.split()
     assert f"{flag} takes one value" in repo.longmemo(*words, flag, "1", f"{flag}=2", exit_code=2).stderr
+
+
+@pytest.mark.parametrize("routine", [True, False])
+def test_a_backup_holds_the_spending_and_the_sessions_but_no_prompt_and_nothing_purged(repo, tmp_path, routine):
+    memory, archive = repo.memory, tmp_path / "all.age"
+    repo.prompt("Why does the pelican test fail?")
+    secret = memory.remember("The landlord is Mr Quokka of Leeds")
+    for text in ("The rows are copied", secret.text):
+        memory.log_operation("milestone", text)
+    memory.record_spending(0.25, purpose="embeddings")
+    if not routine:
+        memory.backup(archive, passphrase="open")
+    memory.forget(secret.id, purge=True)
+    repo.close()
+    shutil.rmtree(repo.store)
+
+    with LongMemo.init(repo.root) as fresh:
+        (copy,) = (path.parent / "backups/journal" for path in _local_copies() if "copied" in path.read_text())
+        for _ in range(2):
+            fresh.restore(copy if routine else archive, passphrase="open")
+
+        assert fresh.budget()["by_purpose"] == [{"purpose": "embeddings", "calls": 1, "usd": 0.25}]
+        assert [hit["text"] for hit in fresh.search_sessions("rows")] == ["The rows are copied"]
+        assert fresh.search_sessions("landlord") == fresh.search_sessions("pelican") == []
+    assert not any("Quokka" in path.read_text() for path in _local_copies())
+
+
+def _local_copies():
+    return Path(os.environ["LONGMEMO_HOME"]).glob("clones/*/local.json")

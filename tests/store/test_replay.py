@@ -8,7 +8,6 @@ from longmemo.core import events
 from longmemo.core.memory import TIERS
 from longmemo.store import index, memories, sqlite, tombstones
 from longmemo.store.journal import Position, Record
-from longmemo.store.lookup import any_tier
 from longmemo.store.memories import Selection
 from longmemo.store.state import read_state
 
@@ -89,7 +88,10 @@ def state_after(batch):
     ids = sorted({event.id for event in batch if event.type == "remember"})
     return {
         "current": [memories.select(db, view, order=memories.LAST_MENTIONED) for view in views],
-        "each": [(any_tier(db, id, "side"), memories.predecessors(db, id), memories.merged_with(db, id)) for id in ids],
+        "each": [
+            (memories.get(db, id, "side", any_tier=True), memories.predecessors(db, id), memories.merged_with(db, id))
+            for id in ids
+        ],
         "work": [read_state(db, scope, ".") for scope in SCOPES],
         "purged": tombstones.purged(db),
         "withdrawn": {event.id for event in tombstones.withdrawn(db)},

@@ -10,7 +10,8 @@ from contract import spent
 
 from longmemo import LongMemo
 from longmemo.core.memory import GLOBAL_SCOPE
-from longmemo.providers import embedding_cache, meter
+from longmemo.providers import meter
+from longmemo.store import embedding_cache
 from longmemo.store.store import Store
 from longmemo.vectors import table
 from longmemo.views.layout import Layout

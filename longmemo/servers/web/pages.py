@@ -10,17 +10,14 @@ from longmemo.store.memories import Selection
 from longmemo.store.store import Store
 
 _PLACE = re.compile(r"(\S{1,40}) (\d{1,18}) ([0-9a-f]{40})")
-_AFTER = "AND (m.at, m.clock) <= (?, ?) AND NOT (m.at = ? AND m.clock = ? AND m.id <= ?)"
 
 
 def page(store: Store, selection: Selection, limit: int, cursor: str | None) -> dict[str, Any]:
-    after, place = (_AFTER, _place(cursor)) if cursor else ("", [])
+    after = {"past": _place(cursor)} if cursor else {}
     rows: list[tuple[str, int, str, Store]] = []
     for each, reached in store.reach(selection):
-        where, values = reached.where()
-        query = f"SELECT m.at, m.clock, m.id FROM memories m WHERE {where} {after} ORDER BY {memories.NEWEST} LIMIT ?"
-        newest = each.db.execute(query, [*values, *place, limit + 1])
-        rows += [(at, clock, memory_id, each) for at, clock, memory_id in newest]
+        newest = memories.rows(each.db, reached, order=memories.NEWEST, limit=limit + 1, **after)
+        rows += [(row.at, row.clock, row.id, each) for row in newest]
     rows.sort(key=lambda row: row[:2], reverse=True)  # Equals stay in the order of their ids.
     found = (memories.get(each.db, memory_id, selection.branch) for _, _, memory_id, each in rows[:limit])
     last = " ".join(map(str, rows[limit - 1][:3])) if len(rows) > limit else None
@@ -38,4 +35,4 @@ def _place(cursor: str) -> list[Any]:
     if found is None:
         raise UsageError("That cursor is not one of ours. Pass a page's `next` as it is, or leave it out.")
     at, clock, memory_id = found.groups()
-    return [at, int(clock), at, int(clock), memory_id]
+    return [at, int(clock), memory_id]

@@ -52,9 +52,8 @@ class Served(LongMemo):
 
         def grouped(width: int) -> Counter[str]:
             found: Counter[str] = Counter()
-            query = "SELECT substr(at, 1, ?), count(*) FROM memories WHERE scope = ? AND NOT hidden GROUP BY 1"
             for each, selection in self._store.reach(Selection(self._scope(scope))):
-                found.update(dict(each.db.execute(query, (width, selection.scope))))
+                found.update(memories.beginnings(each.db, selection.scope, width))
             return found
 
         hours = grouped(_HOUR)
@@ -99,12 +98,11 @@ class Served(LongMemo):
     def whereabouts(self) -> dict[str, Any]:
         """What only the store's owner may know: the project, and which scopes there are."""
         place = self._store.place
-        rows = self._store.db.execute("SELECT DISTINCT scope FROM memories ORDER BY scope LIMIT ?", (_MOST_SCOPES,))
         own = [self._store.scope] + (["global"] if self._store.beside() is not None else [])
         return {
             "project": os.path.basename(place.main().root or ""),
             "branch": place.branch(),
-            "scopes": list(dict.fromkeys([*own, *(scope for (scope,) in rows)])),
+            "scopes": list(dict.fromkeys([*own, *memories.scopes(self._store.db)[:_MOST_SCOPES]])),
         }
 
 

@@ -77,6 +77,10 @@ def expire(store: Store) -> int:
     return store.local.db.execute("DELETE FROM snapshots WHERE time < ?", (_oldest(store),)).rowcount
 
 
+def drop_since(store: Store, session: str, time: str) -> None:
+    store.local.db.execute("DELETE FROM snapshots WHERE session = ? AND time >= ?", (session, time))
+
+
 def scrub(store: Store, victims: list[Event]) -> int:
     """Delete, in any scope, each snapshot that holds their text or the session that they came from."""
     db, traces = store.local.db, Traces.of(victims)
