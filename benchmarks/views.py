@@ -19,7 +19,6 @@ from longmemo.edits.watch import take_in_edits
 from longmemo.store.store import Store
 from longmemo.views.pages import write_curated
 from longmemo.write.commit import commit
-from longmemo.write.drafts import whereabouts
 
 KINDS = ("fact", "fact", "episode", "episode", "decision", "lesson")
 AREAS, NAMES_AN_AREA, RUNS = 40, 8, 15
@@ -27,7 +26,7 @@ AREAS, NAMES_AN_AREA, RUNS = 40, 8, 15
 
 def fill(store: Store, count: int, days: int) -> None:
     """Each memory names two services of one area, and each day has its share."""
-    chance, where = random.Random(0), whereabouts(store)
+    chance, where = random.Random(0), store.place.whereabouts()
     for day in range(days):
         drafts = []
         for n in range(day, count, days):

@@ -41,7 +41,6 @@ from longmemo.store.sessions import Session
 from longmemo.store.sqlite import transaction
 from longmemo.store.store import Store
 from longmemo.write.commit import commit
-from longmemo.write.drafts import whereabouts
 from longmemo.write.remember import remember
 
 MOST_TOKENS, MOST_SLOWDOWN = 1500, 1.5
@@ -95,7 +94,7 @@ class Year:
             self.root.mkdir(parents=True)
             subprocess.run(["git", "init", "--quiet"], cwd=self.root, check=True)
             self._memory, self._store = LongMemo.init(self.root), Store.open(str(self.root))
-            self._where = whereabouts(self._store)
+            self._where = self._store.place.whereabouts()
             for day in range(self._days):
                 clock.move_to(start + timedelta(day))
                 self._work(day, clock)

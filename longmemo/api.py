@@ -11,13 +11,13 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing, nullcontext
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
-from longmemo.capture import silence
 from longmemo.capture.callers import OffTheRecordError, writing
-from longmemo.core.actor import acting, actor, as_model
+from longmemo.capture.controls import resume_all
 from longmemo.core.annotations import checking_arguments
-from longmemo.core.charsets import clean
 from longmemo.core.config import SOURCES
 from longmemo.core.errors import LongMemoError, ReadOnlyError, UsageError
+from longmemo.core.events import acting, actor, as_model
+from longmemo.core.files import clean
 from longmemo.core.memory import GLOBAL_SCOPE, REPO_SCOPE, Draft, Memory, checked_scope, kinds_of, one_of
 from longmemo.core.place import Place, find_place
 from longmemo.core.progress import Progress, silent
@@ -239,7 +239,7 @@ class LongMemo:
     def resume(self) -> None:
         """Record again, also in sessions that were paused in plain words."""
         self._store.local.put("paused", False)
-        silence.resume_all(self._store)
+        resume_all(self._store)
 
     @verb
     def recall(

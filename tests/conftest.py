@@ -13,8 +13,8 @@ from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import engine
 from repos import Repo
 
+from longmemo.cli.authority import AGENT_VARIABLES
 from longmemo.core import files
-from longmemo.core.actor import AGENT_VARIABLES
 from longmemo.providers import local_model
 from longmemo.providers.cache import cache_dir
 from longmemo.store import sqlite

@@ -11,8 +11,8 @@ from conversations import lines, messages
 from longmemo import UsageError
 from longmemo.store import troubles
 from longmemo.sync import mirror
+from longmemo.text.redact import safe_excerpt
 from longmemo.write import drafts
-from longmemo.write.drafts import safe_excerpt
 
 CAP_MEGABYTES = 250
 CAPPED = f"""

@@ -10,7 +10,8 @@ from programs import require
 from repos import Repo
 
 from longmemo.backup.routine import keep_backup
-from longmemo.store import backlog, troubles
+from longmemo.store import troubles
+from longmemo.store.journal import SPOOL, _write_waiting
 from longmemo.store.snapshots import write_files
 
 SECRET = "My landlord is Zebediah"
@@ -47,7 +48,7 @@ def test_under_any_umask_only_the_owner_reads_what_is_personal(with_model, no_um
     write_files(str(tmp_path / "views"), {"memory/lessons.md": SECRET})
     keep_backup(store)
     troubles.log(store.place.home, "hook", SECRET)
-    backlog._write(str(repo.root / backlog.SPOOL), "held", [store.event("state", "repo", "personal", **TASK)])
+    _write_waiting(str(repo.root / SPOOL), "held", [store.event("state", "repo", "personal", **TASK)])
     repo.longmemo("export", "--output", tmp_path / "export.json")
     repo.longmemo("graph", "export", "--output", tmp_path / "graph.json")
     repo.close()

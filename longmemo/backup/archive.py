@@ -8,9 +8,9 @@ import zlib
 import pyrage
 
 from longmemo.backup.export import is_export, read_backup
-from longmemo.core.charsets import decode
 from longmemo.core.errors import LongMemoError, UsageError
 from longmemo.core.events import Event
+from longmemo.core.files import decode
 from longmemo.store import journal
 from longmemo.store.local_copy import Copy
 

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 from longmemo.core.errors import UsageError
 from longmemo.core.events import Event, digest, seal
 from longmemo.core.memory import GLOBAL_SCOPE
-from longmemo.store import backlog, index, marks, memories, tombstones
+from longmemo.store import index, marks, memories, tombstones
 from longmemo.store.erased import Erased
+from longmemo.store.journal import read_waiting, waiting_paths
 from longmemo.store.store import Store
 from longmemo.write import withdrawals
 from longmemo.write.commit import commit
@@ -100,7 +101,7 @@ def _all_events(store: Store) -> list[Event]:
         store.refresh()
         end, records = store.journal.end().offset, store.journal.read()
         first = list(islice(records, 1))  # That opens the file, which a purge may then replace.
-        held = [event for path in backlog.paths(store.place) for event in backlog.read(path)]
+        held = [event for path in waiting_paths(store.place) for event in read_waiting(path)]
     return [record.event for record in chain(first, records) if record.event and record.start < end] + held
 
 

@@ -3,18 +3,15 @@
 from longmemo.core.errors import StoreBusyError
 from longmemo.core.progress import silent
 from longmemo.git.rebase import is_rebasing
-from longmemo.store import bookmark, daemon_link, index, memories, troubles
+from longmemo.store import daemon_link, index, memories
 from longmemo.store.store import Store
 
 _WAIT_SECONDS = 1.5
 
 
 def follow_before_telling(store: Store, *, at_session_start: bool) -> None:
-    """Git is run only once it has moved, and only where the answer cannot wait for the daemon."""
-    place, before = store.place, bookmark.load(store)
-    with_code = at_session_start or not daemon_link.allowed()
-    if not store.writable or not (bookmark.has_moved(place, before) or (with_code and before.code_is_due)):
-        return
+    """Git is run only where the answer cannot wait for the daemon."""
+    place, with_code = store.place, at_session_start or not daemon_link.allowed()
     # A hook may have given up on a long rebuild, and half an index would make following repeat its events.
     if index.position(store.db) != store.journal.end() or is_rebasing(place) or store.budget().month.reached:
         return
@@ -36,7 +33,7 @@ def _follow_briefly(store: Store, with_code: bool) -> None:
         except StoreBusyError:
             pass  # Whoever is busy catches up.
         except Exception as error:
-            troubles.log(store.place.home, "following git", error)
+            store.log_trouble("following git", error)
 
     worker = threading.Thread(target=run, daemon=True)
     worker.start()

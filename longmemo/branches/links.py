@@ -9,8 +9,7 @@ from longmemo.core.memory import Memory
 from longmemo.git.history import Commit, History
 from longmemo.git.reflog import Step
 from longmemo.store import memories
-from longmemo.text.names import nodes
-from longmemo.text.terms import terms
+from longmemo.text.terms import nodes, terms
 
 _SMALL_COMMIT = 8
 _WAITS_SECONDS = 30 * 86400  # A commit that comes later than this is about something else.

@@ -11,11 +11,12 @@ from longmemo.core import times
 from longmemo.core.errors import UsageError
 from longmemo.core.events import digest
 from longmemo.core.memory import Draft, Memory
+from longmemo.core.place import Whereabouts
 from longmemo.git.command import shallow_edge
 from longmemo.git.history import Commit
 from longmemo.store import index, memories, tombstones
 from longmemo.write.commit import repeated
-from longmemo.write.drafts import Whereabouts, memory_fields
+from longmemo.write.drafts import memory_fields
 from longmemo.write.remember import remember_event, supersede
 
 _KINDS = ("decision", "lesson", "constraint")

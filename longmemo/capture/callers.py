@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import timedelta
 
-from longmemo.capture import silence
+from longmemo.capture.controls import ENDED, REPLYING, is_recording, silent_sessions
 from longmemo.core import times
-from longmemo.core.actor import Actor, acting, actor
 from longmemo.core.errors import LongMemoError, UsageError
+from longmemo.core.events import Actor, acting, actor
 from longmemo.core.memory import GLOBAL_SCOPE, REPO_SCOPE, checked_scope
 from longmemo.store import session_log
 from longmemo.store.erased import Erased, without_purged
@@ -66,7 +66,7 @@ def editor_of(store: Store, name: str) -> Iterator[bool]:
     else:
         session = Session(store.local.db, caller.id, caller.scope)
         with acting(Actor(is_model=True, session=session.id, turn=session.turn(), proposes=True)):
-            yield silence.is_recording(store, session)
+            yield is_recording(store, session)
 
 
 def _announced(store: Store) -> tuple[Entry | None, str]:
@@ -91,16 +91,16 @@ def _caller(store: Store, scopes: set[str]) -> tuple[Entry | None, bool]:
 
 def _is_silent(store: Store, scopes: set[str], caller: Entry | None, is_certain: bool) -> bool:
     """Where the caller is a guess, any session that may be in the middle of a silent reply counts too."""
-    db, saved = store.local.db, {each.session: each for each in silence.silent(store)}
+    db, saved = store.local.db, {each.session: each for each in silent_sessions(store)}
     if caller and (own := saved.get(caller.id)):
-        if is_certain or own.phase != silence.ENDED:
+        if is_certain or own.phase != ENDED:
             return True
     elif caller and Session(db, caller.id, caller.scope).silence()[0]:
         return True
     for each in () if is_certain else saved.values():
-        if each.scope in scopes and each.worktree == store.place.worktree and each.phase != silence.ENDED:
+        if each.scope in scopes and each.worktree == store.place.worktree and each.phase != ENDED:
             entry = session_log.find(db, each.scope, each.session)  # There is none if local.db was lost.
-            is_replying = entry and each.phase == silence.REPLYING and entry.last > times.ago(_LONGEST_QUIET_REPLY)
+            is_replying = entry and each.phase == REPLYING and entry.last > times.ago(_LONGEST_QUIET_REPLY)
             if caller is None or is_replying:
                 return True
     return False

@@ -4,8 +4,7 @@ import re
 from typing import NamedTuple
 
 from longmemo.capture.chinese import simplified
-from longmemo.text.terms import stem
-from longmemo.text.tools import ALIASES, GROUP_OF
+from longmemo.text.terms import ALIASES, GROUP_OF, stem
 
 
 def _words(text: str) -> frozenset[str]:

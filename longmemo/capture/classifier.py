@@ -15,11 +15,10 @@ from zipfile import BadZipFile
 import numpy as np
 
 from longmemo.capture import examples, kernel
-from longmemo.capture.cues import cues_of, has_chinese, outline
+from longmemo.capture.cues import clear_kind, cues_of, has_chinese, outline
 from longmemo.capture.examples import NOTHING, Example
 from longmemo.capture.prompt import Statement, passed_over, statement
 from longmemo.capture.prose import Sentence
-from longmemo.capture.rules import clear_kind
 from longmemo.providers.cache import cache_dir
 from longmemo.providers.embedder import Embedder
 

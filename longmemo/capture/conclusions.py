@@ -3,9 +3,11 @@
 import re
 
 from longmemo.core.memory import Draft
-from longmemo.store.sessions import Session
+from longmemo.store.sessions import MORE, OPERATION_KEPT, SAID, Session
+from longmemo.store.state import read_state
 from longmemo.store.store import Store
 from longmemo.text.labels import is_chinese, one_line
+from longmemo.text.redact import safe_excerpt
 
 _IMPORTANCE = 0.3
 _LONGEST = 500
@@ -58,3 +60,26 @@ def split_next(text: str) -> tuple[str, list[str]]:
         steps.append(item[1])
     real = [step for step in steps if step and not re.fullmatch(r"(?i)(?:none|nothing|n/a|无|没有了?)\W*", step)]
     return prose[: cue.start()].rstrip(" \n,;，；"), [one_line(step, 300) for step in real[:5]]
+
+
+def log_next(store: Store, session: Session, step: str | None) -> None:
+    if kept := safe_excerpt(step or "", store.config.secret_patterns, OPERATION_KEPT):
+        session.log("next", kept)
+
+
+def log_done(store: Store, session: Session, asks: dict[str, str], words: str) -> str:
+    """A bare "done" is about the task, or else about what the agent last reported. Returns the milestone."""
+    if not (subject := asks["done"]):
+        state = read_state(store.db, session.scope, store.place.worktree)
+        task = state.task(session.id, inherit=False)
+        last = session.operations(1, "reply", "milestone")
+        reported = conclusion_of(split_next(last[0].text)[0]) if last and last[0].type == "reply" else ""
+        reached = {milestone.text for milestone in session.operations(20, "milestone")}
+        subject = (task if task not in reached else None) or reported or state.task(session.id) or ""
+    session.log(
+        "milestone",
+        milestone := one_line(subject or words.partition("\n")[0], 300),
+        MORE if MORE in asks else SAID,
+    )
+    log_next(store, session, "; ".join(split_next(words)[1]))
+    return milestone

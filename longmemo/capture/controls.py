@@ -1,9 +1,20 @@
-"""Recognise what the user says to the memory itself: do not record this, pause, resume."""
+"""What the user says to the memory itself (do not record this, pause, resume), and which sessions that silences.
 
+A silent session has a file, which outlasts local.db. That database holds a copy of its two flags, for queries.
+"""
+
+import json
+import os
 import re
+from typing import NamedTuple
 
 from longmemo.capture.cues import clause_spans, clauses, cues_of
 from longmemo.capture.prose import Sentence
+from longmemo.core import files
+from longmemo.core.events import digest
+from longmemo.store import sessions
+from longmemo.store.sessions import Session
+from longmemo.store.store import Store
 
 # Each pattern must match a whole clause, so "don't log the password" and "add a pause button" are ordinary requests.
 # The words before it are a cheap test that spares most prompts its compilation.
@@ -160,3 +171,78 @@ def _describes_a_program(typed: list[Sentence], at: int, parts: list[str], place
     if at == len(typed) - 1 and len(parts) == 1:
         return "builds" in cues_of(lead) and bool(re.search(_PROGRAM, lead.lower()))
     return any(re.search(_PROGRAM, earlier.text.lower()) for earlier in typed[max(at - 3, 0) : at])
+
+
+_PREFIX = "silence-"
+REPLYING, IDLE, ENDED = "replying", "idle", "ended"
+
+
+class Silence(NamedTuple):
+    paused: bool
+    muted: bool
+    session: str = ""
+    scope: str = ""
+    worktree: str = ""
+    phase: str = IDLE
+
+
+def is_recording(store: Store, session: Session) -> bool:
+    return not (any(session.silence()) or store.local.get("paused"))
+
+
+def keep_silence(store: Store, session: Session, paused: bool, muted: bool, phase: str = REPLYING) -> None:
+    path = _path(store, session)
+    now = Silence(paused, muted, session.id, session.scope, store.place.worktree, phase) if paused or muted else None
+    try:
+        if store.writable and _read(path) != now:
+            _write(path, now)
+    finally:
+        if session.silence() != (paused, muted):
+            session.set_silence(paused, muted)
+
+
+def enter_phase(store: Store, session: Session, phase: str) -> None:
+    paused, muted = session.silence()
+    keep_silence(store, session, paused, muted and phase != ENDED, phase)
+
+
+def restore_silence(store: Store, session: Session) -> None:
+    if (saved := _read(_path(store, session))) and session.silence() != saved[:2]:
+        session.set_silence(saved.paused, saved.muted)
+
+
+def silent_sessions(store: Store) -> list[Silence]:
+    return [saved for path in _paths(store) if (saved := _read(path))]
+
+
+def resume_all(store: Store) -> None:
+    """A turn that is off the record stays so while its reply is being written."""
+    for path in _paths(store):
+        saved = _read(path)
+        _write(path, saved._replace(paused=False) if saved and saved.muted and saved.phase == REPLYING else None)
+    sessions.resume_all(store.local.db)
+
+
+def _path(store: Store, session: Session) -> str:
+    return store.path(_PREFIX + digest(session.id))
+
+
+def _paths(store: Store) -> list[str]:
+    return [store.path(name) for name in files.names_in(store.place.home) if name.startswith(_PREFIX)]
+
+
+def _read(path: str) -> Silence | None:
+    if not os.path.exists(path) or not (text := files.read_text(path)):
+        return None
+    flags = text[:1] != "0", text[1:2] != "0"
+    try:
+        return Silence(*flags, *map(str, json.loads(text[2:])))
+    except (ValueError, TypeError):
+        return Silence(*flags)
+
+
+def _write(path: str, saved: Silence | None) -> None:
+    if saved is None:
+        files.remove(path)
+    else:
+        files.replace(path, b"%d%d%s" % (saved.paused, saved.muted, json.dumps(saved[2:]).encode()), durable=True)

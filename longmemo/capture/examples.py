@@ -4,8 +4,8 @@ import json
 from importlib.resources import files
 from typing import Any, NamedTuple
 
+from longmemo.capture.cues import without_task
 from longmemo.capture.prose import sentences
-from longmemo.capture.rules import without_task
 
 NOTHING = "none"
 

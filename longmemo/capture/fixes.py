@@ -69,12 +69,11 @@ def _store(store: Store, session: Session, failure: Operation, between: list[Ope
     if re.search(_WRONG_RESULT, error) or not (about_setup or (edits and not red_to_green)):
         return False
 
-    from longmemo.store.state import user_language
     from longmemo.text.labels import phrase
     from longmemo.write.remember import remember
 
     language, edited = (
-        user_language(store, session.scope),
+        store.language(session.scope),
         dict(list((settings if about_setup else edits).items())[-3:]),
     )
     steps = [phrase("run", language, one_line(text, 150)) for text in dict.fromkeys(commands[-3:])]

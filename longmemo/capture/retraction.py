@@ -4,7 +4,8 @@ import re
 from datetime import datetime
 
 from longmemo.core.events import Event
-from longmemo.store import backlog, index, snapshots, tombstones
+from longmemo.store import index, snapshots, tombstones
+from longmemo.store.journal import read_waiting, waiting_paths
 from longmemo.store.sessions import SIDE_LOG, Session
 from longmemo.store.store import Store
 from longmemo.write.commit import commit
@@ -48,7 +49,7 @@ def take_back_last_turn(store: Store, session: Session) -> None:
     for home in filter(None, (store, store.beside())):
         if going := [*filter(is_of_turn, _events_since(home, since))]:
             _undo(home, going)
-            if backlog.paths(home.place):
+            if waiting_paths(home.place):
                 from longmemo.write.commit import drop_waiting
 
                 drop_waiting(home, is_of_turn)
@@ -57,7 +58,7 @@ def take_back_last_turn(store: Store, session: Session) -> None:
 
 
 def _events_since(store: Store, since: str) -> list[Event]:
-    held = [event for path in backlog.paths(store.place) for event in backlog.read(path)]
+    held = [event for path in waiting_paths(store.place) for event in read_waiting(path)]
     with store.lock():
         store.refresh()
         # An event's clock is never behind the time, in milliseconds, at which it was written.

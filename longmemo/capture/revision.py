@@ -6,8 +6,7 @@ A wrong yes hides a memory that still holds, while a wrong no only leaves two st
 from functools import lru_cache
 
 from longmemo.capture.claims import Claim, Claims, claims_of
-from longmemo.text.terms import stem
-from longmemo.text.tools import GROUP_OF, MANY_PURPOSE_GROUPS, PURPOSES, SOLE_GROUPS
+from longmemo.text.terms import GROUP_OF, MANY_PURPOSE_GROUPS, PURPOSES, SOLE_GROUPS, stem
 
 _LONGEST = 300  # A longer memory says more than one sentence can overturn.
 _new_claims = lru_cache(maxsize=1)(claims_of)  # One statement is compared with many memories.

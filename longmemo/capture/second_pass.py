@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 from longmemo.capture.statements import store_statements
 from longmemo.core import times
 from longmemo.core.files import locked
+from longmemo.core.place import Whereabouts
 from longmemo.core.progress import Progress, silent
 from longmemo.store import sessions
 from longmemo.store.store import Store
-from longmemo.write.drafts import Whereabouts
 
 if TYPE_CHECKING:
     from longmemo.providers.embedder import Embedder

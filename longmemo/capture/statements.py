@@ -7,10 +7,10 @@ from longmemo.capture.prompt import Statement
 from longmemo.capture.prompt import statement as worded
 from longmemo.core.errors import ReadOnlyError
 from longmemo.core.memory import Draft, Memory, default_importance
+from longmemo.core.place import Whereabouts
 from longmemo.store import memories
 from longmemo.store.memories import Selection
 from longmemo.store.store import Store
-from longmemo.write.drafts import Whereabouts
 from longmemo.write.remember import remember
 
 _REPLACEABLE = ("decision", "preference", "constraint", "deadline", "fact", "profile", "lesson")

@@ -10,13 +10,15 @@ from longmemo.capture.statements import store_statements
 from longmemo.core import times
 from longmemo.core.errors import ReadOnlyError
 from longmemo.core.memory import Draft, Memory
+from longmemo.core.place import Whereabouts
 from longmemo.store import index, memories
 from longmemo.store.erased import Erased
 from longmemo.store.store import Store
+from longmemo.text.redact import safe_excerpt
 from longmemo.text.terms import wording
 from longmemo.transcripts.carried import carried_in, covered
 from longmemo.transcripts.model import Message
-from longmemo.write.drafts import Whereabouts, memory_fields, safe_excerpt
+from longmemo.write.drafts import memory_fields
 from longmemo.write.remember import remember
 
 _PROMPT_READ, _REPLY_READ = 100_000, 6000

@@ -3,30 +3,18 @@
 import sqlite3
 from collections.abc import Callable
 from datetime import date
-from typing import TYPE_CHECKING
 
-from longmemo.capture import silence
-from longmemo.capture.conclusions import conclusion_of, split_next
-from longmemo.capture.silence import is_recording as is_recording
-from longmemo.core.actor import acting, actor
+from longmemo.capture.controls import keep_silence, may_be_about_the_session
+from longmemo.capture.prompt import Statement, read_prompt
+from longmemo.core.events import acting, actor
 from longmemo.core.memory import Draft, Memory
+from longmemo.core.place import Whereabouts
 from longmemo.store import sqlite
-from longmemo.store.sessions import Session
-from longmemo.store.state import read_state
+from longmemo.store.sessions import ASIDE, BRIEF, MORE, Session
 from longmemo.store.store import Store
 from longmemo.text.labels import names_a_task, one_line
-from longmemo.text.redact import REDACTED
-from longmemo.write.drafts import Whereabouts, safe_excerpt, whereabouts
+from longmemo.text.redact import REDACTED, own_words, safe_excerpt
 
-if TYPE_CHECKING:
-    from longmemo.capture.prompt import Statement
-
-ASIDE = "aside"  # Marks a turn that was about the session, or off the record: its reply is no work.
-BRIEF = "brief"  # Marks one too short to name a task, such as "thanks" or "go on".
-SAID = "said"  # Marks a milestone that the user declared in a prompt.
-MORE = "more"  # Marks one whose prompt went on to ask for something else.
-
-OPERATION_KEPT = 4000
 _PROMPT_KEPT = 100_000
 _LOGGED_AS = {"decision": "decision", "constraint": "user_instruction", "preference": "user_instruction"}
 
@@ -69,14 +57,11 @@ def hear(
     log_statements: bool = True,
 ) -> None:
     """`outcome` is filled as it goes, so that a write which fails leaves the rest known."""
-    from longmemo.capture.controls import may_be_about_the_session
-    from longmemo.capture.prompt import own_words, read_prompt
-
     typed = own_words(said)
     text = outcome.words = safe_excerpt(typed, store.config.secret_patterns, _PROMPT_KEPT)
     if not text:
         paused, muted = session.silence()
-        silence.keep(store, session, paused, muted or _has_private_part(said))
+        keep_silence(store, session, paused, muted or _has_private_part(said))
         if is_new():  # It is a turn all the same, so that taking it back takes nothing older.
             session.log("turn", "", ASIDE if _has_private_part(said) else BRIEF)
         return
@@ -87,7 +72,7 @@ def hear(
     paused = outcome.paused or (session.silence()[0] and reading.control != "resume")
     recording = outcome.recorded = not (paused or reading.control == "skip" or store.local.get("paused"))
     # The reply would repeat what was marked private, without the mark.
-    silence.keep(store, session, paused, muted=reading.control == "skip" or _has_private_part(said))
+    keep_silence(store, session, paused, muted=reading.control == "skip" or _has_private_part(said))
     if may_be_about_the_session(text):
         from longmemo.capture.requests import requests_in
 
@@ -105,7 +90,7 @@ def hear(
     statements = [each for each in reading.statements if recording or (each.explicit and not actor().is_model)]
     if not (recording or statements):
         return
-    where = whereabouts(store)
+    where = store.place.whereabouts()
     outcome.needs_upkeep = True
     outcome.redacted = max(0, text.count(REDACTED) - typed.count(REDACTED))
     stored: list[Memory] = []
@@ -124,15 +109,13 @@ def hear(
 
 def keepable(store: Store, said: str, most: int) -> str:
     """A chat user's own words. Empty if the exchange is not to be kept, even where no prompt hook said so."""
-    from longmemo.capture.prompt import own_words, read_prompt
-
     typed = own_words(said)
     text = safe_excerpt(typed, store.config.secret_patterns, most)
     silenced = _has_private_part(said) or read_prompt(text, None, date.today(), typed).control in ("skip", "pause")
     return "" if silenced else text
 
 
-def _store(store: Store, session: Session, statements: "list[Statement]", where: Whereabouts) -> list[Memory]:
+def _store(store: Store, session: Session, statements: list[Statement], where: Whereabouts) -> list[Memory]:
     from longmemo.capture.statements import store_statements
     from longmemo.write.remember import remember
 
@@ -154,31 +137,10 @@ def _log_core(store: Store, session: Session, stored: list[Memory], outcome: Out
         if memory.kind in _LOGGED_AS:
             session.log(_LOGGED_AS[memory.kind], one_line(memory.text, 500), memory.id)
     if "done" in outcome.asks:
-        outcome.milestone = log_done(store, session, outcome)
+        from longmemo.capture.conclusions import log_done
+
+        outcome.milestone = log_done(store, session, outcome.asks, outcome.words)
 
 
 def _has_private_part(text: str) -> bool:
     return any(tag in text for tag in ("<private>", "<Private>", "<PRIVATE>"))
-
-
-def log_next(store: Store, session: Session, step: str | None) -> None:
-    if kept := safe_excerpt(step or "", store.config.secret_patterns, OPERATION_KEPT):
-        session.log("next", kept)
-
-
-def log_done(store: Store, session: Session, outcome: Outcome) -> str:
-    """A bare "done" is about the task, or else about what the agent last reported. Returns the milestone."""
-    if not (subject := outcome.asks["done"]):
-        state = read_state(store.db, session.scope, store.place.worktree)
-        task = state.task(session.id, inherit=False)
-        last = session.operations(1, "reply", "milestone")
-        reported = conclusion_of(split_next(last[0].text)[0]) if last and last[0].type == "reply" else ""
-        reached = {milestone.text for milestone in session.operations(20, "milestone")}
-        subject = (task if task not in reached else None) or reported or state.task(session.id) or ""
-    session.log(
-        "milestone",
-        milestone := one_line(subject or outcome.words.partition("\n")[0], 300),
-        MORE if MORE in outcome.asks else SAID,
-    )
-    log_next(store, session, "; ".join(split_next(outcome.words)[1]))
-    return milestone

@@ -1,13 +1,14 @@
 """What an agent may do on the command line: what it may do with the MCP tools, and no more."""
 
+import os
 import shlex
 import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
-from longmemo.core.actor import Actor, acting, agent_variable, session_in_shell
 from longmemo.core.errors import LongMemoError
+from longmemo.core.events import Actor, acting
 
 # For each command, the arguments with which it gives the owner's word.
 _OWNERS_WORD: dict[str, Callable[[dict[str, Any]], object]] = {
@@ -34,3 +35,30 @@ def authority(context: Any) -> AbstractContextManager[None]:
             f"Ask the user to run `{shlex.join(['longmemo', *sys.argv[1:]])}` in a terminal of their own."
         )
     return acting(Actor(is_model=True, session=session_in_shell(), in_shell=True))
+
+
+# Editors also set these in the terminals that people type in. The agents that set them give a command no terminal.
+_ALSO_IN_EDITORS = ("CLAUDECODE", "OPENCODE")
+
+
+_ONLY_FOR_AGENTS = (
+    *("CLAUDE_CODE_CHILD_SESSION", "CODEX_THREAD_ID", "CODEX_SANDBOX", "GEMINI_CLI", "CURSOR_AGENT"),
+    *("COPILOT_CLI", "OPENCLAW_SHELL", "AI_AGENT"),
+)
+
+
+_SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID")
+
+
+AGENT_VARIABLES = (*_ALSO_IN_EDITORS, *_ONLY_FOR_AGENTS, *_SESSION_VARIABLES)
+
+
+def agent_variable() -> str | None:
+    """The variable which shows that an agent ran this command, if one did."""
+    names = _ONLY_FOR_AGENTS if os.isatty(0) and os.isatty(2) else _ONLY_FOR_AGENTS + _ALSO_IN_EDITORS
+    # OpenClaw's "tui-local" is a command that its user typed after "!".
+    return next((name for name in names if os.environ.get(name, "") not in ("", "0", "tui-local")), None)
+
+
+def session_in_shell() -> str | None:
+    return next(filter(None, map(os.environ.get, _SESSION_VARIABLES)), None)

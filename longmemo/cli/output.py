@@ -9,7 +9,7 @@ from typing import Any
 from longmemo.cli import terminal
 from longmemo.cli.terminal import DIM, RED, YELLOW, Row, Styled
 from longmemo.core import times
-from longmemo.core.charsets import clean
+from longmemo.core.files import clean
 from longmemo.core.memory import REPO_SCOPE, SHORT_ID, Memory
 from longmemo.core.progress import Progress
 from longmemo.text.labels import describe

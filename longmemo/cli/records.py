@@ -19,9 +19,8 @@ from longmemo.cli.output import (
     say,
     when,
 )
-from longmemo.core.charsets import decode
 from longmemo.core.errors import UsageError
-from longmemo.core.files import read_at_most
+from longmemo.core.files import decode, read_at_most
 from longmemo.core.memory import Memory
 from longmemo.text.labels import one_line
 from longmemo.write.records import TYPES, name_of

@@ -16,8 +16,8 @@ from longmemo.cli.output import (
     remark,
     say,
 )
-from longmemo.core.actor import actor
 from longmemo.core.errors import UsageError
+from longmemo.core.events import actor
 from longmemo.core.memory import KINDS, TYPES
 
 

@@ -17,7 +17,7 @@ from longmemo.cli.output import (
     say,
 )
 from longmemo.cli.sync import offer_fetch
-from longmemo.core.actor import actor
+from longmemo.core.events import actor
 from longmemo.store import daemon_link
 from longmemo.store.store import Store
 

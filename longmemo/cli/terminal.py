@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple, TextIO
 
 from longmemo.core import times
-from longmemo.core.charsets import clean
+from longmemo.core.files import clean
 
 BOLD, DIM, RED, YELLOW = "1", "2", "1;31", "33"
 

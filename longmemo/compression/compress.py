@@ -15,7 +15,6 @@ from longmemo.core.memory import Memory
 from longmemo.providers import tokens
 from longmemo.store import compressions
 from longmemo.store.store import Store
-from longmemo.write.drafts import whereabouts
 
 
 class Compressed(NamedTuple):
@@ -55,7 +54,7 @@ def compress(
     how = Fitting(tokens.counter(), max_tokens, keep_recent, task, config.language, config.secret_patterns, reword)
     fitted = fit(transcript, how)
     try:
-        stored = flush(store, fitted.heard, scope, whereabouts(store))
+        stored = flush(store, fitted.heard, scope, store.place.whereabouts())
     except ReadOnlyError as error:  # An agent whose context is full needs its result all the same.
         stored = []
         log.warning("%s", error)

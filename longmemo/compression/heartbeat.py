@@ -11,18 +11,19 @@ from longmemo.compression import sources
 from longmemo.compression.keepable import keepable
 from longmemo.compression.shapes import IMAGE_TOKENS, Count, dumped, images_in
 from longmemo.compression.sources import Source, log
-from longmemo.core.charsets import decode
 from longmemo.core.errors import LongMemoError, UsageError
+from longmemo.core.files import decode
 from longmemo.core.memory import REPO_SCOPE
 from longmemo.providers import tokens
 from longmemo.store import memories, snapshots
 from longmemo.store.erased import without_purged
+from longmemo.store.generations import STATE_FILE, SUMMARY_FILE
 from longmemo.store.state import state_of
 from longmemo.store.store import Store
+from longmemo.text.redact import safe_excerpt, safe_text
 from longmemo.transcripts.model import Message, Transcript
 from longmemo.transcripts.reader import list_key
-from longmemo.views.layout import STATE_FILE, SUMMARY_FILE, Layout
-from longmemo.write.drafts import safe_excerpt, safe_text
+from longmemo.views.layout import Layout
 
 _LEVELS = ((85, "critical"), (70, "warning"), (0, "safe"))
 _WINDOW, _LONG_WINDOW = 200_000, 1_000_000

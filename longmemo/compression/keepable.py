@@ -6,9 +6,8 @@ from longmemo.capture.transcript import hear
 from longmemo.compression.fit import Fitting, fit
 from longmemo.compression.pairs import flat, grouped
 from longmemo.compression.shapes import answers, dumped, said
-from longmemo.text.redact import REDACTED, redact
+from longmemo.text.redact import REDACTED, redact, safe_excerpt, safe_text
 from longmemo.transcripts.model import Call, Message, Transcript
-from longmemo.write.drafts import safe_excerpt, safe_text
 
 _LONGEST = 20_000  # characters of any one text
 _DEEPEST = 20

@@ -6,8 +6,8 @@ from longmemo.compression.actions import printed
 from longmemo.compression.shapes import Count, dumped, tokens_in
 from longmemo.text.command_output import error_line
 from longmemo.text.labels import one_line
+from longmemo.text.redact import safe_excerpt
 from longmemo.transcripts.model import Message, Result, object_in
-from longmemo.write.drafts import safe_excerpt
 
 _BULKY = 200  # tokens
 _MARK = " tokens of tool output masked]"

@@ -12,9 +12,9 @@ from longmemo.compression.pairs import MISSING
 from longmemo.compression.summary import HEADINGS, Sections, label, parsed, unlabelled
 from longmemo.text.command_output import error_line, looks_failed
 from longmemo.text.labels import is_chinese, one_line
+from longmemo.text.redact import safe_excerpt
 from longmemo.transcripts.carried import carried_in, covered
 from longmemo.transcripts.model import Call, Message, Result, text_in
-from longmemo.write.drafts import safe_excerpt
 
 _MOST = {"goal": 30, "plan": 60, "done": 60, "current": 5, "decisions": 120, "files": 120, "problems": 20}
 _CHOICE = (

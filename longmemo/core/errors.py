@@ -32,3 +32,7 @@ class NewerStoreError(LongMemoError):
 
 class UnavailableError(LongMemoError):
     """A model or a vocabulary cannot be had; everything that does not need it goes on."""
+
+
+class NotSavedError(LongMemoError):
+    """Neither the journal nor a waiting file could take a write."""

@@ -1,9 +1,11 @@
-"""Immutable events: how they are spelled, named and checked. docs/storage.md is the specification."""
+"""Immutable events: how they are spelled, named and checked, and who is writing them. See docs/storage.md."""
 
 import json
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
 from datetime import date, datetime
 from typing import Any, NamedTuple
 
@@ -180,3 +182,32 @@ _OPTIONAL = {
     "purge": ("trailers", "undo"),
     "state": ("session",),
 }
+
+
+class Actor(NamedTuple):
+    is_model: bool = False
+    session: str | None = None
+    turn: str | None = None  # Every event that it writes bears this, so that the turn can be taken back.
+    in_shell: bool = False
+    proposes: bool = False  # What is being written is the model's own word, and not upkeep that its call set off.
+
+
+_OWNER = Actor()
+_current = ContextVar("actor", default=_OWNER)
+
+
+def actor() -> Actor:
+    return _current.get()
+
+
+@contextmanager
+def acting(who: Actor) -> Iterator[None]:
+    token = _current.set(who)
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
+def as_model() -> AbstractContextManager[None]:
+    return acting(actor()._replace(is_model=True))

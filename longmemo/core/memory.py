@@ -6,8 +6,8 @@ Values on the hook's path are named tuples: importing dataclasses would cost eve
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from longmemo.core.charsets import clean
 from longmemo.core.errors import UsageError
+from longmemo.core.files import clean
 
 TYPES = {
     "episodic": ("episode",),
@@ -17,6 +17,7 @@ TYPES = {
 KINDS = tuple(kind for kinds in TYPES.values() for kind in kinds)
 PRIVACIES = ("team", "personal", "private")
 TIERS = ("promoted", "active", "demoted", "archived", "hidden")
+SHELVED = ("demoted", "archived")  # Use brings a memory back from these.
 BRANCH_KINDS = ("decision", "constraint")
 
 REPO_SCOPE = "repo"
@@ -132,3 +133,6 @@ def checked_scope(scope: str | None) -> str:
     if not named and scope not in (REPO_SCOPE, GLOBAL_SCOPE):
         raise UsageError(f"Unknown scope {scope[:80]!r}. Use user:ID, agent:ID or project:NAME, or leave it out.")
     return scope
+
+
+PARTS = "#parts"

@@ -79,6 +79,13 @@ class Place(NamedTuple):
         named = os.environ.get("GIT_AUTHOR_NAME") or next(filter(None, map(_user_name, configs)), None)
         return named or os.environ.get("USER") or os.environ.get("USERNAME")
 
+    def whereabouts(self) -> "Whereabouts":
+        if self.root is None:
+            return Whereabouts(self.author())
+        branch = self.branch()
+        on_side_branch = branch is not None and branch != self.default_branch()
+        return Whereabouts(self.author(), branch, self.commit(), self.package(), on_side_branch)
+
     def relative(self, path: str) -> str:
         """A path as git spells it, from the worktree's root; one outside the worktree stays absolute."""
         full = os.path.normpath(os.path.join(self.cwd, path))
@@ -191,3 +198,13 @@ def saved_layout(place: Place) -> dict[str, Any]:
             case {"folder": str(folder), "first_branch": str() | None, "tracked": list()} if folder:
                 return dict(saved)
     return {}
+
+
+class Whereabouts(NamedTuple):
+    """Who is writing, and where in the repository."""
+
+    author: str | None = None
+    branch: str | None = None
+    commit: str | None = None
+    package: str | None = None
+    on_side_branch: bool = False

@@ -2,8 +2,8 @@
 
 import re
 
-from longmemo.core.charsets import clean
 from longmemo.core.errors import UsageError
+from longmemo.core.files import clean
 from longmemo.core.memory import Draft, Memory
 
 PREFIX = "profile."

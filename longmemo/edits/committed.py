@@ -1,7 +1,7 @@
 """A view that someone committed is never rewritten, but a change to one of its lines still counts."""
 
-from longmemo.core.charsets import decode
 from longmemo.core.errors import LongMemoError
+from longmemo.core.files import decode
 from longmemo.core.place import Place
 from longmemo.edits.differences import compare, read_view
 from longmemo.edits.saved_views import Save, absorb

@@ -14,24 +14,25 @@ from longmemo.core import times
 from longmemo.core.errors import UsageError
 from longmemo.core.events import Event
 from longmemo.core.memory import KINDS, REPO_SCOPE, SHORT_ID, Draft, Memory
+from longmemo.core.place import Whereabouts
 from longmemo.edits import revisions
 from longmemo.edits.differences import Difference, is_same
 from longmemo.edits.line_text import Reworded, is_garbled, new_line, reworded, spliced, unescape, without_stamp
 from longmemo.edits.note_text import procedures_among, subjects, with_nested, with_subjects
-from longmemo.store import index, troubles
+from longmemo.store import index
 from longmemo.store.erased import Erased
-from longmemo.store.generations import Line, View
+from longmemo.store.generations import STATE_FILE, SUMMARY_FILE, Line, View
 from longmemo.store.state import Work, read_state
 from longmemo.store.store import Store
 from longmemo.text.headings import NOTES, SLOTS, day_in, section_named, section_of
 from longmemo.text.labels import phrase
 from longmemo.text.outline import Entry, fingerprint, unwrapped
+from longmemo.text.redact import safe_text
 from longmemo.text.terms import wording
 from longmemo.views import tags as tagged
 from longmemo.views.daily import daily_document
-from longmemo.views.layout import STATE_FILE, SUMMARY_FILE
 from longmemo.views.lines import BRIEF, LONGEST, STEP, most_shown
-from longmemo.write.drafts import Whereabouts, due_of, safe_text, storable
+from longmemo.write.drafts import due_of, storable
 from longmemo.write.remember import shelve
 
 _RECENT_NOTES = ("fact", "profile", "procedure", "episode")
@@ -88,7 +89,7 @@ class Editor:
         if is_purged:
             self.purged.append(text)
             notice = "A line that says what was purged was left out. `longmemo remember` stores it again."
-            troubles.log(self._store.place.home, self._view.name, notice)
+            self._store.log_trouble(self._view.name, notice)
         return is_purged
 
     def _gone(self, event_id: str) -> bool:

@@ -5,18 +5,17 @@ import re
 import time
 
 from longmemo.core import files
-from longmemo.edits.changes import Change, changes, saved_late
 from longmemo.edits.notes import follow_notes
 from longmemo.edits.saved_views import Save, absorb, read_save
-from longmemo.store import generations, troubles
-from longmemo.store.generations import View
+from longmemo.store import generations
+from longmemo.store.generations import Change, Displaced, View, changes, displaced, saved_late
 from longmemo.store.store import Store
+from longmemo.text.redact import safe_text
 from longmemo.views import swap
 from longmemo.views.layout import Layout, has_mark, is_ours
 from longmemo.views.pages import write_curated
 from longmemo.views.state_file import write_state_file
 from longmemo.views.writer import is_git_busy, lost_its_mark
-from longmemo.write.drafts import safe_text
 
 _HURRIED_SECONDS, _HURRIED_BYTES = 0.5, 50_000
 
@@ -27,7 +26,7 @@ def take_in(store: Store, layout: Layout, quick: bool, rewrite: bool, *, everyth
     with store.lock():
         start = store.journal.end()
         late = [(copy, save) for copy in saved_late(store) if (save := _read_late(store, copy))]
-        changed, live, notes = changes(store, layout, quick), [], []
+        changed, live, notes = changes(store, layout.folder, quick), [], []
         for change in changed:
             try:
                 if not _is_view(store, layout, change):
@@ -102,7 +101,7 @@ def _read_live(store: Store, change: Change) -> Save | None:
     return save
 
 
-def _read_late(store: Store, copy: swap.Displaced) -> Save | None:
+def _read_late(store: Store, copy: Displaced) -> Save | None:
     place = store.place if copy.worktree == store.place.worktree else store.place.main()
     row = generations.view(store.local.db, copy.worktree, copy.name) or View(copy.worktree, copy.name, None)
     return read_save(store, place, row._replace(page=_page_of(copy.name)), copy.path)
@@ -115,7 +114,7 @@ def _page_of(name: str) -> str:
 def _pass_over(store: Store, change: Change, error: OSError) -> None:
     """A file that cannot be read fails no command, and is tried again when it changes."""
     place, name, row = change
-    troubles.log(store.place.home, name, f"It cannot be read: {error.strerror}. Mend that, then save it again.")
+    store.log_trouble(name, f"It cannot be read: {error.strerror}. Mend that, then save it again.")
     if not (row and row.page):
         signature = files.signature(os.path.join(place.root or "", name)) or ""
         generations.put(store.local.db, (row or View(place.worktree, name, None))._replace(signature=signature))
@@ -125,6 +124,6 @@ def _drop_secrets(store: Store, saves: list[Save], stale: list[Save]) -> None:
     """A replaced file that holds a secret or purged words does not wait out its time."""
     secret = [each for each in saves if safe_text(each.text, store.config.secret_patterns) != each.text.strip()]
     telling = {(each.view.name, each.signature) for each in secret + stale}
-    for copy in swap.displaced(store.place.home) if telling else ():
+    for copy in displaced(store.place.home) if telling else ():
         if (copy.name, files.signature(copy.path)) in telling:
             files.remove(copy.path)

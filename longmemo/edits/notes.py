@@ -7,27 +7,27 @@ from typing import NamedTuple
 
 from longmemo.capture.callers import editor_of
 from longmemo.core import files, times
-from longmemo.core.charsets import decode
 from longmemo.core.errors import LongMemoError, ReadOnlyError, UsageError
 from longmemo.core.events import Event, digest
+from longmemo.core.files import decode
 from longmemo.core.memory import REPO_SCOPE, Draft, Memory
+from longmemo.core.place import Whereabouts
 from longmemo.edits import revisions
-from longmemo.edits.changes import Change
 from longmemo.edits.committed import follow_committed_view
 from longmemo.edits.differences import pair_up
 from longmemo.edits.line_text import Reworded
 from longmemo.edits.note_text import drafts_in, with_subjects, without_subjects
 from longmemo.edits.saved_views import read_whole
-from longmemo.store import generations, index, memories, troubles
+from longmemo.store import generations, index, memories
 from longmemo.store.erased import Erased
-from longmemo.store.generations import Line, View
+from longmemo.store.generations import STATE_FILE, Change, Line, View
 from longmemo.store.sqlite import transaction
 from longmemo.store.store import Store
 from longmemo.text.outline import has_conflict
+from longmemo.text.redact import safe_text
 from longmemo.views.daily import daily_document
-from longmemo.views.layout import MARK, STATE_FILE, Layout
+from longmemo.views.layout import MARK, Layout
 from longmemo.write.commit import commit
-from longmemo.write.drafts import Whereabouts, safe_text
 from longmemo.write.remember import readable, shelve
 
 _LAST_SEEN = "notes"  # Such a file has one generation.
@@ -61,7 +61,7 @@ def follow_notes(store: Store, layout: Layout, change: Change) -> None:
             return None
         row, text = row._replace(signature=found[0]), decode(found[1], name)
     except LongMemoError as error:
-        troubles.log(store.place.home, name, f"It was not indexed. {error}")
+        store.log_trouble(name, f"It was not indexed. {error}")
         return generations.put(local, row)
     if MARK in text and layout.is_tracked(place.root or "", name):
         follow_committed_view(store, place, row, text)

@@ -5,12 +5,13 @@ from typing import Any
 
 from longmemo.core.events import Event
 from longmemo.core.memory import KINDS, PRIVACIES, TYPES, Draft, Memory, default_importance, one_of
+from longmemo.core.place import Whereabouts
 from longmemo.edits.line_text import Reworded
 from longmemo.store import index, memories
 from longmemo.store.store import Store
 from longmemo.views.daily import daily_document
 from longmemo.write.commit import commit
-from longmemo.write.drafts import Whereabouts, due_of, memory_fields
+from longmemo.write.drafts import due_of, memory_fields
 from longmemo.write.remember import remember_event, shelve, supersede
 
 _KEPT = ("tags", "files", "scope", "privacy", "source", "status", "name", "expires")

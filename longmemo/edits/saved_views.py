@@ -9,24 +9,22 @@ from typing import NamedTuple
 
 from longmemo.capture.callers import editor_of
 from longmemo.core import files
-from longmemo.core.charsets import decode
 from longmemo.core.errors import LongMemoError, ReadOnlyError
 from longmemo.core.events import Event
+from longmemo.core.files import decode
 from longmemo.core.memory import Memory
-from longmemo.core.place import Place
+from longmemo.core.place import Place, Whereabouts
 from longmemo.edits.differences import Difference, compare, read_view
 from longmemo.edits.events import Editor
-from longmemo.store import generations, troubles
-from longmemo.store.generations import Line, View
+from longmemo.store import generations
+from longmemo.store.generations import STATE_FILE, Line, View
 from longmemo.store.store import Store
 from longmemo.text.outline import TAG, Entry, fingerprint
 from longmemo.text.redact import redact
 from longmemo.text.traces import Traces, without_lines
 from longmemo.views import tags as tagged
-from longmemo.views.layout import STATE_FILE
 from longmemo.views.lines import NO_MEMORY
 from longmemo.write.commit import commit
-from longmemo.write.drafts import Whereabouts, whereabouts
 from longmemo.write.remember import readable
 
 _BLOCK, _PAGE, _WRITING_NS = 512, 4096, 1_000_000_000
@@ -138,7 +136,7 @@ def _is_stump(store: Store, now: list[Entry], before: list[Line]) -> bool:
 
 def _where(save: Save) -> Whereabouts:
     """What was typed before a checkout is not tied to the branch that came after it."""
-    where = whereabouts(Store(save.place))
+    where = save.place.whereabouts()
     checked_out = _time_of(files.signature(os.path.join(save.place.git_dir, "HEAD")) or "0-0")
     return where._replace(on_side_branch=False) if checked_out >= save.saved_at else where
 
@@ -151,4 +149,4 @@ def _keep_aside(store: Store, view: View, text: str, cause: str) -> None:
     os.makedirs(store.path("edited"), 0o700, exist_ok=True)
     copy = os.path.join(store.path("edited"), f"{time.time_ns()}-{os.path.basename(view.name)}")
     files.replace(copy, redact(text, store.config.secret_patterns).encode(errors="surrogateescape"), durable=True)
-    troubles.log(store.place.home, view.name, f"An edit was not taken in. Your text is in {copy}. {cause}")
+    store.log_trouble(view.name, f"An edit was not taken in. Your text is in {copy}. {cause}")

@@ -6,14 +6,15 @@ from itertools import count
 from typing import Any
 
 from longmemo.core import files
-from longmemo.core.charsets import decode
 from longmemo.core.errors import LongMemoError
+from longmemo.core.files import decode
 from longmemo.core.memory import TYPES, type_of
 from longmemo.edits.notes import LARGEST, lines_of, standing
 from longmemo.git.command import offline
 from longmemo.store import generations
+from longmemo.store.generations import SUMMARY_FILE, markdown_in
 from longmemo.store.store import Store
-from longmemo.views.layout import LEGACY, SUMMARY_FILE, Layout, is_ours
+from longmemo.views.layout import LEGACY, Layout, is_ours
 from longmemo.views.neighbours import protect, survey
 from longmemo.views.writer import remove_view
 
@@ -31,7 +32,7 @@ def organize(store: Store, *, dry_run: bool) -> dict[str, Any]:
     legacy = f"{layout.folder}/{LEGACY}"
     if any(os.path.islink(path) or os.path.isfile(path) for path in (f"{root}/{layout.folder}", f"{root}/{legacy}")):
         raise LongMemoError(f"{legacy} is a link or a file, so the originals cannot be kept there. Rename it.")
-    flat = [name for name in layout.markdown_in(root) if name.count("/") == 1]
+    flat = [name for name in markdown_in(root, layout.folder) if name.count("/") == 1]
     moves: list[dict[str, Any]] = []
     for name in (SUMMARY_FILE, *flat):
         path = os.path.join(root, name)

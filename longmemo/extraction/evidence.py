@@ -5,13 +5,11 @@ from collections.abc import Iterable
 from datetime import date
 
 from longmemo.capture.claims import Claims, claims_of
-from longmemo.capture.cues import clause_spans, cues_of
+from longmemo.capture.cues import clause_spans, cues_of, in_doubt, without_task
 from longmemo.capture.prose import sentences
-from longmemo.capture.rules import in_doubt, without_task
 from longmemo.extraction.filter import is_errand
 from longmemo.text.dates import find_due
-from longmemo.text.terms import is_cjk, terms, words
-from longmemo.text.tools import ALIASES, GROUP_OF
+from longmemo.text.terms import ALIASES, GROUP_OF, is_cjk, terms, words
 
 _LONGEST_FACT = 400
 _LEAST_SUPPORT = 0.65

@@ -2,13 +2,12 @@
 
 from typing import NamedTuple
 
-from longmemo.capture.cues import cues_of
+from longmemo.capture.cues import cues_of, likely_kind
 from longmemo.capture.prompt import statement
 from longmemo.capture.revision import replaces
-from longmemo.capture.rules import likely_kind
 from longmemo.capture.statements import near, store_statements
 from longmemo.core import times
-from longmemo.core.charsets import clean
+from longmemo.core.files import clean
 from longmemo.core.memory import Memory
 from longmemo.extraction.evidence import content, particulars, reverses, share, support
 from longmemo.extraction.turns import Turn, is_logged

@@ -127,4 +127,4 @@ def _report(store: Store, error: Exception) -> None:
     # What follows a colon is the service's own words, which may quote a turn.
     said = str(error).partition(": ")[0] if isinstance(error, ServiceError) else str(error)
     if not any(said in line for line in troubles.recent(store.place.home)[-5:]):
-        troubles.log(store.place.home, "extraction", said)
+        store.log_trouble("extraction", said)

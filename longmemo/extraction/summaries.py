@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 from longmemo.core import times
 from longmemo.core.events import Event
 from longmemo.core.memory import Draft, Memory
+from longmemo.core.place import Whereabouts
 from longmemo.extraction.polish import summarized
 from longmemo.store import memories, unread
 from longmemo.store.memories import Selection
 from longmemo.store.store import Store
 from longmemo.text.labels import one_line
-from longmemo.write.drafts import Whereabouts
 from longmemo.write.remember import remember
 
 if TYPE_CHECKING:

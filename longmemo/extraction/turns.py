@@ -6,13 +6,14 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from longmemo.core import times
+from longmemo.core.place import Whereabouts
 from longmemo.extraction.evidence import content, share
 from longmemo.extraction.filter import typed_words
 from longmemo.store import memories, sessions, unread
 from longmemo.store.store import Store
+from longmemo.text.redact import safe_text
 from longmemo.text.sizes import estimate
 from longmemo.text.traces import Traces
-from longmemo.write.drafts import Whereabouts, safe_text
 
 MOST_FAILURES = 3
 _BATCH_TURNS = 8

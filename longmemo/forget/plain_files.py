@@ -5,17 +5,16 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from longmemo.core import files
-from longmemo.core.charsets import decode
 from longmemo.core.errors import LongMemoError
 from longmemo.core.events import Event
-from longmemo.core.files import locked
+from longmemo.core.files import decode, locked
 from longmemo.core.memory import SHORT_ID
 from longmemo.core.place import worktrees_of
 from longmemo.edits.watch import take_in_edits
 from longmemo.store import generations
+from longmemo.store.generations import DISPLACED, markdown_in
 from longmemo.store.store import Store
 from longmemo.text.traces import Traces, short_ids, text_of, without_lines
-from longmemo.views import swap
 from longmemo.views.layout import Layout, is_ours
 from longmemo.views.pages import write_curated
 from longmemo.views.state_file import write_state_file
@@ -28,7 +27,7 @@ def scrub_views(store: Store, labels: set[str]) -> None:
     if root is None:
         return
     take_in_edits(store, rewrite=False)
-    names = [*files.names_in(root), *layout.markdown_in(root)]
+    names = [*files.names_in(root), *markdown_in(root, layout.folder)]
     for name in names:
         path = os.path.join(root, name)
         if name.endswith(".md") and not layout.is_tracked(root, name) and is_ours(path):
@@ -37,8 +36,8 @@ def scrub_views(store: Store, labels: set[str]) -> None:
         for name in files.names_in(folder):
             if name.endswith(files.TEMPORARY) and ".md." in name:
                 files.remove(os.path.join(folder, name))
-    for name in files.names_in(store.path(swap.FOLDER)):
-        files.remove(os.path.join(store.path(swap.FOLDER), name))
+    for name in files.names_in(store.path(DISPLACED)):
+        files.remove(os.path.join(store.path(DISPLACED), name))
 
 
 def _scrub(store: Store, name: str, path: str, labels: set[str]) -> None:

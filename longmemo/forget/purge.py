@@ -17,7 +17,7 @@ from longmemo.core.place import worktrees_of
 from longmemo.forget import echoes, logs, plain_files
 from longmemo.forget.provenance import by_scope
 from longmemo.git import stashes
-from longmemo.store import arrivals, index, memories, tombstones, troubles
+from longmemo.store import arrivals, index, memories, tombstones
 from longmemo.store.erased import Erased
 from longmemo.store.journal import Position
 from longmemo.store.sqlite import compact
@@ -56,7 +56,7 @@ def finish_purges(store: Store, *, try_again: bool = False) -> None:
         obstacles = _purge(store)
     if obstacles:
         message = f"The purge is incomplete: {'; '.join(obstacles)}. Run `longmemo index` after that."
-        troubles.log(store.place.home, "purge", message)
+        store.log_trouble("purge", message)
         raise LongMemoError(message)
 
 

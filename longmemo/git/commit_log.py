@@ -7,8 +7,8 @@ from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from longmemo.core import times
-from longmemo.core.charsets import clean, decode
 from longmemo.core.errors import LongMemoError
+from longmemo.core.files import clean, decode
 from longmemo.git.command import GitError, offline, offline_bytes
 
 _IDENTITY = re.compile(rb"^author (.*?) ?<(.*?)>(?: (\d{1,11}) )?", re.MULTILINE)

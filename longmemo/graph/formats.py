@@ -9,7 +9,7 @@ from typing import Any
 
 import networkx as nx
 
-from longmemo.core.charsets import clean
+from longmemo.core.files import clean
 from longmemo.core.memory import SHORT_ID, one_of
 from longmemo.text.labels import one_line
 

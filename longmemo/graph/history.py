@@ -3,14 +3,14 @@
 import re
 from typing import Any
 
-from longmemo.core.charsets import clean
 from longmemo.core.errors import UsageError
+from longmemo.core.files import clean
 from longmemo.core.memory import Memory, checked_scope
 from longmemo.store import index, marks, memories, search_index
 from longmemo.store.lookup import locate
 from longmemo.store.memories import Selection, UnknownMemoryError
 from longmemo.store.store import Store
-from longmemo.text import names
+from longmemo.text.terms import file_node
 
 _ID = re.compile(r"[0-9a-fA-F]{4,40}")
 _SURELY_AN_ID = 8  # Shorter runs of these characters are also words and years.
@@ -29,7 +29,7 @@ def history(store: Store, subject: str, scope: str | None) -> list[Memory]:
         except UnknownMemoryError as error:
             unknown = error
     name = subject.removeprefix("entity:").removeprefix("file:").strip()
-    path = names.file_node(store.place.relative(name))
+    path = file_node(store.place.relative(name))
     found = [
         memory
         for each, selection in store.reach(Selection(checked_scope(scope or store.scope)))

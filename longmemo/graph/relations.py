@@ -12,7 +12,7 @@ import networkx as nx
 
 from longmemo.core.errors import LongMemoError, UsageError
 from longmemo.core.memory import Memory
-from longmemo.text import names
+from longmemo.text.terms import entity_node, file_node, named_in
 
 _MIN_PREFIX = 4
 _HUB_EDGES = 100
@@ -91,8 +91,8 @@ def _end(graph: nx.MultiDiGraph[str], name: str, about: Callable[[str], Iterable
         return commit, []
     if kind in ("", "branch") and f"branch:{bare}" in graph:
         return f"branch:{bare}", []
-    file, entity = names.file_node(bare), names.entity_node(bare)
-    is_file = kind == "file" or (not kind and (file in graph or names.named_in(bare) == [file]))
+    file, entity = file_node(bare), entity_node(bare)
+    is_file = kind == "file" or (not kind and (file in graph or named_in(bare) == [file]))
     node = file if is_file else entity
     spoken = [] if kind in ("commit", "branch") else [Edge(m.id, "about", node) for m in about(bare) if m.id in graph]
     if not spoken and (node not in graph or kind in ("commit", "branch")):

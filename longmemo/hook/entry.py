@@ -54,7 +54,7 @@ def _payload(data: bytes) -> dict[str, Any]:
     try:
         payload = json.loads(data, strict=False)
     except UnicodeDecodeError:
-        from longmemo.core.charsets import decode
+        from longmemo.core.files import decode
 
         payload = json.loads(decode(data, "The payload"), strict=False)
     if not isinstance(payload, dict):

@@ -69,7 +69,7 @@ def _parse(arguments: list[str]) -> Call | None:
 
 
 def _from_stdin() -> tuple[str, str]:
-    from longmemo.core.charsets import decode
+    from longmemo.core.files import decode
 
     try:
         given = json.loads(decode(read_at_most(sys.stdin.buffer, "stdin", 50), "stdin"), strict=False)

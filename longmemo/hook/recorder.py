@@ -1,45 +1,38 @@
-"""What is written down at each moment."""
+"""What is written down at each moment other than a prompt."""
 
 import re
-import time
 from collections.abc import Callable
 from functools import partial
 
-from longmemo.capture import silence
-from longmemo.capture.turns import Outcome, hear, keepable
-from longmemo.core.actor import Actor, acting
-from longmemo.core.events import digest
+from longmemo.capture.controls import ENDED, IDLE, enter_phase, is_recording
+from longmemo.capture.turns import Outcome, keepable
+from longmemo.core.events import Actor, acting
 from longmemo.hook.moment import Moment
 from longmemo.store import sessions
 from longmemo.store.erased import without_purged
 from longmemo.store.sessions import Session
 from longmemo.store.store import Store
 from longmemo.text.labels import one_line
-from longmemo.write.drafts import safe_excerpt
+from longmemo.text.redact import safe_excerpt
 
 _REPLY_KEPT = 6000
 _OUTPUT_READ = 20_000
-_SAME_FIRING_SECONDS = 5
-_PHASES = {"reply_end": silence.IDLE, "session_end": silence.ENDED}
+_PHASES = {"reply_end": IDLE, "session_end": ENDED}
 
 
 class Recorder:
-    def __init__(self, store: Store, session: Session, moment: Moment) -> None:
+    def __init__(
+        self, store: Store, session: Session, moment: Moment, outcome: Outcome, is_first: Callable[[], bool]
+    ) -> None:
         self._store = store
         self._session = session
         self._moment = moment
-        self._first: bool | None = None
-        self.outcome = Outcome()
+        self._is_first_firing = is_first
+        self.outcome = outcome
 
     def steps(self) -> list[Callable[[], None]]:
         by_moment: dict[str, list[Callable[[], None]]] = {
             "session_start": [self._session.forget_what_was_told, self._expire, self._write_state, self._make_up],
-            # A chat bot leaves injected text out of its history, so each turn starts out told nothing.
-            "prompt": [
-                self._prompt,
-                self._follow_up,
-                *([self._session.forget_what_was_told] if self._moment.scope else []),
-            ],
             "after_tool": [self._tool],
             "delegate": [self._delegation],
             "subagent_stop": [self._conclusion],
@@ -51,7 +44,7 @@ class Recorder:
         if self._moment.name in ("after_tool", "subagent_stop", "reply_end"):
             steps = [partial(self._within_turn, step) for step in steps]
         if phase := _PHASES.get(self._moment.name):
-            steps.append(partial(silence.enter, self._store, self._session, phase))
+            steps.append(partial(enter_phase, self._store, self._session, phase))
         return steps
 
     def _within_turn(self, step: Callable[[], None]) -> None:
@@ -63,34 +56,7 @@ class Recorder:
         return without_purged(self._store, self._session.scope, text)
 
     def _is_recording(self) -> bool:
-        return silence.is_recording(self._store, self._session)
-
-    def _is_first_firing(self) -> bool:
-        if self._first is None:
-            moment = self._moment
-            turn = moment.turn or str(time.time() // _SAME_FIRING_SECONDS)
-            said = (moment.text[:2000], moment.tool.command, *moment.tool.edited, *moment.tool.read)
-            key = digest(self._session.id, moment.name, moment.subagent, turn, str(moment.tool.failed), *said)
-            # With no id, the same words are the same prompt only if no other came between.
-            series = digest(self._session.id) if moment.name == "prompt" and not moment.turn else ""
-            self._first = self._store.local.first_time(key, series)
-        return self._first
-
-    def _prompt(self) -> None:
-        hear(self._store, self._session, self._moment.text, self.outcome, self._is_first_firing)
-
-    def _follow_up(self) -> None:
-        store, session, outcome = self._store, self._session, self.outcome
-        if "summarize" in outcome.asks and outcome.recorded:
-            from longmemo.sessions.summaries import keep_as_episode, note_summary
-
-            if (noted := note_summary(store, session)) and noted.summary:
-                self._within_turn(partial(keep_as_episode, store, session, noted.summary))
-                outcome.summarized = True
-        if outcome.milestone:
-            from longmemo.jobs import unattended
-
-            unattended.after_milestone(store, session.scope)
+        return is_recording(self._store, self._session)
 
     def _make_up(self) -> None:
         from longmemo.jobs import unattended

@@ -3,16 +3,30 @@
 import re
 
 from longmemo.capture.turns import Outcome
+from longmemo.core.events import Actor, acting
 from longmemo.recall.block import Line
 from longmemo.sessions import lines as wording
 from longmemo.sessions import resumption
 from longmemo.sessions.recap import recap
+from longmemo.sessions.summaries import keep_as_episode, note_summary
 from longmemo.store import session_log
 from longmemo.store.sessions import Session
 from longmemo.store.store import Store
 from longmemo.text.labels import language_of, phrase
 
 _AN_EARLIER_ONE = r"(?i)last (?:time|session)|previous|上次|上回|上一"
+
+
+def follow_up(store: Store, session: Session, outcome: Outcome) -> None:
+    """What is saved because the prompt asked for it."""
+    if "summarize" in outcome.asks and outcome.recorded and (noted := note_summary(store, session)) and noted.summary:
+        with acting(Actor(turn=session.turn())):
+            keep_as_episode(store, session, noted.summary)
+        outcome.summarized = True
+    if outcome.milestone:
+        from longmemo.jobs import unattended
+
+        unattended.after_milestone(store, session.scope)
 
 
 def answer(store: Store, session: Session, outcome: Outcome) -> tuple[list[Line], str]:

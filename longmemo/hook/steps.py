@@ -1,126 +1,200 @@
-"""What each moment does: save first, then say what is relevant. A step that fails never stops the next."""
+"""One run of a hook, in four steps: read, save, recall, reply. A part that fails never stops the next.
+
+Most prompts state nothing and find nothing changed, so what writes, edits or runs git is imported when it has work.
+"""
 
 import re
 import sqlite3
+import time
 from collections.abc import Callable
+from functools import cached_property
 from typing import TypeVar
 
-from longmemo.branches.hurry import follow_before_telling
-from longmemo.capture import silence
-from longmemo.capture.turns import open_session
-from longmemo.core.errors import NewerStoreError, ReadOnlyError
+from longmemo.capture.controls import restore_silence
+from longmemo.capture.turns import Outcome, hear, open_session
+from longmemo.core.errors import NewerStoreError, NotSavedError, ReadOnlyError
+from longmemo.core.events import digest
 from longmemo.core.memory import REPO_SCOPE, checked_scope
 from longmemo.core.place import Place
-from longmemo.edits.watch import take_in_edits
 from longmemo.hook.moment import Moment
-from longmemo.hook.recorder import Recorder
 from longmemo.hook.teller import Teller
 from longmemo.recall.block import Line
-from longmemo.store import daemon_link, memories, troubles
+from longmemo.store import bookmark, daemon_link, memories
+from longmemo.store.generations import may_be_edited
+from longmemo.store.journal import waiting_paths
 from longmemo.store.sessions import Session
 from longmemo.store.store import Store
-from longmemo.write.commit import NotSavedError, catch_up
-from longmemo.write.drafts import safe_text
+from longmemo.text.redact import safe_text
 
 T = TypeVar("T")
 
 _PATIENCE = 2
+_UUID = 36  # characters
+_SAME_FIRING_SECONDS = 5
 
 
 def handle(place: Place, agent: str, moment: Moment, host_scope: str | None) -> tuple[str, str]:
     """Returns the context for the model and a notice for the user. Either may be empty."""
     try:
-        return _handle(Store(place, patience=_PATIENCE, in_a_hurry=True), agent, moment, host_scope)
+        run = _Run(Store(place, patience=_PATIENCE, in_a_hurry=True), agent, moment, host_scope)
+        run.read()
+        run.save()
+        return run.reply(run.recall())
     except NewerStoreError as error:
         return "", f"Nothing is being remembered. {error}" if moment.name in ("session_start", "prompt") else ""
 
 
-def _handle(store: Store, agent: str, moment: Moment, host_scope: str | None) -> tuple[str, str]:
-    place = store.place
-    scope = checked_scope(moment.scope or host_scope)
-    session_id = safe_text(moment.session[:300], ()) or agent
-    failures: list[Exception] = []
+class _Run:
+    _session: Session
 
-    def step(action: Callable[[], T]) -> T | None:
+    def __init__(self, store: Store, agent: str, moment: Moment, host_scope: str | None) -> None:
+        self._store, self._agent, self._moment = store, agent, moment
+        self._scope = checked_scope(moment.scope or host_scope)
+        self._outcome = Outcome()
+        self._failures: list[Exception] = []
+        self._edited = False
+        self._first: tuple[Session, bool] | None = None
+
+    def read(self) -> None:
+        """What has happened since the last run: others' writes, a pause, and edits to the Markdown."""
+        self._try(self._catch_up)
+        if not self._try(self._join):
+            self._store.use_scratch_local()
+            self._join()
+        self._edited = bool(self._try(self._take_in_edits))
+        self._failures.clear()
+
+    def save(self) -> None:
+        store, moment = self._store, self._moment
+        if moment.name != "prompt":
+            from longmemo.hook.recorder import Recorder
+
+            for record in Recorder(store, self._session, moment, self._outcome, self._is_first_firing).steps():
+                self._try(record)
+            return
+        self._try(self._hear)
+        if not self._outcome.saved and any(isinstance(error, sqlite3.Error) for error in self._failures):
+            store.use_scratch_local()  # Its bookkeeping failed, which must not cost what the user said.
+            self._join()
+            self._outcome = Outcome()
+            self._try(self._hear)
+        if self._outcome.asks:
+            from longmemo.hook.requests import follow_up
+
+            self._try(lambda: follow_up(store, self._session, self._outcome))
+        if moment.scope:  # A chat bot leaves injected text out of its history, so each turn starts out told nothing.
+            self._try(self._session.forget_what_was_told)
+
+    def recall(self) -> list[Line]:
+        moment, outcome = self._moment, self._outcome
+        if self._scope == REPO_SCOPE and moment.name in ("prompt", "session_start", "subagent_start"):
+            self._try(self._follow_git)
+        lines: list[Line] = self._try(lambda: self._teller.lines(outcome)) or []
+        if outcome.asks:
+            lines = self._try(lambda: self._teller.asked_for(outcome, lines)) or lines
+        if lines and (news := self._try(lambda: self._not_yet_loaded(lines))) is not None:
+            lines = news
+        if moment.in_group:
+            lines = self._try(lambda: [line for line in lines if not self._is_private(line)]) or []
+        return lines
+
+    def reply(self, lines: list[Line]) -> tuple[str, str]:
+        notice = self._try(lambda: self._teller.notice(self._outcome)) or ""
+        if not self._moment.scope:
+            notice = next((str(error) for error in self._failures if isinstance(error, NotSavedError)), notice)
+        context = self._try(lambda: self._teller.block(lines, notice)) or ""
+        self._try(self._leave_upkeep)
+        return context, notice
+
+    @cached_property
+    def _teller(self) -> Teller:
+        return Teller(self._store, self._session, self._moment)
+
+    def _try(self, action: Callable[[], T]) -> T | None:
         try:
-            return store.recovering(action)
+            return self._store.recovering(action)
         except ReadOnlyError:
             return None  # The write is held, and the notice says so.
         except NewerStoreError:
             raise
         except Exception as error:
-            troubles.log(place.home, f"hook {agent} {moment.name}", error)
-            failures.append(error)
+            self._store.log_trouble(f"hook {self._agent} {self._moment.name}", error)
+            self._failures.append(error)
             return None
 
-    def join() -> Session:
-        return open_session(store, session_id, scope, agent, turn=moment.name == "prompt")
+    def _catch_up(self) -> None:
+        self._store.refresh()
+        if waiting_paths(self._store.place):
+            from longmemo.write.commit import catch_up
 
-    step(lambda: catch_up(store))
-    opened = step(join)
-    if opened is None:
-        store.use_scratch_local()
-    session = opened or join()
-    step(lambda: silence.restore(store, session))
-    edited = step(lambda: _take_in_edits(store, session, moment))
-    recorder, teller = Recorder(store, session, moment), Teller(store, session, moment)
+            catch_up(self._store)
 
-    failures.clear()
-    for record in recorder.steps():
-        step(record)
-    if moment.name == "prompt" and not recorder.outcome.saved and any(isinstance(e, sqlite3.Error) for e in failures):
-        store.use_scratch_local()  # Its bookkeeping failed, which must not cost what the user said.
-        session = join()
-        step(lambda: silence.restore(store, session))
-        recorder, teller = Recorder(store, session, moment), Teller(store, session, moment)
-        step(recorder.steps()[0])
-    if scope == REPO_SCOPE and moment.name in ("prompt", "session_start", "subagent_start"):
-        step(lambda: follow_before_telling(store, at_session_start=moment.name == "session_start"))
-    lines: list[Line] = step(lambda: teller.lines(recorder.outcome)) or []
-    if recorder.outcome.asks:
-        lines = step(lambda: teller.asked_for(recorder.outcome, lines)) or lines
-    if lines and (news := step(lambda: _not_yet_loaded(store, agent, lines, moment))) is not None:
-        lines = news
-    if moment.in_group:
-        lines = step(lambda: [line for line in lines if not _is_private(store, line)]) or []
-    notice = step(lambda: teller.notice(recorder.outcome)) or ""
-    if not moment.scope:
-        notice = next((str(error) for error in failures if isinstance(error, NotSavedError)), notice)
-    context = step(lambda: teller.block(lines, notice)) or ""
-    if edited or recorder.outcome.needs_upkeep or moment.name == "session_start":
-        request = {"do": "upkeep", "fetch": moment.name == "session_start"}
-        step(lambda: daemon_link.ask_or_start(place, request, timeout=0.1))
-    changed = edited or recorder.outcome.needs_upkeep or moment.name in ("session_start", "reply_end", "session_end")
-    if changed and not daemon_link.allowed():
-        from longmemo.store.journal_copy import keep_up
+    def _join(self) -> Session:
+        name = self._moment.session[:300]
+        if len(name) != _UUID or name.strip("0123456789abcdef-"):
+            name = safe_text(name, ()) or self._agent
+        self._session = open_session(self._store, name, self._scope, self._agent, turn=self._moment.name == "prompt")
+        self._try(lambda: restore_silence(self._store, self._session))
+        return self._session
 
-        step(lambda: keep_up(store))
-    return context, notice
+    def _take_in_edits(self) -> bool:
+        """The files that the agent's tool names hold its words. All others hold the user's."""
+        store, moment = self._store, self._moment
+        named = " ".join(text for text in (*moment.tool.edited, moment.tool.command or "") if ".md" in text)
+        quick = moment.name != "session_start" and not moment.tool.edited
+        is_a_tools = named or moment.name == "before_store"
+        if not (is_a_tools or may_be_edited(store, quick)):
+            return False
+        from longmemo.capture.callers import announce, withdraw
+        from longmemo.edits.watch import take_in_edits
 
+        if not is_a_tools:
+            return take_in_edits(store, quick=quick)
+        named = " ".join(re.findall(r"[^\s/\\]{1,200}\.md", named))  # The rest of a command is not to be kept.
+        if moment.name == "after_tool":
+            announce(store, self._session, named)
+        try:
+            return take_in_edits(store, quick=quick)
+        finally:  # Another process may come upon the edit before the next hook does.
+            withdraw(store) if moment.name == "after_tool" else announce(store, self._session, named)
 
-def _take_in_edits(store: Store, session: Session, moment: Moment) -> bool:
-    """The files that the agent's tool names hold its words. All others hold the user's."""
-    named = " ".join(text for text in (*moment.tool.edited, moment.tool.command or "") if ".md" in text)
-    quick = moment.name != "session_start" and not moment.tool.edited
-    if not (named or moment.name == "before_store"):
-        return take_in_edits(store, quick=quick)
-    from longmemo.capture import callers
+    def _hear(self) -> None:
+        hear(self._store, self._session, self._moment.text, self._outcome, self._is_first_firing)
 
-    named = " ".join(re.findall(r"[^\s/\\]{1,200}\.md", named))  # The rest of a command is not to be kept.
-    if moment.name == "after_tool":
-        callers.announce(store, session, named)
-    try:
-        return take_in_edits(store, quick=quick)
-    finally:  # Another process may come upon the edit before the next hook does.
-        callers.withdraw(store) if moment.name == "after_tool" else callers.announce(store, session, named)
+    def _is_first_firing(self) -> bool:
+        if self._first is None or self._first[0] is not self._session:
+            moment, session = self._moment, self._session.id
+            turn = moment.turn or str(time.time() // _SAME_FIRING_SECONDS)
+            said = (moment.text[:2000], moment.tool.command, *moment.tool.edited, *moment.tool.read)
+            key = digest(session, moment.name, moment.subagent, turn, str(moment.tool.failed), *said)
+            # With no id, the same words are the same prompt only if no other came between.
+            series = digest(session) if moment.name == "prompt" and not moment.turn else ""
+            self._first = self._session, self._store.local.first_time(key, series)
+        return self._first[1]
 
+    def _follow_git(self) -> None:
+        at_start = self._moment.name == "session_start"
+        if bookmark.is_due(self._store, with_code=at_start or not daemon_link.allowed()):
+            from longmemo.branches.hurry import follow_before_telling
 
-def _is_private(store: Store, line: Line) -> bool:
-    memory = memories.get(store.db, line.memory) if line.memory else None
-    return memory is not None and memory.privacy == "private"
+            follow_before_telling(self._store, at_session_start=at_start)
 
+    def _not_yet_loaded(self, lines: list[Line]) -> list[Line]:
+        from longmemo.recall.instructions import not_yet_loaded
 
-def _not_yet_loaded(store: Store, agent: str, lines: list[Line], moment: Moment) -> list[Line]:
-    from longmemo.recall.instructions import not_yet_loaded
+        return not_yet_loaded(self._store, self._agent, lines, subagent=bool(self._moment.subagent))
 
-    return not_yet_loaded(store, agent, lines, subagent=bool(moment.subagent))
+    def _is_private(self, line: Line) -> bool:
+        return bool(line.memory) and memories.exists(self._store.db, id=line.memory, private=True)
+
+    def _leave_upkeep(self) -> None:
+        """To the daemon. With none, the backup at least must follow what was written."""
+        name, outcome = self._moment.name, self._outcome
+        if daemon_link.allowed():
+            if self._edited or outcome.needs_upkeep or name == "session_start":
+                request = {"do": "upkeep", "fetch": name == "session_start"}
+                daemon_link.ask_or_start(self._store.place, request, timeout=0.1)
+        elif self._store.journal.last_appended or name in ("session_start", "reply_end", "session_end"):
+            from longmemo.store.journal_copy import keep_up
+
+            keep_up(self._store)

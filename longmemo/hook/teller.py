@@ -1,22 +1,24 @@
 """What the agent is told at each moment."""
 
+import os
 from collections.abc import Callable
 from datetime import timedelta
 from functools import cache
 
-from longmemo.capture.silence import is_recording
+from longmemo.capture.controls import is_recording, may_be_about_the_session
 from longmemo.capture.turns import Outcome
 from longmemo.core import times
 from longmemo.core.memory import SHORT_ID
 from longmemo.hook.moment import Moment
 from longmemo.recall.block import Line, fit, memory_line
 from longmemo.recall.query import Hit
-from longmemo.recall.search import answer, answer_by_daemon, configured_query
-from longmemo.store import settings, troubles
+from longmemo.recall.search import answer, answer_by_daemon, configured_query, note_use
+from longmemo.store import settings
 from longmemo.store.sessions import Session
 from longmemo.store.sqlite import transaction
-from longmemo.store.state import user_language
 from longmemo.store.store import Store
+from longmemo.text import redact
+from longmemo.text.redact import safe_excerpt
 from longmemo.text.sizes import estimate
 
 # Claude Code cuts context at 10,000 characters and Codex at 10,000 bytes.
@@ -69,22 +71,18 @@ class Teller:
         if moment.name not in ("session_start", "prompt") or moment.scope or not moment.can_inject:
             return ""
         budget, errors = store.budget(), store.parsed_config.errors
-        failures = troubles.recent(store.place.home, times.ago(timedelta(hours=1)))
         held = " New memories are held until then." if budget.month.reached else ""
         notices = {
             f"budget {self._session.id if held else budget.today} {budget.mode}": budget.message
             and budget.message + held,
             f"config {self._session.id}": errors and f"{errors[0]} The last good settings apply meanwhile.",
-            f"failing {self._session.id}": len(failures) >= _FAILING
-            and "Something keeps failing: run `longmemo check`.",
+            f"failing {self._session.id}": _keeps_failing(store) and "Something keeps failing: run `longmemo check`.",
         }
         due = [text for key, text in notices.items() if isinstance(text, str) and store.local.first_time(key)]
         due += filter(None, [store.settings_news("hook")])
         # Every pasted log may hold a secret, so where no memory came of it, once is enough.
         if outcome.redacted and (outcome.saved or store.local.first_time(f"redacted {self._session.id}")):
-            from longmemo.text.redact import notice
-
-            due.append(f"In what is kept of this prompt, {notice(outcome.redacted)}")
+            due.append(f"In what is kept of this prompt, {redact.notice(outcome.redacted)}")
         return " ".join(
             due + (['Recording is paused in this session, until you say "resume recording".'] if outcome.paused else [])
         )
@@ -104,8 +102,6 @@ class Teller:
                 store.local.note_uses(used)
                 session.log_injection(moment.name, ids, count(block.text + "\n") if block else 0)
         if used:
-            from longmemo.write.use import note_use
-
             note_use(store, used)
         return block.text if block else ""
 
@@ -120,7 +116,7 @@ class Teller:
 
     def _as_lines(self, hits: list[Hit]) -> list[Line]:
         if hits:
-            self._language = user_language(self._store, self._session.scope)
+            self._language = self._store.language(self._session.scope)
         return [memory_line(hit.memory, self._language, hit.text) for hit in hits]
 
     def _opening(self) -> list[Line]:
@@ -175,8 +171,6 @@ class Teller:
         return lines
 
     def _asked_late(self, prompt: str) -> list[Line]:
-        from longmemo.capture.controls import may_be_about_the_session
-
         if not may_be_about_the_session(prompt):
             return []
         from longmemo.capture.requests import requests_in
@@ -188,7 +182,6 @@ class Teller:
 
     def _handoff(self, told: set[str]) -> list[Line]:
         from longmemo.recall import brief
-        from longmemo.write.drafts import safe_excerpt
 
         store, session = self._store, self._session
         if not store.config.brief_subagents:
@@ -205,3 +198,11 @@ class Teller:
             return [line for line in lines if line.memory and line.memory not in told]
         self._unlisted = found.unlisted
         return lines if len(lines) > 1 else []  # The project's name alone is no news.
+
+
+def _keeps_failing(store: Store) -> bool:
+    if not os.path.exists(store.path("troubles.log")):
+        return False
+    from longmemo.store import troubles
+
+    return len(troubles.recent(store.place.home, times.ago(timedelta(hours=1)))) >= _FAILING

@@ -7,7 +7,6 @@ from longmemo.core.memory import KINDS, PRIVACIES, REPO_SCOPE, Memory
 from longmemo.hygiene.sweep import Sweep
 from longmemo.store import months
 from longmemo.store.memories import Row
-from longmemo.store.state import user_language
 from longmemo.text.labels import headline, phrase
 
 _MOST = 12
@@ -23,7 +22,7 @@ def distil(sweep: Sweep, scope: str) -> None:
         by_month[f"{times.local(row.at):%Y-%m}"].append(row)
     finished = sorted((month for month in by_month if month < f"{times.local_day(sweep.ago(0)):%Y-%m}"), reverse=True)
     before = months.saved(sweep.local, scope)
-    language = user_language(sweep.store, scope)
+    language = sweep.store.language(scope)
     for place, month in enumerate(finished):
         chosen = _highlights(by_month[month])
         text, listed = _tally(by_month[month], language), [row.id for row in chosen]

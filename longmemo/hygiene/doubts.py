@@ -12,8 +12,7 @@ from longmemo.hygiene.sameness import NEGATIONS, essence
 from longmemo.store import memories
 from longmemo.store.concerns import Concern
 from longmemo.store.memories import Selection
-from longmemo.text.terms import stem
-from longmemo.text.tools import GROUP_OF
+from longmemo.text.terms import GROUP_OF, stem
 
 # ruff: noqa: SIM905
 

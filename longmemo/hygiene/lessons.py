@@ -6,6 +6,7 @@ from functools import partial
 
 from longmemo.core.events import Event
 from longmemo.core.memory import Draft, Memory
+from longmemo.core.place import Whereabouts
 from longmemo.hygiene import doubts
 from longmemo.hygiene.duplicates import absorb, may_end, mergeable, setting
 from longmemo.hygiene.relatedness import Lesson, are_related, read_lesson
@@ -14,7 +15,7 @@ from longmemo.hygiene.tiers import ARCHIVE_DAYS, ages
 from longmemo.store import concerns, index
 from longmemo.store.concerns import Concern
 from longmemo.text.labels import is_chinese
-from longmemo.write.drafts import Whereabouts, memory_fields
+from longmemo.write.drafts import memory_fields
 from longmemo.write.remember import remember_event, shelve
 
 _LONGEST_MERGED = 300  # characters: what a line of MEMORY.md shows

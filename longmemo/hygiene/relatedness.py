@@ -4,8 +4,7 @@ import re
 from typing import NamedTuple
 
 from longmemo.hygiene.sameness import NEGATIONS, essence, essence_of, particulars, tokens
-from longmemo.text.terms import terms
-from longmemo.text.tools import GROUP_OF
+from longmemo.text.terms import GROUP_OF, terms
 
 _EXPLANATION = re.compile(
     r"[,;:.]\s+|\s+[-–—]+\s+|[，；：。]\s*"

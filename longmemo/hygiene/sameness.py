@@ -3,8 +3,7 @@
 import re
 import unicodedata
 
-from longmemo.text.terms import simplified
-from longmemo.text.tools import ALIASES
+from longmemo.text.terms import ALIASES, simplified
 
 # ruff: noqa: SIM905
 

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 from longmemo.core import times
 from longmemo.core.events import Event
 from longmemo.core.memory import Memory
-from longmemo.store import ages, index, memories, sqlite
+from longmemo.store import index, memories, sqlite
 from longmemo.store.activity import Activity
 from longmemo.store.journal import Record
+from longmemo.store.local import sure_time
 from longmemo.store.memories import Row, Selection
 from longmemo.store.store import Store
 from longmemo.text.labels import headline
@@ -40,7 +41,7 @@ class Sweep:
         self.counts: Counter[str] = Counter()
         self.listed: list[dict[str, Any]] = []
         self._copies = (_copy(store.db), _copy(store.local.db)) if dry_run else None
-        self._now = ages.reached(self.local)
+        self._now = sure_time(self.local)
         self._author = store.place.author()
         self._read_at, self._build = 0, None
 

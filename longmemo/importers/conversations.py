@@ -8,13 +8,14 @@ from longmemo.capture.transcript import draft_of, hear
 from longmemo.core.errors import UsageError
 from longmemo.core.events import Event
 from longmemo.core.memory import Draft, Memory
+from longmemo.core.place import Whereabouts
 from longmemo.core.progress import Progress
 from longmemo.importers.intake import take_in
 from longmemo.importers.items import Imported, Item, Writer
 from longmemo.store import index, memories, session_log
 from longmemo.text.terms import wording
 from longmemo.transcripts.model import Transcript
-from longmemo.write.drafts import Whereabouts, memory_fields
+from longmemo.write.drafts import memory_fields
 from longmemo.write.remember import strictest, supersede
 
 _IDENTITY = "transcript"

@@ -8,8 +8,8 @@ from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from longmemo.core.charsets import clean, decode
 from longmemo.core.errors import LongMemoError, UsageError
+from longmemo.core.files import clean, decode
 from longmemo.core.memory import Draft
 from longmemo.core.times import stamp
 from longmemo.importers.record_links import Catalogue, Relation, relations

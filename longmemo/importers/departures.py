@@ -8,8 +8,7 @@ from itertools import islice
 
 from longmemo.core import times
 from longmemo.core.events import Event
-from longmemo.core.instructions import PARTS
-from longmemo.core.memory import Memory
+from longmemo.core.memory import PARTS, Memory
 from longmemo.importers import earlier
 from longmemo.importers.items import Item, Writer
 from longmemo.text.terms import terms

@@ -4,17 +4,18 @@ import os
 import sqlite3
 from typing import Any
 
-from longmemo.core.charsets import clean
 from longmemo.core.errors import UsageError
 from longmemo.core.events import Event, digest
+from longmemo.core.files import clean
 from longmemo.core.memory import Memory
+from longmemo.core.place import Whereabouts
 from longmemo.importers import earlier
 from longmemo.importers.decision_records import Record
 from longmemo.importers.items import Imported, Writer
 from longmemo.store import index, memories, tombstones
 from longmemo.store.erased import Erased
 from longmemo.store.store import Store
-from longmemo.write.drafts import Whereabouts, memory_fields
+from longmemo.write.drafts import memory_fields
 from longmemo.write.remember import link, readable, remember_event, supersede
 
 

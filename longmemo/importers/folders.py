@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from longmemo.core.place import Place
 from longmemo.importers.decision_records import SUFFIXES
+from longmemo.store.generations import STATE_FILE, SUMMARY_FILE
 from longmemo.text.input_files import walk
-from longmemo.views.layout import STATE_FILE, SUMMARY_FILE, Layout
+from longmemo.views.layout import Layout
 
 MARKDOWN = (".md", ".markdown", ".mdx", ".mdc", ".cursorrules")
 JSON = (".json", ".jsonl", ".ndjson")

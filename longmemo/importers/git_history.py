@@ -8,6 +8,7 @@ from longmemo.core import times
 from longmemo.core.errors import UsageError
 from longmemo.core.events import Event, digest
 from longmemo.core.memory import REPO_SCOPE, SHORT_ID, Draft, Memory
+from longmemo.core.place import Whereabouts
 from longmemo.core.progress import Progress, silent
 from longmemo.git import commit_log
 from longmemo.git.command import shallow_edge
@@ -18,8 +19,9 @@ from longmemo.importers.items import Imported
 from longmemo.store import index, marks, memories
 from longmemo.store.erased import Erased
 from longmemo.store.store import Store
+from longmemo.text.redact import safe_excerpt
 from longmemo.write.commit import Plan, commit
-from longmemo.write.drafts import Whereabouts, memory_fields, safe_excerpt
+from longmemo.write.drafts import memory_fields
 from longmemo.write.remember import mark, remember_event, supersede
 
 _BATCH = 1000

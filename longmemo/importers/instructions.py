@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from datetime import datetime
 from itertools import chain
 
-from longmemo.core.instructions import document_of
 from longmemo.git.command import git
 from longmemo.importers.folders import MARKDOWN, is_file_within
 from longmemo.importers.intake import take_in
 from longmemo.importers.items import Imported, Whole, Writer
 from longmemo.importers.markdown import is_instruction_file
 from longmemo.importers.notes import Notes
+from longmemo.recall.instructions import document_of
 from longmemo.store.store import Store
 
 _SEEN = "instruction files"

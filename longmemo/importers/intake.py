@@ -10,6 +10,7 @@ from typing import Any
 from longmemo.core.errors import UsageError
 from longmemo.core.events import Event, digest
 from longmemo.core.memory import Memory
+from longmemo.core.place import Whereabouts
 from longmemo.core.progress import Progress, silent
 from longmemo.importers import earlier
 from longmemo.importers.departures import Homes, Settlement
@@ -17,7 +18,7 @@ from longmemo.importers.earlier import Earlier, key_of
 from longmemo.importers.items import Found, Imported, Item, Whole, Writer
 from longmemo.store import index
 from longmemo.store.erased import Erased
-from longmemo.write.drafts import Whereabouts, memory_fields
+from longmemo.write.drafts import memory_fields
 from longmemo.write.remember import readable, remember_event, supersede
 
 _BATCH = 1000

@@ -8,8 +8,8 @@ from datetime import datetime
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
-from longmemo.core.charsets import clean, decode
 from longmemo.core.errors import LongMemoError, UsageError
+from longmemo.core.files import clean, decode
 from longmemo.core.memory import KINDS, PRIVACIES, Draft, checked_scope, one_of
 from longmemo.core.times import stamp
 from longmemo.text.dates import parse_time

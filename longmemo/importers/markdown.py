@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from longmemo.core.errors import UsageError
-from longmemo.core.instructions import PARTS
-from longmemo.core.memory import KINDS, Draft
+from longmemo.core.memory import KINDS, PARTS, Draft
 from longmemo.core.times import stamp
 from longmemo.importers.blocks import Block, outline
 from longmemo.importers.items import Item

@@ -6,18 +6,19 @@ from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
-from longmemo.core.charsets import clean, decode
 from longmemo.core.errors import LongMemoError
-from longmemo.core.instructions import PARTS, document_of, includes
+from longmemo.core.files import clean, decode
+from longmemo.core.memory import PARTS
 from longmemo.importers import decision_records, markdown
 from longmemo.importers.folders import MARKDOWN, indexed_in_place, is_file_within
 from longmemo.importers.items import Found, Whole
+from longmemo.recall.instructions import document_of, includes
 from longmemo.store import memories
 from longmemo.store.store import Store
 from longmemo.text.front_matter import front_matter
 from longmemo.text.input_files import read_bytes
+from longmemo.text.redact import safe_text
 from longmemo.views.layout import MARK
-from longmemo.write.drafts import safe_text
 
 _MAX_MEGABYTES = 2
 

@@ -5,8 +5,8 @@ import os
 import re
 
 from longmemo.core import files
-from longmemo.core.instructions import claude_project
 from longmemo.core.place import Place, find_place
+from longmemo.recall.instructions import claude_project
 from longmemo.transcripts.model import Transcript
 
 

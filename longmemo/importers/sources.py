@@ -11,9 +11,8 @@ from pathlib import Path
 
 from longmemo.backup.contents import merge
 from longmemo.backup.export import home_of, read_export
-from longmemo.core.charsets import clean
 from longmemo.core.errors import LongMemoError, ReadOnlyError, UsageError
-from longmemo.core.instructions import document_of
+from longmemo.core.files import clean
 from longmemo.core.memory import default_privacy
 from longmemo.core.progress import Progress, silent
 from longmemo.importers import decision_records, folders, jsonl, stores
@@ -23,6 +22,7 @@ from longmemo.importers.intake import take_in
 from longmemo.importers.items import Found, Imported, Item, Writer
 from longmemo.importers.notes import Notes
 from longmemo.importers.projects import is_anothers_note, is_anothers_transcript
+from longmemo.recall.instructions import document_of
 from longmemo.store.store import Store
 from longmemo.text.input_files import read_bytes
 from longmemo.transcripts.reader import NotATranscriptError, parse_transcript

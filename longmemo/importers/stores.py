@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 from longmemo.core.errors import UsageError
 from longmemo.core.events import digest
-from longmemo.core.instructions import PARTS
-from longmemo.core.memory import Draft, checked_scope
+from longmemo.core.memory import PARTS, Draft, checked_scope
 from longmemo.core.profile import LEVELS, field_draft
 from longmemo.core.times import stamp
 from longmemo.importers import jsonl

@@ -11,7 +11,8 @@ from longmemo.core.errors import LongMemoError, UnavailableError
 from longmemo.core.place import NOTES_REF
 from longmemo.providers import tokens
 from longmemo.store import daemon_link, index, memories, salvage, sessions, settings, tombstones, troubles
-from longmemo.store.backlog import paths
+from longmemo.store.generations import STATE_FILE
+from longmemo.store.journal import waiting_paths
 from longmemo.store.memories import Selection
 from longmemo.store.session_log import injections
 from longmemo.store.sqlite import is_sound
@@ -20,7 +21,7 @@ from longmemo.sync.mirror import withheld
 from longmemo.text.labels import headline
 from longmemo.vectors import models, table
 from longmemo.vectors.models import backlog, is_remote, model_of
-from longmemo.views.layout import STATE_FILE, Layout
+from longmemo.views.layout import Layout
 from longmemo.write.review import conflicts
 
 _TROUBLE_DAYS = 7
@@ -46,7 +47,7 @@ def status(store: Store, scope: str, *, every_scope: bool = False) -> dict[str, 
         "kinds": kinds,
         **figures(store, scope, every_scope=every_scope),
         "conflicts": conflicts(store, scope),
-        "waiting_writes": len(paths(store.place)),
+        "waiting_writes": len(waiting_paths(store.place)),
         "waiting_settings": store.parsed_config.waiting,
         "injected": _last_injected(store, scope),
         "paused": store.local.get("paused", False),
@@ -101,7 +102,7 @@ def check(store: Store) -> dict[str, Any]:
         warnings.append(f"{STATE_FILE} is missing. Run `longmemo index`.")
     if root and (packer := layout.packer_of(root, os.path.basename(layout.view(root, STATE_FILE)))):
         warnings.append(f"By {packer}, memory would ship with the project, so views hold none. Run `longmemo init`.")
-    if held := len(paths(store.place)):
+    if held := len(waiting_paths(store.place)):
         warnings.append(f"{held} writes are waiting. {store.budget().message or 'The next hook takes them in.'}")
     if (is_remote(store) or model_of(store) != "off") and (why_off := models.why_off(store)):
         warnings.append(f"Vectors are off. {why_off}")

@@ -7,7 +7,7 @@ from longmemo.core import times
 from longmemo.core.errors import ReadOnlyError, StoreBusyError
 from longmemo.core.place import find_store
 from longmemo.hygiene.due import RETRY, is_overdue, last_runs, overdue
-from longmemo.store import daemon_link, troubles
+from longmemo.store import daemon_link
 from longmemo.store.store import Store
 
 _MILESTONES = 5
@@ -56,7 +56,7 @@ def make_up(store: Store, name: str) -> None:
     except (ReadOnlyError, StoreBusyError):
         pass  # It stays due.
     except Exception as error:
-        troubles.log(store.place.home, "hygiene", error)
+        store.log_trouble("hygiene", error)
 
 
 def main(root: str, name: str) -> None:

@@ -4,9 +4,9 @@ import json
 import re
 from typing import Any
 
-from longmemo.core.charsets import clean
 from longmemo.core.config import CONFIG_NAME, Config
 from longmemo.core.errors import UnavailableError
+from longmemo.core.files import clean
 from longmemo.providers.failures import Failure, ServiceError
 from longmemo.providers.meter import Meter
 from longmemo.providers.services import Service, Usage, service

@@ -11,7 +11,8 @@ from typing import Any, TypeVar
 from longmemo.core.errors import UnavailableError
 from longmemo.providers.failures import BrokenReplyError, Failure, ServiceError, diagnose
 from longmemo.providers.services import Price, Service, Usage
-from longmemo.store import credentials, ledger
+from longmemo.store import ledger
+from longmemo.store.daemon_link import key_mark
 from longmemo.store.store import Store
 
 T = TypeVar("T")
@@ -132,7 +133,7 @@ class Meter:
             # The service's own words are left out: they may quote the text that it was sent.
             why = failure.message.partition(": ")[0].rstrip(".")
             noted = {"count": count, "since": now, "rest": rest, "asked": failure.retry_after > 0, "why": why}
-            local.put(key, noted | {"key": credentials.mark(self.service.key_variable)})
+            local.put(key, noted | {"key": key_mark(self.service.key_variable)})
         elif before:
             local.put(key, None)
 
@@ -141,7 +142,7 @@ def why_resting(store: Store, service: Service, *, insisting: bool = False) -> s
     found = store.local.get(_rest_key(service))
     if not found or (insisting and not found["asked"]) or not 0 <= time.time() - found["since"] < found["rest"]:
         return None
-    if found.get("key") != credentials.mark(service.key_variable):  # Another key may well fare better.
+    if found.get("key") != key_mark(service.key_variable):  # Another key may well fare better.
         return None
     left, sooner = (
         found["since"] + found["rest"] - time.time(),

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from longmemo.core import times
 from longmemo.core.errors import UsageError
 from longmemo.core.memory import SHORT_ID, Memory
-from longmemo.text import wrappers
 from longmemo.text.labels import describe, one_line, phrase
+from longmemo.text.redact import CLOSE, OPEN, defused
 
 _ROOM_FOR_PREAMBLE = 120
 
@@ -59,12 +59,12 @@ def fit(
     def render(chosen: list[Line]) -> str:
         sections: dict[str, list[str]] = {}
         for line in chosen:
-            sections.setdefault(line.section, []).append(f"- {wrappers.defused(line.text)}")
+            sections.setdefault(line.section, []).append(f"- {defused(line.text)}")
         body = [row for name, rows in sections.items() for row in (f"{phrase(name, language)}:", *rows)]
         left_out = len(offered) - len(chosen) + unlisted
         preamble = [phrase("data", language)] if max_tokens >= _ROOM_FOR_PREAMBLE else []
         footer = [phrase("left out", language, left_out)] if left_out else []
-        return "\n".join([wrappers.OPEN, *preamble, *body, *footer, wrappers.CLOSE])
+        return "\n".join([OPEN, *preamble, *body, *footer, CLOSE])
 
     def fits(text: str) -> bool:
         size = len(text.encode())

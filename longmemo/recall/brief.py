@@ -11,7 +11,7 @@ from longmemo.recall.block import Line, memory_line
 from longmemo.recall.query import Hit
 from longmemo.store import memories
 from longmemo.store.sessions import Session
-from longmemo.store.state import state_of, user_language
+from longmemo.store.state import state_of
 from longmemo.store.store import Store
 from longmemo.text.labels import names_a_task, one_line
 
@@ -51,7 +51,7 @@ def last_conclusion(store: Store, session: Session) -> str | None:
 
 
 def handoff(store: Store, scope: str, task: str | None, find: Find, asker: Asker) -> Briefing:
-    language, state = user_language(store, scope), state_of(store, scope)
+    language, state = store.language(scope), state_of(store, scope)
     current = state.task(asker.session, inherit=asker.request is None)
     subject = task or ". ".join(filter(None, (current, asker.request)))
     hits = [hit for hit in find(subject) if hit.source != "record"] if subject else []
@@ -84,7 +84,7 @@ def handoff(store: Store, scope: str, task: str | None, find: Find, asker: Asker
 
 
 def session_start(store: Store, scope: str, asker: Asker, last_session: str | None) -> Briefing:
-    language, state = user_language(store, scope), state_of(store, scope)
+    language, state = store.language(scope), state_of(store, scope)
     deadlines = memories.select(
         store.db,
         store.applying(scope)._replace(kinds=("deadline",)),

@@ -2,18 +2,17 @@
 
 from typing import Protocol
 
-from longmemo.core.charsets import clean
 from longmemo.core.config import CHANNELS, DEFAULT_MIN_SCORE
 from longmemo.core.errors import UsageError
+from longmemo.core.files import clean
 from longmemo.core.memory import Memory, one_of
 from longmemo.recall import logs
 from longmemo.recall.channels import Vectors
 from longmemo.recall.query import Hit, Query
-from longmemo.recall.search import answer, answer_by_daemon, configured_query
+from longmemo.recall.search import answer, answer_by_daemon, configured_query, note_use
 from longmemo.store import memories
 from longmemo.store.memories import Selection
 from longmemo.store.store import Store
-from longmemo.write.use import note_use
 
 EVERYTHING = "*"
 _DAEMON_SECONDS = 60

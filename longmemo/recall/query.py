@@ -13,14 +13,14 @@ from longmemo.core.config import CHANNELS, DEFAULT_MIN_SCORE
 from longmemo.core.memory import Memory
 from longmemo.store.memories import Selection
 from longmemo.store.search_index import speaks
-from longmemo.text import names
-from longmemo.text.names import entity_node, named_in
 from longmemo.text.terms import (
     CHINESE_CHARACTERS,
     CHINESE_WORDS,
     chinese_terms,
+    entity_node,
     is_cjk,
     is_pair_term,
+    named_in,
     stem,
     word_terms,
     words,
@@ -89,7 +89,7 @@ def _topics(text: str) -> list[Topic]:
     found: dict[tuple[str, ...], Topic] = {}
     written = list(words(text))
     # "Go" or "Next" in mid-sentence is a name, and a word that is searched for alone is meant.
-    meant = {node.partition(":")[2] for node in names.named_in(text)} & {w.lower() for w in written if w.istitle()}
+    meant = {node.partition(":")[2] for node in named_in(text)} & {w.lower() for w in written if w.istitle()}
     if len(written) == 1 and written[0].lower() not in _REPLIES.split():
         meant.add(written[0].lower())
     for topic in _all_topics(written):

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 from longmemo.core import times
 from longmemo.core.config import DEFAULT_MIN_SCORE
-from longmemo.recall.channels import Channels, Nearest
-from longmemo.recall.keyword import Keywords
+from longmemo.recall.channels import Channels, Keywords, Nearest
 from longmemo.recall.query import Query, Reading, Topic
 from longmemo.store.search_index import Candidate
 

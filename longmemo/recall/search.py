@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import sqlite3
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
+from longmemo.core import times
 from longmemo.core.config import CHANNELS, DEFAULT_MIN_SCORE, FUSIONS
-from longmemo.core.memory import Memory, one_of
+from longmemo.core.errors import LongMemoError
+from longmemo.core.memory import SHELVED, Memory, one_of
 from longmemo.recall.query import Hit, Query, Topic, read
 from longmemo.store import daemon_link, memories, search_index
 from longmemo.store.memories import Selection
@@ -209,3 +213,23 @@ def _mentions(lowered: str, topic: Topic) -> bool:
         if term.removesuffix("i") in lowered and (len(term) > 2 or not term.isascii()):
             return True
     return False
+
+
+def note_use(store: Store, ids: Iterable[str]) -> None:
+    """It touches no file in the worktree, and never fails the reading that it follows."""
+    with suppress(LongMemoError, OSError, sqlite3.Error):
+        if (elsewhere := _note_use(store, list(ids))) and (beside := store.beside()):
+            _note_use(beside, elsewhere)
+
+
+def _note_use(store: Store, ids: list[str]) -> list[str]:
+    """Returns the ids that are not this store's."""
+    tiers = {row.id: row.tier for row in memories.rows(store.db, id=ids)}
+    shelved = [memory_id for memory_id, tier in tiers.items() if tier in SHELVED]
+    if tiers and store.writable:
+        store.local.note_occasion(list(tiers), times.now())
+        if shelved and not store.budget().month.reached:  # Else the next hygiene revives them.
+            from longmemo.write.remember import revive  # Most prompts write nothing.
+
+            revive(store, shelved)
+    return [memory_id for memory_id in ids if memory_id not in tiers]

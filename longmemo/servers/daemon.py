@@ -24,7 +24,8 @@ from longmemo.core.place import find_place
 from longmemo.jobs import rounds
 from longmemo.jobs.rounds import update_views
 from longmemo.recall.search import answer, query_from_json
-from longmemo.store import credentials, daemon_link, journal_copy, troubles
+from longmemo.store import daemon_link, journal_copy, troubles
+from longmemo.store.daemon_link import has_outdated_keys
 from longmemo.store.store import Store
 from longmemo.vectors.models import Meaning
 
@@ -107,7 +108,7 @@ class Daemon:
             if not hmac.compare_digest(request["token"], self._token):
                 return
             differs = request["identity"] != self._identity
-            differs = differs or credentials.are_outdated(request.get("keys", {}), self._store.config)
+            differs = differs or has_outdated_keys(request.get("keys", {}), self._store.config)
             if differs and request["do"] not in ("status", "stop"):
                 self.stop()  # Hanging up makes the caller start a daemon of its own version.
                 return
@@ -120,7 +121,7 @@ class Daemon:
         try:
             reply = self._reply(request)
         except Exception as error:
-            troubles.log(self._store.place.home, "daemon", error)
+            self._store.log_trouble("daemon", error)
             reply = {}
         with connection, suppress(OSError):
             connection.sendall(json.dumps(reply).encode() + b"\n")
@@ -161,7 +162,7 @@ class Daemon:
             try:
                 self._store.recovering(job)
             except Exception as error:
-                troubles.log(self._store.place.home, "daemon", error)
+                self._store.log_trouble("daemon", error)
             self._working.discard(job.__name__)
 
     def _update_views(self) -> None:

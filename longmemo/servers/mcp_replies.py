@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from longmemo.core import times
-from longmemo.core.charsets import clean
 from longmemo.core.errors import UsageError
+from longmemo.core.files import clean
 from longmemo.core.memory import SHORT_ID, Memory
 from longmemo.providers import tokens
 from longmemo.recall import block
 from longmemo.recall.query import Hit
-from longmemo.text import wrappers
 from longmemo.text.labels import headline, one_line, phrase
+from longmemo.text.redact import CLOSE, OPEN, defused
 
 if TYPE_CHECKING:
     from longmemo.graph.why import Reason
@@ -24,7 +24,7 @@ _PAGE = 8000  # characters
 
 
 def safe(text: str) -> str:
-    return wrappers.defused(clean(text))
+    return defused(clean(text))
 
 
 def stored(memory: Memory, replaced: Memory | None) -> str:
@@ -88,7 +88,7 @@ def whole(memory: Memory, page: int) -> str:
         *([f"page {page} of {pages}"] if pages > 1 else []),
     ]
     body = safe("; ".join(header) + "\n" + text[(page - 1) * _PAGE : page * _PAGE])
-    return "\n".join([wrappers.OPEN, phrase("data", "en"), body, wrappers.CLOSE])
+    return "\n".join([OPEN, phrase("data", "en"), body, CLOSE])
 
 
 def state(now: dict[str, Any]) -> str:

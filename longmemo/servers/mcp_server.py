@@ -12,8 +12,8 @@ from pydantic import Field
 
 from longmemo import __version__
 from longmemo.api import LongMemo
-from longmemo.core.actor import as_model
 from longmemo.core.errors import LongMemoError, UsageError
+from longmemo.core.events import as_model
 from longmemo.core.memory import GLOBAL_SCOPE, KINDS, REPO_SCOPE, checked_scope
 from longmemo.servers import mcp_replies
 from longmemo.store.session_log import TIER_OF

@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from longmemo.capture import silence
 from longmemo.capture.conclusions import keep_conclusion
+from longmemo.capture.controls import is_recording, restore_silence
 from longmemo.capture.turns import Outcome, hear, open_session
 from longmemo.core.errors import ReadOnlyError, UsageError
 from longmemo.core.memory import GLOBAL_SCOPE, REPO_SCOPE, checked_scope
 from longmemo.store import daemon_link
 from longmemo.store.erased import without_purged
 from longmemo.store.store import Store
-from longmemo.write.drafts import safe_excerpt, safe_text
+from longmemo.text.redact import safe_excerpt, safe_text
 
 _KEPT = 6000
 
@@ -23,13 +23,13 @@ def queue(store: Store, scope: str | None, message: str, reply: str, chat: str |
     if not message.strip():
         raise UsageError("The user's message is empty. Give it first, and then the reply.")
     session = open_session(store, f"{safe_text((chat or '')[:100], ()) or 'chat'}/{scope}", scope, "chat", turn=True)
-    silence.restore(store, session)
+    restore_silence(store, session)
     outcome, held = Outcome(), None
     try:
         hear(store, session, message, outcome, lambda: True)
     except ReadOnlyError as error:
         held = error
-    recorded = bool(outcome.words) and silence.is_recording(store, session)
+    recorded = bool(outcome.words) and is_recording(store, session)
     if recorded:
         answer = without_purged(store, scope, safe_excerpt(reply, store.config.secret_patterns, _KEPT))
         if answer and store.config.logs_prompts:

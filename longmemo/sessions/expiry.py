@@ -6,7 +6,8 @@ from itertools import groupby
 
 from longmemo.core import times
 from longmemo.sessions.work import AUTOMATIC, Work
-from longmemo.store import ages, session_log, sessions
+from longmemo.store import session_log, sessions
+from longmemo.store.local import surely_ago
 from longmemo.store.session_log import TIERS
 from longmemo.store.sqlite import transaction
 from longmemo.store.store import Store
@@ -19,7 +20,7 @@ _COMPACTED = (*TIERS["working"], *TIERS["peripheral"], "start", "turn", "reply",
 def compact_logs(store: Store, *, dry_run: bool = False, scope: str | None = None) -> dict[str, int]:
     """Each session's day becomes one summary. Core operations, and summaries that someone wrote, stay as they are."""
     db, made = store.local.db, {"summaries": 0, "operations": 0}
-    before = times.start_of(times.local_day(ages.ago(db, _COMPACTED_AFTER)))
+    before = times.start_of(times.local_day(surely_ago(db, _COMPACTED_AFTER)))
     for session, its_scope in session_log.holding(db, _COMPACTED, before, scope):
         with transaction(db, keep=not dry_run):  # One session at a time, so that no hook waits for long.
             _compact(db, session, its_scope, before, made)
@@ -30,7 +31,7 @@ def expire_logs(store: Store, *, dry_run: bool = False, scope: str | None = None
     """Delete old prompts and peripheral operations, and idle sessions that have no core operation."""
     db = store.local.db
     with transaction(db, keep=not dry_run):
-        long_ago, last_week = ages.ago(db, _IDLE_FOR), ages.ago(db, _PERIPHERAL_FOR)
+        long_ago, last_week = surely_ago(db, _IDLE_FOR), surely_ago(db, _PERIPHERAL_FOR)
         gone = session_log.idle(db, long_ago, scope)
         prompts, operations = sessions.expire(db, store.config.prompt_days, scope)
         operations += sessions.delete(db, "operations", type=TIERS["peripheral"], until=last_week, in_scope=scope)

@@ -9,7 +9,7 @@ from longmemo.core import times
 from longmemo.store import sessions
 from longmemo.store.store import Store
 from longmemo.text.labels import is_chinese, phrase
-from longmemo.text.tools import GROUP_OF
+from longmemo.text.terms import GROUP_OF
 
 _ROWS, _PROMPTS = 5000, 200
 _ENOUGH = 3  # Fewer is no pattern.

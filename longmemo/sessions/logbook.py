@@ -4,16 +4,17 @@ import os
 from datetime import date
 from typing import Any
 
-from longmemo.capture import silence
-from longmemo.capture.turns import OPERATION_KEPT, Outcome, hear, log_next
-from longmemo.core.actor import acting, actor
+from longmemo.capture.conclusions import log_next
+from longmemo.capture.controls import is_recording, restore_silence, silent_sessions
+from longmemo.capture.turns import Outcome, hear
 from longmemo.core.errors import UsageError
+from longmemo.core.events import acting, actor
 from longmemo.core.memory import Draft, one_of
 from longmemo.store import session_log
 from longmemo.store.session_log import TIER_OF, Entry
-from longmemo.store.sessions import SIDE_LOG, SUMMARY_TURNS, Session
+from longmemo.store.sessions import OPERATION_KEPT, SIDE_LOG, SUMMARY_TURNS, Session
 from longmemo.store.store import Store
-from longmemo.write.drafts import safe_excerpt, safe_text
+from longmemo.text.redact import safe_excerpt, safe_text
 
 _TURNS_BEFORE_A_MILESTONE = 10
 
@@ -54,11 +55,11 @@ def log(
         raise UsageError("There is nothing to log: the text is empty. Say what happened.")
     session = Session(store.local.db, (in_hand(store, scope, id) or begin(store, scope)).id, scope)
     session.heard_from(None, store.place.worktree, turn=True)
-    silence.restore(store, session)
+    restore_silence(store, session)
     kept, outcome = safe_excerpt(text, store.config.secret_patterns, OPERATION_KEPT), Outcome()
     if type == "user_instruction":  # It is heard as a hook hears a prompt.
         hear(store, session, text, outcome, lambda: True, log_statements=False)
-    logged = bool(kept) and silence.is_recording(store, session)
+    logged = bool(kept) and is_recording(store, session)
     if logged and type == "decision":
         _log_decision(store, session, kept)
     elif logged and type in ("file_write", "file_read"):
@@ -82,7 +83,7 @@ def log(
 def log_unheard(store: Store, scope: str, id: str | None, type: str, text: str) -> dict[str, Any]:
     """Off the record nothing is logged. But a session with no hooks has no other way to hear that its pause is over."""
     entry, type = in_hand(store, scope, id), _operation_type(type)
-    is_own_silence = entry and any(each.session == entry.id for each in silence.silent(store))
+    is_own_silence = entry and any(each.session == entry.id for each in silent_sessions(store))
     if entry and is_own_silence and entry.agent == "manual" and type == "user_instruction":
         with acting(actor()._replace(proposes=True)):
             return log(store, scope, entry.id, type, text, None)[0]

@@ -5,7 +5,6 @@ from typing import Any
 from longmemo.core.profile import USUAL, field_of, value_of
 from longmemo.sessions.habits import observe
 from longmemo.store import memories
-from longmemo.store.state import user_language
 from longmemo.store.store import Store
 
 _MOST_LEARNED = 100
@@ -21,9 +20,7 @@ def profile(store: Store, scope: str) -> dict[str, Any]:
                 fields.setdefault(name, {"value": value_of(memory), "source": "set", "id": memory.id, "at": memory.at})
             else:
                 learned.append(memory)
-    observed = {
-        name: text for name, text in observe(store, scope, user_language(store, scope)).items() if name not in fields
-    }
+    observed = {name: text for name, text in observe(store, scope, store.language(scope)).items() if name not in fields}
     for name in observed.keys() & USUAL:
         fields[name] = {"value": observed.pop(name), "source": "observed", "id": None, "at": None}
     learned.sort(key=lambda memory: (memory.kind != "profile", -memory.importance))

@@ -3,9 +3,8 @@
 from datetime import timedelta
 from typing import Any
 
-from longmemo.capture import turns
-from longmemo.capture.conclusions import split_next
-from longmemo.capture.turns import is_recording
+from longmemo.capture.conclusions import log_next, split_next
+from longmemo.capture.controls import is_recording
 from longmemo.core import times
 from longmemo.core.errors import LongMemoError, UsageError
 from longmemo.core.memory import Draft
@@ -52,7 +51,7 @@ def summarize(store: Store, scope: str, id: str | None, text: str | None, step: 
     if not is_recording(store, session):
         raise LongMemoError("Nothing was saved: recording is paused. `longmemo resume` ends the pause.")
     text = storable(text or "", store.config.secret_patterns, "summary")
-    turns.log_next(store, session, step or "; ".join(split_next(text)[1]))
+    log_next(store, session, step or "; ".join(split_next(text)[1]))
     found = recap(store, entry)
     if not (text or found.began):
         raise LongMemoError("There is nothing to summarize yet. Log some work first, or give the summary's text.")

@@ -6,8 +6,7 @@ from collections.abc import Iterable
 
 from longmemo.capture.conclusions import conclusion_of, split_next
 from longmemo.capture.fixes import only_looks
-from longmemo.capture.turns import ASIDE, MORE, SAID
-from longmemo.store.sessions import Operation
+from longmemo.store.sessions import ASIDE, MORE, SAID, Operation
 from longmemo.text.labels import one_line
 
 AUTOMATIC = "automatic"  # Marks a summary that says nothing which the log does not.

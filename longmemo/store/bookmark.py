@@ -87,3 +87,9 @@ def _version(path: str) -> str | None:
     except OSError:
         return None
     return f"{found.st_mtime_ns} {found.st_size}"
+
+
+def is_due(store: Store, *, with_code: bool) -> bool:
+    """For a hook: whether git has moved since it was last followed."""
+    bookmark = load(store)
+    return store.writable and (has_moved(store.place, bookmark) or (with_code and bookmark.code_is_due))

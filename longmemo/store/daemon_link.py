@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 from longmemo import __version__
 from longmemo.core import files
+from longmemo.core.config import Config
 from longmemo.core.files import locked
 from longmemo.core.place import Place, global_place
-from longmemo.store import credentials
 
 if TYPE_CHECKING:
     import socket
@@ -69,7 +69,7 @@ def ask(place: Place, request: dict[str, Any], timeout: float) -> dict[str, Any]
             envelope = {
                 "token": found["token"],
                 "identity": identity(),
-                "keys": credentials.marks(),
+                "keys": key_marks(),
                 "root": place.root,
             }
             connection.sendall(json.dumps(request | envelope).encode() + b"\n")
@@ -147,3 +147,29 @@ def leave_parent() -> None:
     """For a detached process: keep no folder in use, and no pipe that the agent or git is waiting on."""
     os.chdir(os.path.abspath(os.sep))
     os.closerange(3, 256)
+
+
+# What the daemon reads from its environment to reach a service.
+_KEY_VARIABLES = (
+    *("OPENAI_API_KEY", "OPENAI_BASE_URL", "GEMINI_API_KEY", "VOYAGE_API_KEY", "MEM0_API_KEY"),
+    *("LONGMEMO_API_KEY", "LONGMEMO_EXTRACTION_API_KEY", "AWS_ACCESS_KEY_ID", "AWS_ENDPOINT_URL"),
+)
+
+
+def key_mark(variable: str) -> int:
+    """Sixteen bits: enough to tell two keys apart, and too few to tell anything of one."""
+    return int.from_bytes(os.fsencode(os.environ.get(variable, "").strip())) % 65_521
+
+
+def key_marks() -> dict[str, int]:
+    return {variable: key_mark(variable) for variable in _KEY_VARIABLES if os.environ.get(variable)}
+
+
+def has_outdated_keys(callers: dict[str, int], config: Config) -> bool:
+    """Whether a caller has a key that this process needs and lacks. One who has none, as under Codex, is no news."""
+    used = [config.provider, config.extraction_provider]
+    prefixes = [name.partition("-")[0].upper() for name in used]
+    prefixes += (["LONGMEMO", "OPENAI"] if "mem0" in used else []) + (["LONGMEMO"] if "custom" in used else [])
+    if config.shared_vectors:
+        prefixes.append("AWS")
+    return any(name.startswith(tuple(prefixes)) and key_mark(name) != theirs for name, theirs in callers.items())

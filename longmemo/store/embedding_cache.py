@@ -9,7 +9,8 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from longmemo.core import files, times
-from longmemo.store import ages, sqlite
+from longmemo.store import sqlite
+from longmemo.store.local import sure_time
 from longmemo.store.store import Store
 
 FILE = "embeddings.db"
@@ -74,9 +75,7 @@ def keep(store: Store, model: str, kind: str, entries: dict[bytes, Entry]) -> No
 
 def expire(store: Store) -> None:
     if os.path.exists(store.path(FILE)):
-        oldest = times.local_day(ages.reached(store.local.db)) - timedelta(
-            days=min(store.config.prompt_days, _QUERY_DAYS)
-        )
+        oldest = times.local_day(sure_time(store.local.db)) - timedelta(days=min(store.config.prompt_days, _QUERY_DAYS))
         with _opened(store) as db:
             db.execute("DELETE FROM vectors WHERE kind = 'query' AND day <= ?", (oldest.isoformat(),))
 

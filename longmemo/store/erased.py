@@ -18,7 +18,7 @@ from longmemo.core.events import Event, digest
 from longmemo.core.files import locked
 from longmemo.core.memory import GLOBAL_SCOPE
 from longmemo.core.place import global_place
-from longmemo.store import data_folder, index, tombstones, troubles
+from longmemo.store import data_folder, index, tombstones
 from longmemo.store.store import Store
 from longmemo.text.traces import is_telling, letters, loosely, text_of, without_lines
 
@@ -114,7 +114,7 @@ class Erased:
                 os.makedirs(folder := os.path.join(data_folder.own(store.place), _NAME), 0o700, exist_ok=True)
                 files.replace(os.path.join(folder, digest(book.key)), data, durable=True)
             except (OSError, LongMemoError) as error:
-                troubles.log(store.place.home, "purge", f"A new clone will not know of it: {error}")
+                store.log_trouble("purge", f"A new clone will not know of it: {error}")
             files.replace(store.path(_NAME), data, durable=True)
         return None
 

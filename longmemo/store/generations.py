@@ -1,13 +1,18 @@
-"""What local.db knows of the Markdown files: which there are, and the lines that each generation had."""
+"""What is known of the Markdown files: the lines that each generation had, and which files have changed since."""
 
 import json
+import os
 import sqlite3
-from datetime import timedelta
+import time
+from contextlib import suppress
+from datetime import date, timedelta
 from typing import NamedTuple
 
-from longmemo.core import times
+from longmemo.core import files, times
 from longmemo.core.events import digest
-from longmemo.store import ages
+from longmemo.core.place import Place, saved_layout
+from longmemo.store.local import surely_ago
+from longmemo.store.store import Store
 
 _KEPT, _KEPT_FOR = 200, timedelta(days=14)  # The generations of one view, for editors that still show them.
 
@@ -75,7 +80,7 @@ def put_generation(db: sqlite3.Connection, row: View, name: str, lines: list[Lin
            (SELECT retired FROM generations WHERE view = ?1 ORDER BY retired DESC LIMIT 1 OFFSET ?2)""",
         (row.key, _KEPT),
     )
-    db.execute("DELETE FROM generations WHERE retired < ?", (ages.ago(db, _KEPT_FOR),))
+    db.execute("DELETE FROM generations WHERE retired < ?", (surely_ago(db, _KEPT_FOR),))
 
 
 def put_applied(db: sqlite3.Connection, row: View, name: str, applied: dict[str, str]) -> None:
@@ -97,3 +102,116 @@ def is_elsewhere(db: sqlite3.Connection, row: View, name: str, line: str) -> boo
 
 def _retire(db: sqlite3.Connection, row: View) -> None:
     db.execute("UPDATE generations SET retired = ? WHERE view = ? AND retired IS NULL", (times.now(), row.key))
+
+
+STATE_FILE = "SESSION-STATE.md"
+
+
+SUMMARY_FILE = "MEMORY.md"
+
+
+DISPLACED = "displaced"
+
+
+_GRACE_NS = 2_000_000_000
+
+
+class Displaced(NamedTuple):
+    path: str
+    since: int
+    signature: str
+    worktree: str
+    name: str
+
+    @property
+    def is_old(self) -> bool:
+        return abs(time.time_ns() - self.since) > _GRACE_NS
+
+
+def displaced(home: str) -> list[Displaced]:
+    """Oldest first."""
+    folder = os.path.join(home, DISPLACED)
+    named = ((name, name.removesuffix(".old").split(" ", 3)) for name in files.names_in(folder))
+    return [
+        Displaced(os.path.join(folder, name), int(parts[0]), parts[1], parts[2], parts[3].replace("%", "/"))
+        for name, parts in named
+        if len(parts) == 4 and parts[0].isdigit()
+    ]
+
+
+_RECENT = timedelta(days=14)
+
+
+class Change(NamedTuple):
+    place: Place
+    name: str
+    row: View | None
+
+
+def changes(store: Store, folder: str, quick: bool) -> list[Change]:
+    """Each worktree has its state file, and the main one has the rest."""
+    main, found = store.place.main(), []
+    old = (f"{folder}/1", f"{folder}/{date.today() - _RECENT}") if quick else ("", "")
+    for place in [store.place] if main.root == store.place.root else [store.place, main]:
+        root, rows = place.root or "", views(store.local.db, place.worktree, old)
+        for name, row in rows.items():
+            is_watched = row.page != STATE_FILE or place is store.place
+            if is_watched and row.signature != (files.signature(f"{root}/{name}") or ""):
+                found.append(Change(place, name, row))
+        names = [SUMMARY_FILE, *markdown_in(root, folder, old)] if place.root == main.root else []
+        if place is store.place:
+            names.append(STATE_FILE)
+        found += [Change(place, name, None) for name in names if name not in rows and os.path.lexists(f"{root}/{name}")]
+    return found
+
+
+def may_be_edited(store: Store, quick: bool) -> bool:
+    """False if there is surely nothing to take in. It costs a stat for each file."""
+    if store.place.root is None or not store.writable or store.has_scratch_local:
+        return False
+    is_same_project = store.local.get(f"project {store.place.worktree}") == project_stamp(store.place)
+    folder = saved_layout(store.place).get("folder", "memory")
+    return not is_same_project or bool(changes(store, folder, quick) or saved_late(store))
+
+
+def project_stamp(place: Place) -> str:
+    """It changes with any file that may tell a packaging tool to take a view."""
+    layout = saved_layout(place)
+    folder, found = layout.get("folder", "memory"), []
+    for root in {place.root or "", place.main().root or ""}:
+        names = [*files.names_in(root), *layout.get("tracked", ()), f"{folder}/.gitignore", f"{folder}/.npmignore"]
+        paths = (os.path.join(root, name) for name in names if not name.endswith(".md"))
+        found += [f"{path} {files.signature(path)}" for path in paths if os.path.isfile(path)]
+    return digest(*sorted(found))
+
+
+def saved_late(store: Store) -> list[Displaced]:
+    """The replaced views that hold an edit. The others are removed once nobody can be writing to them."""
+    found = []
+    for copy in displaced(store.place.home):
+        if files.signature(copy.path) not in (copy.signature, None):
+            is_state = copy.name.startswith(STATE_FILE.removesuffix(".md"))
+            if copy.worktree == (store.place if is_state else store.place.main()).worktree:
+                found.append(copy)
+        elif copy.is_old:
+            files.remove(copy.path)
+    return found
+
+
+def markdown_in(root: str, ours: str, skipped: tuple[str, str] = ("", "")) -> list[str]:
+    """The Markdown files in our folder, from the root, but for names between two. Links are not followed."""
+    found, folders = [], [] if os.path.islink(os.path.join(root, ours)) else [ours]
+    while folders:
+        folder = folders.pop()
+        with suppress(OSError), os.scandir(os.path.join(root, folder)) as listing:
+            for item in listing:
+                name = f"{folder}/{item.name}"
+                if skipped[0] < name < skipped[1]:
+                    continue
+                if item.name.startswith(".") or name == f"{ours}/vectors" or not name.isprintable():
+                    continue
+                if item.is_dir(follow_symlinks=False):
+                    folders.append(name)
+                elif name.lower().endswith((".md", ".markdown")) and item.is_file(follow_symlinks=False):
+                    found.append(name)
+    return sorted(found)

@@ -11,8 +11,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from longmemo.core.events import Event, digest
-from longmemo.core.instructions import PARTS
-from longmemo.core.memory import TIERS, Memory
+from longmemo.core.memory import PARTS, TIERS, Memory
 from longmemo.store import search_index
 from longmemo.store.journal import Position, Record
 from longmemo.store.sqlite import conditions, run_script, transaction

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from longmemo.core import files
 from longmemo.core.errors import StoreBusyError
 from longmemo.core.files import locked
-from longmemo.store import data_folder, local_copy, tombstones, troubles
+from longmemo.store import data_folder, local_copy, tombstones
 from longmemo.store.journal import Journal
 from longmemo.store.store import Store
 
@@ -38,7 +38,7 @@ def keep_up(store: Store) -> None:
     except OSError as error:
         if store.local.first_time("no backup"):
             fix = "Set LONGMEMO_HOME to a folder that can be written."
-            troubles.log(store.place.home, "backup", f"There is no backup outside this clone: {error}. {fix}")
+            store.log_trouble("backup", f"There is no backup outside this clone: {error}. {fix}")
 
 
 def _copy(store: Store, copy: Journal, bookmark: str) -> None:

@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 from longmemo.core import times
 from longmemo.core.config import CONFIG_NAME, Config
 from longmemo.core.errors import UnavailableError
-from longmemo.store import vitals
-from longmemo.store.local import Local, make_tables
+from longmemo.store.local import Local, make_tables, read_vital, vital_path, write_vital
 from longmemo.store.sqlite import transaction
 
 NANOS = 10**9
@@ -143,10 +142,10 @@ def settle(db: sqlite3.Connection, reservation: int, billed: int) -> None:
 def prepare(db: sqlite3.Connection, home: str) -> None:
     """A new local.db starts from the vitals, and a store without vitals gets them from its database."""
     make_tables(db, lambda: _restore(db, home))
-    if not os.path.exists(vitals.path(home, _VITAL)) and os.access(home, os.W_OK):
+    if not os.path.exists(vital_path(home, _VITAL)) and os.access(home, os.W_OK):
         with suppress(OSError, sqlite3.OperationalError), transaction(db):
             if paused := Local(db, home).get("paused"):
-                vitals.write(home, "paused", paused)
+                write_vital(home, "paused", paused)
             keep(db)
 
 
@@ -158,12 +157,12 @@ def keep(db: sqlite3.Connection) -> None:
         query = "SELECT max(time), day, provider, sum(nanos) FROM spending WHERE day >= ? AND nanos GROUP BY 2, 3"
         refused = db.execute("SELECT * FROM limits_reached WHERE period >= ?", (month,)).fetchall()
         kept = {"days": days, "spent": db.execute(query, (month,)).fetchall(), "refused": refused}
-        vitals.write(os.path.dirname(file), _VITAL, kept)
+        write_vital(os.path.dirname(file), _VITAL, kept)
 
 
 def _restore(db: sqlite3.Connection, home: str) -> None:
     """Fill a new ledger from the vitals."""
-    kept = vitals.read(home, _VITAL) or {"days": [date.today().isoformat()], "spent": [], "refused": []}
+    kept = read_vital(home, _VITAL) or {"days": [date.today().isoformat()], "spent": [], "refused": []}
     db.executemany("INSERT INTO spending VALUES (NULL, ?, ?, ?, 'before local.db was lost', ?, 0)", kept["spent"])
     db.executemany("INSERT INTO limits_reached VALUES (?, ?)", kept["refused"])
     Local(db).put(_DAYS, kept["days"])

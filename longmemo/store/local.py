@@ -1,15 +1,18 @@
-"""local.db: what is durable on this machine, and never shared."""
+"""What is durable on this machine and never shared: local.db, and the vitals that outlive it.
+
+The vitals are the pause, the spending and the settings in force, each in a small JSON file.
+"""
 
 import json
 import os
 import sqlite3
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
-from longmemo.core import times
+from longmemo.core import files, times
 from longmemo.core.errors import NewerStoreError
-from longmemo.store import vitals
 from longmemo.store.sqlite import run_script, transaction
 
 _VERSION = 2
@@ -54,14 +57,14 @@ class Local:
         self.db, self.home = db, home
 
     def get(self, key: str, default: Any = None) -> Any:
-        if self.home and key in _VITAL and (value := vitals.read(self.home, key)) is not None:
+        if self.home and key in _VITAL and (value := read_vital(self.home, key)) is not None:
             return value
         row = self.db.execute("SELECT value FROM settings WHERE key = ?", (key,)).fetchone()
         return json.loads(row[0]) if row else default
 
     def put(self, key: str, value: Any) -> None:
         if self.home and key in _VITAL:
-            vitals.write(self.home, key, value)
+            write_vital(self.home, key, value)
         self.db.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", (key, json.dumps(value)))
 
     def first_time(self, key: str, series: str = "") -> bool:
@@ -107,3 +110,67 @@ class Local:
     def forget_uses(self, ids: list[str]) -> None:
         self.db.execute(f"DELETE FROM uses WHERE memory {_AMONG}", (json.dumps(ids),))
         self.db.execute(f"DELETE FROM came_up WHERE memory {_AMONG}", (json.dumps(ids),))
+
+
+def vital_path(home: str, name: str) -> str:
+    return os.path.join(home, "vitals", f"{name}.json")
+
+
+def read_vital(home: str, name: str) -> Any:
+    """None if it is missing or damaged."""
+    try:
+        return json.loads(files.read_text(vital_path(home, name)))
+    except ValueError:
+        return None
+
+
+def write_vital(home: str, name: str, value: Any) -> None:
+    if not os.path.isdir(folder := os.path.dirname(vital_path(home, name))):
+        os.makedirs(folder, 0o700, exist_ok=True)
+        files.flush_folder(home)
+    files.replace(vital_path(home, name), json.dumps(value).encode(), durable=True)
+
+
+_TIME_SEEN = "time seen"
+_DAY, _LEAP = timedelta(days=1), timedelta(days=4)  # A long weekend is no leap.
+_DATED = ("prompts", "operations", "sessions", "injections", "notices", "snapshots", "uses", "came_up")
+_OLDEST = """SELECT min(time) FROM (SELECT min(time) AS time FROM prompts UNION SELECT min(time) FROM operations
+             UNION SELECT min(time) FROM snapshots UNION SELECT min(retired) FROM generations)"""
+_NEWEST = """SELECT max(time) FROM (SELECT max(time) AS time FROM prompts UNION SELECT max(time) FROM operations
+             UNION SELECT max(time) FROM sessions UNION SELECT ?)"""
+
+
+def surely_ago(db: sqlite3.Connection, span: timedelta) -> str:
+    """What lies before this is surely older than `span`. `db` is local.db."""
+    return times.shifted(sure_time(db), -span) if span else "~"
+
+
+def sure_time(db: sqlite3.Connection) -> str:
+    """The present, or after a leap the last time that a run on a later day has borne out."""
+    now, saved = times.now(), Local(db).get(_TIME_SEEN)
+    sure, seen = saved or (oldest := db.execute(_OLDEST).fetchone()[0] or now, max(oldest, now))
+    if now < (sure if _is_leap(sure, seen) else seen):
+        return now  # A clock that is behind erases nothing early.
+    if now >= times.shifted(seen, _DAY):
+        sure, seen = seen, now
+    with suppress(sqlite3.OperationalError):  # It is read-only or busy, and the next run will do.
+        if db.execute(_NEWEST, (seen,)).fetchone()[0] > times.shifted(now, _DAY):
+            _bring_back(db, now)
+        if [sure, min(seen, now)] != saved:
+            Local(db).put(_TIME_SEEN, [sure, min(seen, now)])
+    return sure if _is_leap(sure, now) else now
+
+
+def _is_leap(earlier: str, later: str) -> bool:
+    return later > times.shifted(earlier, _LEAP)
+
+
+def _bring_back(db: sqlite3.Connection, now: str) -> None:
+    """What a wrong clock dated would stay the newest, and never expire. It keeps its order."""
+    latest = max(db.execute(f"SELECT max(time) FROM {table}").fetchone()[0] or now for table in _DATED)
+    (seconds,) = db.execute("SELECT strftime('%s', ?) - strftime('%s', ?) - 1", (now, latest)).fetchone()
+    with transaction(db):
+        for table, column in (*((table, "time") for table in _DATED), ("injections", "prompt")):
+            moved = f"max(strftime('%Y-%m-%dT%H:%M:%fZ', {column}, '{seconds} seconds'), ?2)"
+            query = f"UPDATE OR IGNORE {table} SET {column} = {moved} WHERE {column} > ?1"
+            db.execute(query, (times.shifted(now, _DAY), times.shifted(now, -_DAY)))

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 from longmemo.core import times
 from longmemo.core.errors import LongMemoError, UsageError
-from longmemo.core.instructions import PARTS
-from longmemo.core.memory import REPO_SCOPE, Memory
+from longmemo.core.memory import PARTS, REPO_SCOPE, Memory
 from longmemo.store import index
 from longmemo.store.sqlite import conditions
 from longmemo.text.terms import terms
@@ -446,3 +445,11 @@ def _rivals(db: sqlite3.Connection, memory_id: str, branch: str | None) -> tuple
 
 def scopes(db: sqlite3.Connection) -> list[str]:
     return [scope for (scope,) in db.execute("SELECT DISTINCT scope FROM memories ORDER BY scope")]
+
+
+def latest_texts(db: sqlite3.Connection, scope: str, author: str | None, worktree: str) -> list[str]:
+    """Imports and teammates' notes count only where there is nothing else, and tasks only after those."""
+    latest = [*rows(db, scope=scope, hidden=False, order=LAST_RECORDED, limit=15)]
+    own = [row for row in latest if not row.origin and row.field("author") == author]
+    tasks = "SELECT text FROM state WHERE scope = ? AND worktree = ? AND text != '' ORDER BY clock DESC LIMIT 15"
+    return [row.field("text") for row in own or latest] or [text for (text,) in db.execute(tasks, (scope, worktree))]

@@ -9,9 +9,8 @@ from datetime import date
 from typing import NamedTuple
 
 from longmemo.core.memory import Memory
-from longmemo.text import names
 from longmemo.text.sizes import is_long
-from longmemo.text.terms import terms
+from longmemo.text.terms import nodes, speaker, terms
 
 VERSION = 7
 
@@ -136,14 +135,14 @@ def add(db: sqlite3.Connection, seq: int, memory: Memory) -> None:
     if found:
         row = _pack(seq, memory, len(found))
         db.execute("INSERT INTO search (rowid, terms) VALUES (?, ?)", (row, prefix + prefix.join(found)))
-    nodes = names.nodes(memory)
+    named = nodes(memory)
     db.executemany(
-        "INSERT INTO mentions (memory, node, scope) VALUES (?, ?, ?)", [(seq, node, memory.scope) for node in nodes]
+        "INSERT INTO mentions (memory, node, scope) VALUES (?, ?, ?)", [(seq, node, memory.scope) for node in named]
     )
     # Only a chat has speakers. Elsewhere "Staging: ..." names a subject, and what helps to rank talk must not apply.
-    speaker = names.speaker(memory.text) if memory.session and memory.scope.startswith("user:") else None
+    who = speaker(memory.text) if memory.session and memory.scope.startswith("user:") else None
     asks, says_when = "?" in memory.text[-200:] or "？" in memory.text[-200:], not _TIME_TERMS.isdisjoint(found)
-    traits = (seq, memory.scope, speaker, asks, says_when, len(nodes) - bool(speaker), is_long(memory.text))
+    traits = (seq, memory.scope, who, asks, says_when, len(named) - bool(who), is_long(memory.text))
     db.execute("INSERT INTO traits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*traits, memory.package, memory.status))
 
 

@@ -7,10 +7,8 @@ from datetime import timedelta
 from typing import Any, Literal, NamedTuple
 
 from longmemo.core import times
-from longmemo.core.actor import actor
-from longmemo.core.events import digest
-from longmemo.store import ages
-from longmemo.store.local import Local
+from longmemo.core.events import actor, digest
+from longmemo.store.local import Local, surely_ago
 from longmemo.store.sqlite import conditions
 
 SUMMARY_TURNS = 30
@@ -204,8 +202,23 @@ def expire(db: sqlite3.Connection, prompt_days: int, scope: str | None = None) -
     The rest of the log waits for hygiene, unless there is no retention at all.
     """
     words: dict[str, Any] = {"type": ("reply", "delegation")} if prompt_days else {}
-    Local(db).expire_notices(ages.ago(db, timedelta(days=2)))
+    Local(db).expire_notices(surely_ago(db, timedelta(days=2)))
     return (
-        delete(db, "prompts", until=ages.ago(db, timedelta(prompt_days)), in_scope=scope),
-        delete(db, "operations", until=ages.ago(db, timedelta(max(prompt_days, 1))), in_scope=scope, **words),
+        delete(db, "prompts", until=surely_ago(db, timedelta(prompt_days)), in_scope=scope),
+        delete(db, "operations", until=surely_ago(db, timedelta(max(prompt_days, 1))), in_scope=scope, **words),
     )
+
+
+ASIDE = "aside"  # Marks a turn that was about the session, or off the record: its reply is no work.
+
+
+BRIEF = "brief"  # Marks one too short to name a task, such as "thanks" or "go on".
+
+
+SAID = "said"  # Marks a milestone that the user declared in a prompt.
+
+
+MORE = "more"  # Marks one whose prompt went on to ask for something else.
+
+
+OPERATION_KEPT = 4000

@@ -8,13 +8,11 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from longmemo.core import files
-from longmemo.core.charsets import decode
 from longmemo.core.config import CONFIG_NAME, SETTINGS, Config, Parsed, parse_config
 from longmemo.core.errors import LongMemoError
-from longmemo.core.files import locked, read_at_most
+from longmemo.core.files import decode, locked, read_at_most
 from longmemo.core.place import Place
-from longmemo.store import vitals
-from longmemo.store.local import Local
+from longmemo.store.local import Local, read_vital, vital_path, write_vital
 
 _VITAL, _LAST_GOOD = "settings", "config.last-good"
 _DEFAULTS = Config()
@@ -60,7 +58,7 @@ def config_path(place: Place) -> str:
 def version(place: Place) -> object:
     """Changes whenever `load` might answer otherwise."""
     found = []
-    for path in (config_path(place), vitals.path(place.home, _VITAL)):
+    for path in (config_path(place), vital_path(place.home, _VITAL)):
         with suppress(OSError):
             stat = os.stat(path)
             found.append((stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size, stat.st_ino))
@@ -190,7 +188,7 @@ def _recorded(home: str) -> _Record | None:
         known.update({field: tuple(value) for field, value in known.items() if isinstance(value, list)})
         return Config(**known)
 
-    if not (found := vitals.read(home, _VITAL)):
+    if not (found := read_vital(home, _VITAL)):
         return None
     seen = {path: config(values) for path, values in found["seen"].items()}
     return _Record(config(found["bound"]), seen, found["harmless"], found["approvals"])
@@ -212,7 +210,7 @@ def _update(home: str, first: _Record, change: Callable[[_Record], _Record]) -> 
     with locked(os.path.join(home, "settings.lock"), _PATIENCE):
         record = change(_recorded(home) or first)
         seen = {path: config._asdict() for path, config in record.seen.items()}
-        vitals.write(home, _VITAL, record._asdict() | {"bound": record.bound._asdict(), "seen": seen})
+        write_vital(home, _VITAL, record._asdict() | {"bound": record.bound._asdict(), "seen": seen})
         # The protections' second copy, for `_first_record`.
         last = {key: getattr(record.bound, setting.field) for key, setting in SETTINGS.items()}
         files.replace(os.path.join(home, _LAST_GOOD), json.dumps(last).encode())

@@ -10,7 +10,7 @@ from longmemo.core import files, times
 from longmemo.core.errors import LongMemoError, UsageError
 from longmemo.core.events import Event, digest
 from longmemo.core.memory import SHORT_ID
-from longmemo.store import ages
+from longmemo.store.local import surely_ago
 from longmemo.store.sqlite import transaction
 from longmemo.store.store import Store
 from longmemo.text.traces import Traces
@@ -95,7 +95,7 @@ def scrub(store: Store, victims: list[Event]) -> int:
 
 
 def _oldest(store: Store) -> str:
-    return ages.ago(store.local.db, timedelta(min(store.config.prompt_days, 10_000)))
+    return surely_ago(store.local.db, timedelta(min(store.config.prompt_days, 10_000)))
 
 
 def _texts(value: Any) -> Iterator[str]:

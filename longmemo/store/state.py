@@ -3,10 +3,8 @@
 import sqlite3
 from typing import Any, NamedTuple
 
-from longmemo.store import memories
 from longmemo.store.sqlite import conditions
 from longmemo.store.store import Store
-from longmemo.text.labels import language_of
 
 
 class Item(NamedTuple):
@@ -79,13 +77,3 @@ def items(db: sqlite3.Connection, limit: int = -1, **filters: Any) -> list[Work]
 
 def state_of(store: Store, scope: str | None = None) -> State:
     return read_state(store.db, scope or store.scope, store.place.worktree)
-
-
-def user_language(store: Store, scope: str | None = None) -> str:
-    """By what was written here lately. Imports and teammates' notes count only where there is nothing else."""
-    rows = [*memories.rows(store.db, scope=scope or store.scope, hidden=False, order=memories.LAST_RECORDED, limit=15)]
-    author = store.place.author()
-    texts = [
-        row.field("text") for row in [row for row in rows if not row.origin and row.field("author") == author] or rows
-    ]
-    return language_of(texts or [item.text for part in state_of(store, scope) for item in part], store.config.language)

@@ -7,20 +7,22 @@ from _thread import _local  # `threading.local`, without the hook's paying for `
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from longmemo.core import files, times
-from longmemo.core.actor import actor
 from longmemo.core.config import Config
 from longmemo.core.errors import LongMemoError
-from longmemo.core.events import MAX_CLOCK, Event, seal
+from longmemo.core.events import MAX_CLOCK, Event, actor, seal
 from longmemo.core.files import locked
 from longmemo.core.memory import GLOBAL_SCOPE, REPO_SCOPE
 from longmemo.core.place import Place, find_store, global_place
-from longmemo.core.progress import Progress, silent
-from longmemo.store import backlog, index, ledger, local, settings, sqlite, troubles
-from longmemo.store.journal import Journal, Position, Record
+from longmemo.store import index, ledger, local, memories, settings, sqlite, troubles
+from longmemo.store.journal import Journal, Position, Record, make_key, read_waiting, spooled_paths
 from longmemo.store.memories import Selection
+from longmemo.text.labels import language_of
+
+if TYPE_CHECKING:
+    from longmemo.core.progress import Progress
 
 T = TypeVar("T")
 
@@ -132,6 +134,15 @@ class Store:
         limit = self.parsed_config.asked.monthly_limit_usd
         return ledger.budget(self.local.db, self.config._replace(monthly_limit_usd=limit))
 
+    def language(self, scope: str | None = None) -> str:
+        """The user's, by what was written here lately."""
+        texts = memories.latest_texts(self.db, scope or self.scope, self.place.author(), self.place.worktree)
+        return language_of(texts, self.config.language)
+
+    def log_trouble(self, where: str, error: object) -> None:
+
+        troubles.log(self.place.home, where, error)
+
     def path(self, name: str) -> str:
         return os.path.join(self.place.home, name)
 
@@ -151,9 +162,9 @@ class Store:
         opened: local.Local = self._thread.local
         return opened
 
-    def refresh(self, progress: Progress = silent) -> None:
+    def refresh(self, progress: "Progress | None" = None) -> None:
         """Bring the index up to the journal's end, whatever state a crash or a deletion left it in."""
-        spooled = [] if self.writable else backlog.spooled(self.place)
+        spooled = [] if self.writable else spooled_paths(self.place)
         if self._is_fresh() and spooled == getattr(self._thread, "spooled", []):
             return None
         if not self.writable:
@@ -164,7 +175,8 @@ class Store:
                 reached, end = self._advance()
             if reached == end or (self.in_a_hurry and self.patience == _MOMENT):
                 return None
-            progress("Indexing", reached.offset, end.offset)
+            if progress:
+                progress("Indexing", reached.offset, end.offset)
 
     @contextmanager
     def lock(self) -> Iterator[None]:
@@ -201,7 +213,7 @@ class Store:
                 self.refresh()
         return new
 
-    def rebuild_index(self, progress: Progress = silent) -> None:
+    def rebuild_index(self, progress: "Progress | None" = None) -> None:
         with self.lock():
             self._advance(afresh=True)
         self.refresh(progress)
@@ -272,7 +284,7 @@ class Store:
             self.journal.rewrite()
         if afresh or self._is_ahead_of_journal():
             self._salvage()
-        backlog.make_key(self.place)
+        make_key(self.place)
         end = self.journal.end()
         try:
             return self._replay(self._connect(), end, afresh), end
@@ -324,7 +336,7 @@ class Store:
         while self._replay(copy, end).offset < end.offset:
             pass
         index.apply(
-            copy, [Record(end.offset, end.offset, event) for path in spooled for event in backlog.read(path)], end
+            copy, [Record(end.offset, end.offset, event) for path in spooled for event in read_waiting(path)], end
         )
         self._thread.spooled = spooled
 
@@ -387,7 +399,7 @@ class Store:
             if os.path.exists(self.path("local.db" + suffix)):
                 os.replace(self.path("local.db" + suffix), aside + suffix)
         message = f"It was damaged and is kept as {aside}. The logs of prompts and sessions start afresh."
-        troubles.log(self.place.home, "local.db", message)
+        self.log_trouble("local.db", message)
 
 
 def _inode(path: str) -> int | None:

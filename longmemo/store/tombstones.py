@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from longmemo.core import files
 from longmemo.core.events import Event, digest, is_object_id, parse
-from longmemo.core.instructions import PARTS
+from longmemo.core.memory import PARTS
 from longmemo.store.store import Store
 
 if TYPE_CHECKING:

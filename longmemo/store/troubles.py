@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 
 from longmemo.core import files, times
-from longmemo.core.charsets import clean
+from longmemo.core.files import clean
 from longmemo.text.redact import redact
 
 _KEPT = 50

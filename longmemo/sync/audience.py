@@ -6,13 +6,13 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import pairwise
 
-from longmemo.core.charsets import clean, decode
 from longmemo.core.errors import LongMemoError
+from longmemo.core.files import clean, decode
 from longmemo.git.command import GitError, offline, offline_bytes
 from longmemo.git.history import History
 from longmemo.store.store import Store
 from longmemo.sync.remote import TRACKING, Remote, names, usual
-from longmemo.write.drafts import safe_text
+from longmemo.text.redact import safe_text
 
 FETCHED = "fetched notes"  # In local.db: the events that came by a fetch of the notes ref itself.
 

@@ -14,7 +14,7 @@ from longmemo.core.files import locked
 from longmemo.core.place import NOTES_REF
 from longmemo.git import refs
 from longmemo.git.command import GitError, git
-from longmemo.store import bookmark, index, memories, tombstones, troubles
+from longmemo.store import bookmark, index, memories, tombstones
 from longmemo.store.sqlite import transaction
 from longmemo.store.store import Store
 from longmemo.write import withdrawals
@@ -129,7 +129,7 @@ def _start_afresh(store: Store, notes: Notes) -> list[Event]:
     """Take in what is left of damaged notes, and drop the ref."""
     arrived = take_in(store, read_notes(store, notes, notes.survivors())[0], {})
     refs.delete(store.place, NOTES_REF)
-    troubles.log(store.place.home, NOTES_REF, "It was damaged, and is written again from the journal.")
+    store.log_trouble(NOTES_REF, "It was damaged, and is written again from the journal.")
     return arrived
 
 

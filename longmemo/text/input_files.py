@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from longmemo.core.charsets import decode
 from longmemo.core.errors import LongMemoError
+from longmemo.core.files import decode
 
 
 def walk(folder: str | Path, problems: list[str]) -> Iterator[tuple[str, list[str], list[str]]]:

@@ -1,10 +1,12 @@
-"""The terms that the keyword index holds: stems, parts of identifiers and pairs of Chinese characters."""
+"""The words of a text, in English and Chinese: its search terms, and the names, files and tools among them."""
 
 import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import groupby
+
+from longmemo.core.memory import Memory
 
 _PAIRS = """
 這这們们嗎吗麼么個个與与還还會会沒没給给讓让卻却著着為为於于對对關关雖虽並并經经應应該该較较現现時时樣样過过請请問问
@@ -281,3 +283,157 @@ def wording(text: str) -> str:
     line = " ".join(text.split())
     bare = line if line.endswith((" .", " ..", "/.", "/..")) else line.rstrip(".!。！ ")  # "git add ." and "cd .."
     return " ".join([bare.casefold(), *literals(line)])
+
+
+_MOST_NAMES = 60
+_READ_CHARACTERS = 100_000
+_EXTENSIONS = frozenset(
+    """
+    c cc cfg cjs conf cpp cs css csv dart env ex go gradle h hpp html ini ipynb java js json jsonl jsx kt lock lua md
+    mjs mod php proto py rb rs rst scala scss sh sql svelte swift tf tfvars toml ts tsx txt vue xml yaml yml
+    """.split()
+)
+_NOT_FILES = frozenset("node.js next.js nuxt.js vue.js react.js express.js three.js d3.js chart.js nest.js".split())
+_BARE_FILES = frozenset("Dockerfile Makefile Gemfile Jenkinsfile Procfile Justfile".split())
+# Group 1 is what stands between the word and the one before it. A last gap matches too, or it would be read again
+# from each of its characters.
+_GAP_AND_WORD = re.compile(r"([^A-Za-z0-9_./]*+)([A-Za-z0-9_./][A-Za-z0-9_./+#'-]*|\Z)")
+
+
+def nodes(memory: Memory) -> list[str]:
+    """The graph nodes that a memory is about: `file:PATH` and `entity:NAME`."""
+    given = [file_node(path) for path in memory.files] + [entity_node(tag) for tag in memory.tags]
+    written = named_in("\n".join(filter(None, (memory.text, memory.why))))
+    return list(dict.fromkeys(given + written))
+
+
+def file_node(path: str) -> str:
+    return "file:" + path.replace("\\", "/").removeprefix("./")
+
+
+def entity_node(name: str) -> str:
+    return "entity:" + name.casefold()
+
+
+def speaker(text: str) -> str | None:
+    """The node of whoever, or whatever, a line such as "Ana: ..." or "billing: ..." is labelled with."""
+    label, colon, rest = text[:40].replace("：", ": ").partition(": ")
+    is_label = colon and rest and label.replace(" ", "", 1).replace("-", "").isalpha() and len(label.encode()) <= 24
+    return entity_node(label) if is_label else None
+
+
+def named_in(text: str) -> list[str]:
+    """Nodes for paths, identifiers, words capitalised in mid-sentence, and Latin words within Chinese."""
+    label = speaker(text)
+    found = dict.fromkeys([label] if label else [])
+    previous = "."
+    for gap, written in _GAP_AND_WORD.findall(text[:_READ_CHARACTERS]):
+        word = written.rstrip("./'-#" if len(written) > 2 else "./'-").removesuffix("'s")
+        starts_sentence = previous.endswith(".") or gap not in (" ", ", ", " (")
+        previous = written
+        if len(word) < 2 or len(word) > 200 or (word.isalpha() and word.islower() and gap in (" ", ", ")):
+            continue
+        if _is_path(word):
+            found[file_node(word)] = None
+        elif _is_name(word, gap, starts_sentence):
+            found[entity_node(word)] = None
+        if len(found) >= _MOST_NAMES:
+            break
+    return list(found)
+
+
+def as_written(name: str, text: str) -> str | None:
+    """A node keeps "postgresql" where people wrote "PostgreSQL"."""
+    match = re.search(rf"(?<![a-z]){re.escape(name)}(?![a-z])", text, re.IGNORECASE)
+    return match[0] if match else None
+
+
+def _is_path(word: str) -> bool:
+    if word.startswith(("//", "../")) or word.lower() in _NOT_FILES:
+        return False
+    name = word.rpartition("/")[2]
+    base, dot, extension = name.rpartition(".")
+    is_dotfile = not base and extension.isalpha() and extension.islower() and len(extension) > 2
+    return name in _BARE_FILES or (bool(dot) and (extension in _EXTENSIONS or is_dotfile))
+
+
+def _is_name(word: str, gap: str, starts_sentence: bool) -> bool:
+    if not word[0].isalpha() or "/" in word or "'" in word or word.lower() in ENGLISH:
+        return False
+    is_identifier = "_" in word or word[1:] != word[1:].lower() or word.endswith(("++", "#"))
+    before = gap.rstrip(" ")[-1:]
+    return (
+        is_identifier or before == "`" or "\u4e00" <= before <= "\u9fff" or (word[0].isupper() and not starts_sentence)
+    )
+
+
+_RIVALS = {
+    "database": "postgres mysql mariadb sqlite mongodb oracle mssql cockroachdb dynamodb cassandra tidb firestore",
+    "cache": "redis memcached valkey",
+    "queue": "kafka rabbitmq rocketmq sqs nats pulsar",
+    "search": "elasticsearch opensearch meilisearch typesense algolia solr",
+    "node packages": "npm pnpm yarn bun",
+    "python packages": "pip poetry uv pipenv conda pdm",
+    "frontend": "react vue svelte angular solidjs preact htmx",
+    "state": "redux zustand mobx jotai recoil pinia vuex",
+    "styling": "tailwind bootstrap sass scss styled-components unocss",
+    "components": "antd mui chakra shadcn mantine vuetify element-plus",
+    "bundler": "webpack vite rollup esbuild parcel rspack turbopack",
+    "node tests": "jest vitest mocha jasmine",
+    "python tests": "pytest unittest",
+    "browser tests": "playwright cypress selenium puppeteer",
+    "python web": "django flask fastapi",
+    "node web": "expressjs fastify koa nestjs hono",
+    "orm": "prisma drizzle typeorm sequelize knex",
+    "java orm": "mybatis hibernate jpa jooq",
+    "java build": "maven gradle",
+    "migrations": "flyway liquibase alembic",
+    "dataframes": "pandas polars",
+    "learning": "pytorch tensorflow jax",
+    "python lint": "ruff flake8 pylint",
+    "payments": "stripe paypal adyen braintree paddle",
+    "cloud": "aws gcp azure",
+    "hosting": "vercel netlify heroku",
+    "ci": "jenkins circleci travis buildkite",
+    "infrastructure": "terraform pulumi cloudformation opentofu",
+    "proxy": "nginx caddy traefik haproxy",
+    "containers": "docker podman",
+    "api": "graphql grpc trpc",
+    "dates": "dayjs date-fns luxon momentjs",
+    "language": "typescript javascript python golang rust java kotlin ruby php",
+    "indentation": "tabs spaces",
+    "naming": "camelcase snake_case kebab-case pascalcase",
+    "editor": "vim neovim emacs vscode intellij",
+    "shell": "bash zsh powershell",
+    "system": "linux macos windows",
+    "currency": "usd eur gbp cny jpy",
+}
+GROUP_OF = {tool: group for group, tools in _RIVALS.items() for tool in tools.split()}
+ALIASES = {"postgresql": "postgres", "pg": "postgres", "mongo": "mongodb", "tailwindcss": "tailwind", "tab": "tabs"}
+
+# A project has one of each of these. Of the other groups it may well use two, for different purposes.
+SOLE_GROUPS = frozenset({"node packages", "frontend", "state", "bundler", "node tests", "java build", "indentation"})
+MANY_PURPOSE_GROUPS = frozenset({"database", "cache", "language", "cloud", "system", "naming", "currency"})
+# What naming a tool of the group already says about the subject.
+PURPOSES = {
+    "database": "database",
+    "cache": "cache",
+    "queue": "message queue",
+    "search": "search engine",
+    "node packages": "package manager dependency install",
+    "python packages": "package manager dependency install",
+    "frontend": "frontend framework ui",
+    "state": "state manager",
+    "styling": "style css",
+    "components": "component library ui",
+    "bundler": "build bundler",
+    "node tests": "test framework runner",
+    "python tests": "test framework runner",
+    "python web": "backend framework",
+    "node web": "backend framework",
+    "payments": "payment provider",
+    "indentation": "indent indentation",
+    "java build": "build",
+    "ci": "ci",
+    "orm": "orm",
+}

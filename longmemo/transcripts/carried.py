@@ -4,10 +4,10 @@ import re
 from typing import NamedTuple
 
 from longmemo.core.events import digest
-from longmemo.text import wrappers
+from longmemo.text.redact import CLOSE, defused
 from longmemo.transcripts.model import Message
 
-_TAG = rf"<longmemo summary=(\d{{1,9}}):(\w*)((?: [a-z]+)*)>\n(.*?)\n{wrappers.CLOSE}"
+_TAG = rf"<longmemo summary=(\d{{1,9}}):(\w*)((?: [a-z]+)*)>\n(.*?)\n{CLOSE}"
 _FLAGS = ("paused", "muted", "private")
 
 
@@ -21,7 +21,7 @@ class Carried(NamedTuple):
 
     def text(self) -> str:
         flags = "".join(f" {flag}" for flag in _FLAGS if getattr(self, flag))
-        return f"<longmemo summary={self.covers}:{self.last}{flags}>\n{wrappers.defused(self.body)}\n{wrappers.CLOSE}"
+        return f"<longmemo summary={self.covers}:{self.last}{flags}>\n{defused(self.body)}\n{CLOSE}"
 
 
 def carried_in(message: Message) -> Carried | None:

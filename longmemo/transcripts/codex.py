@@ -84,7 +84,7 @@ def _done_by_script(item: Wire) -> list[tuple[Call, Result]]:
 
 
 def _roll_back(messages: list[Message], turns: int, floor: int) -> None:
-    from longmemo.text.wrappers import own_words
+    from longmemo.text.redact import own_words
 
     while turns > 0 and len(messages) > floor:
         undone = messages.pop()

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from longmemo.core.charsets import decode
 from longmemo.core.errors import LongMemoError
+from longmemo.core.files import decode
 from longmemo.transcripts.model import Entry
 
 JSON = json.JSONDecoder(parse_constant=lambda _: None, strict=False)

@@ -5,8 +5,7 @@ from datetime import date, timedelta
 from typing import Any
 
 from longmemo.core import times
-from longmemo.core.instructions import PARTS
-from longmemo.core.memory import Memory
+from longmemo.core.memory import PARTS, Memory
 from longmemo.store import generations, memories
 from longmemo.store.store import Store
 from longmemo.text.headings import day_in

@@ -3,7 +3,7 @@
 from longmemo.core.memory import REPO_SCOPE, Memory
 from longmemo.store import memories
 from longmemo.store.memories import Selection
-from longmemo.store.state import state_of, user_language
+from longmemo.store.state import state_of
 from longmemo.store.store import Store
 from longmemo.text.labels import labels, phrase
 from longmemo.views.lines import escape, section, tag
@@ -13,7 +13,7 @@ from longmemo.views.tags import day_prefix
 
 def as_markdown(store: Store, scope: str) -> str:
     """Every current memory, whole, by kind and newest first, after the work in hand."""
-    language, state = user_language(store, scope), state_of(store, scope)
+    language, state = store.language(scope), state_of(store, scope)
     lines = [f"# {phrase('summary', language)}" + (f" ({escape(scope)})" if scope != REPO_SCOPE else ""), ""]
     for slot, items in zip(("task", "todo", "blocker"), state, strict=True):
         box = "[ ] " if slot != "task" else ""

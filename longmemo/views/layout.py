@@ -8,12 +8,11 @@ from itertools import count
 
 from longmemo.core import files
 from longmemo.core.place import Place, saved_layout
+from longmemo.store.generations import STATE_FILE, SUMMARY_FILE
 from longmemo.views import packers
 
 MARK = "<!-- longmemo:view"
 LARGEST_VIEW = 10_000_000  # Above any that we write. A larger file is somebody else's.
-STATE_FILE = "SESSION-STATE.md"
-SUMMARY_FILE = "MEMORY.md"
 KIND_FILES = {"lesson": "lessons.md", "procedure": "procedures.md"}
 TOPICS, PROJECTS, ARCHIVE, LEGACY = "topics", "projects", "archive", "legacy"
 
@@ -89,24 +88,6 @@ class Layout:
         candidates = (f"{stem}.longmemo{n if n > 1 else ''}.md" if n else name for n in count(stands_aside))
         untracked = (c for c in candidates if not (self.is_tracked(root, c) or self.is_stashed(root, c)))
         return os.path.join(root, next(c for c in untracked if is_ours(os.path.join(root, c)) or was_ours(c)))
-
-    def markdown_in(self, root: str, skipped: tuple[str, str] = ("", "")) -> list[str]:
-        """The Markdown files in our folder, from the root, but for names between two. Links are not followed."""
-        found, folders = [], [] if os.path.islink(os.path.join(root, self.folder)) else [self.folder]
-        while folders:
-            folder = folders.pop()
-            with suppress(OSError), os.scandir(os.path.join(root, folder)) as listing:
-                for item in listing:
-                    name = f"{folder}/{item.name}"
-                    if skipped[0] < name < skipped[1]:
-                        continue
-                    if item.name.startswith(".") or name == f"{self.folder}/vectors" or not name.isprintable():
-                        continue
-                    if item.is_dir(follow_symlinks=False):
-                        folders.append(name)
-                    elif name.lower().endswith((".md", ".markdown")) and item.is_file(follow_symlinks=False):
-                        found.append(name)
-        return sorted(found)
 
     def is_tracked(self, root: str, name: str) -> bool:
         """For a file added since upkeep looked, search git's index, where a name follows its length."""

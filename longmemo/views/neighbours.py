@@ -13,10 +13,11 @@ from longmemo.core.errors import StoreBusyError
 from longmemo.core.files import locked
 from longmemo.git.command import git
 from longmemo.store import generations
-from longmemo.store.backlog import SPOOL
+from longmemo.store.generations import STATE_FILE, SUMMARY_FILE, markdown_in
+from longmemo.store.journal import SPOOL
 from longmemo.store.store import Store
 from longmemo.views import packers
-from longmemo.views.layout import STATE_FILE, SUMMARY_FILE, Layout, is_ours
+from longmemo.views.layout import Layout, is_ours
 
 _log = logging.getLogger("longmemo")
 _BEGIN, _END = "# longmemo: generated files", "# longmemo: end"
@@ -115,7 +116,7 @@ def protect(store: Store, layout: Layout) -> None:
 def _rules(store: Store, layout: Layout, root: str) -> list[str]:
     """They spare the files that are somebody else's."""
     rows = generations.views(store.local.db, store.place.main().worktree)
-    names = (STATE_FILE, SUMMARY_FILE, *layout.markdown_in(root))
+    names = (STATE_FILE, SUMMARY_FILE, *markdown_in(root, layout.folder))
     strangers = (name for name in names if not (name in rows and rows[name].page))
     theirs = [name for name in strangers if layout.pattern_of(name) and not is_ours(os.path.join(root, name))]
     # At the root a rule is left out. An exception would also lay bare the view of that name in a teammate's clone.

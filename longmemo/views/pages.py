@@ -7,12 +7,12 @@ from datetime import date
 from longmemo.core import times
 from longmemo.core.files import locked
 from longmemo.store import generations, index, memories
+from longmemo.store.generations import STATE_FILE, SUMMARY_FILE
 from longmemo.store.memories import Selection
-from longmemo.store.state import user_language
 from longmemo.store.store import Store
 from longmemo.text.headings import day_in
 from longmemo.views import daily, lists, topics
-from longmemo.views.layout import ARCHIVE, KIND_FILES, PROJECTS, STATE_FILE, SUMMARY_FILE, TOPICS, Layout
+from longmemo.views.layout import ARCHIVE, KIND_FILES, PROJECTS, TOPICS, Layout
 from longmemo.views.writer import remove_view, write_view
 
 _REGROUP_AFTER = 1.05  # Topics are found afresh when the journal has grown by this factor.
@@ -27,7 +27,7 @@ def write_curated(store: Store, *, everything: bool = False) -> None:
 class _Pages:
     def __init__(self, store: Store) -> None:
         self._store, self._main, self._layout = store, store.place.main(), Layout(store.place)
-        self._folder, self._language = self._layout.folder, user_language(store)
+        self._folder, self._language = self._layout.folder, store.language()
         self._selection = Selection(branch=self._main.branch())
         self._name = os.path.basename(self._main.root or "")
         self._project = f"{self._folder}/{PROJECTS}/{topics.slug(self._name) or 'project'}.md"

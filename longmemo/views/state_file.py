@@ -5,10 +5,10 @@ from datetime import datetime
 
 from longmemo.core.memory import SHORT_ID
 from longmemo.store import memories
-from longmemo.store.state import Item, state_of, user_language
+from longmemo.store.generations import STATE_FILE
+from longmemo.store.state import Item, state_of
 from longmemo.store.store import Store
 from longmemo.text.labels import one_line, phrase
-from longmemo.views.layout import STATE_FILE
 from longmemo.views.lines import LONGEST, bullet, escape, section, tag
 from longmemo.views.writer import write_view
 
@@ -22,7 +22,7 @@ def write_state_file(store: Store) -> None:
     if store.place.root is None:
         return
     with store.lock():
-        language = user_language(store)
+        language = store.language()
         write_view(store, store.place, STATE_FILE, _lines(store, language), language)
 
 

@@ -8,26 +8,11 @@ import os
 import sys
 import time
 from contextlib import suppress
-from typing import NamedTuple
 
 from longmemo.core import files
-from longmemo.store.generations import View
+from longmemo.store.generations import DISPLACED, Displaced, View
 
-FOLDER = "displaced"
-_GRACE_NS = 2_000_000_000
 _TICK_NS = 20_000_000  # File times are coarse. Dating our write back by a tick gives any edit another time.
-
-
-class Displaced(NamedTuple):
-    path: str
-    since: int
-    signature: str
-    worktree: str
-    name: str
-
-    @property
-    def is_old(self) -> bool:
-        return abs(time.time_ns() - self.since) > _GRACE_NS
 
 
 def stage(home: str, data: bytes, seen: View) -> str:
@@ -75,24 +60,13 @@ def take_away(home: str, path: str, seen: View) -> None:
         files.remove(path)
 
 
-def displaced(home: str) -> list[Displaced]:
-    """Oldest first."""
-    folder = os.path.join(home, FOLDER)
-    named = ((name, name.removesuffix(".old").split(" ", 3)) for name in files.names_in(folder))
-    return [
-        Displaced(os.path.join(folder, name), int(parts[0]), parts[1], parts[2], parts[3].replace("%", "/"))
-        for name, parts in named
-        if len(parts) == 4 and parts[0].isdigit()
-    ]
-
-
 def mark_read(copy: Displaced, read: str) -> None:
     folder, name = os.path.split(copy.path)
     os.replace(copy.path, os.path.join(folder, name.replace(f" {copy.signature} ", f" {read} ", 1)))
 
 
 def _aside(home: str, seen: View) -> str:
-    folder = os.path.join(home, FOLDER)
+    folder = os.path.join(home, DISPLACED)
     os.makedirs(folder, 0o700, exist_ok=True)
     return os.path.join(folder, f"{time.time_ns()} {seen.signature} {seen.worktree} {seen.name.replace('/', '%')}.old")
 

@@ -8,7 +8,7 @@ from longmemo.store import memories, search_index
 from longmemo.store.memories import Selection
 from longmemo.store.store import Store
 from longmemo.text.labels import phrase
-from longmemo.text.names import as_written
+from longmemo.text.terms import as_written
 from longmemo.views.lines import escape, more, remark
 from longmemo.views.lists import READING_ORDER, by_kind
 

@@ -8,13 +8,13 @@ from itertools import islice
 from typing import NamedTuple
 
 from longmemo.core import files
-from longmemo.core.errors import LongMemoError, ReadOnlyError, StoreBusyError
+from longmemo.core.errors import LongMemoError, NotSavedError, ReadOnlyError, StoreBusyError
 from longmemo.core.events import Event, seal
 from longmemo.core.memory import Memory
 from longmemo.core.place import worktrees_of
-from longmemo.store import backlog, index, journal, memories, troubles
+from longmemo.store import index, journal, memories
 from longmemo.store.erased import Erased
-from longmemo.store.journal import Record
+from longmemo.store.journal import SPOOL, Record, put_waiting, read_waiting, waiting_paths
 from longmemo.store.memories import Selection
 from longmemo.store.sqlite import transaction
 from longmemo.store.store import Store
@@ -26,10 +26,6 @@ Plan = Callable[[sqlite3.Connection | None], list[Event]]
 # Taking things out of memory costs nothing, so the budget never stops it.
 _ALWAYS_ALLOWED = ("forget", "purge")
 _HELD_IN_VIEW = 500
-
-
-class NotSavedError(LongMemoError):
-    """Neither the journal nor a waiting file could take a write."""
 
 
 class Committed(NamedTuple):
@@ -63,7 +59,7 @@ def commit(store: Store, plan: Plan, *, with_state_file: bool = True) -> Committ
 def catch_up(store: Store) -> bool:
     """Before reading: index what others wrote, and take in what was waiting. True if anything was."""
     store.refresh()
-    if not store.writable or not backlog.paths(store.place) or store.budget().month.reached:
+    if not store.writable or not waiting_paths(store.place) or store.budget().month.reached:
         return False
     with store.lock():
         _take_in_waiting(store)
@@ -73,10 +69,10 @@ def catch_up(store: Store) -> bool:
 
 def _take_in_waiting(store: Store) -> None:
     store.refresh()
-    paths = backlog.paths(store.place)
+    paths = waiting_paths(store.place)
     if paths and not store.budget().month.reached:
         for path in paths:
-            if not store.append(_as_repetition(store.db, list(backlog.read(path)))):
+            if not store.append(_as_repetition(store.db, list(read_waiting(path)))):
                 store.journal.append([])  # Whoever wrote them there may have been killed before the fsync.
             files.remove(path)
 
@@ -90,8 +86,8 @@ def repeated(db: sqlite3.Connection, body: dict[str, object]) -> list[Memory]:
 
 def _plan_after_held(store: Store, plan: Plan) -> list[Event]:
     """A write must repeat or replace a held one as it would any other, so the plan sees those as if they had landed."""
-    recent = backlog.paths(store.place)[-_HELD_IN_VIEW:]
-    held = list(islice((event for path in reversed(recent) for event in backlog.read(path)), _HELD_IN_VIEW))
+    recent = waiting_paths(store.place)[-_HELD_IN_VIEW:]
+    held = list(islice((event for path in reversed(recent) for event in read_waiting(path)), _HELD_IN_VIEW))
     if not held:
         return plan(store.db)
     end = index.position(store.db)
@@ -118,7 +114,7 @@ def _hold_if_read_only(store: Store, batch: list[Event]) -> None:
     budget = store.budget()
     if budget.month.reached:
         if batch:  # An empty one repeats what is held already.
-            backlog.put(store.place, batch)
+            put_waiting(store.place, batch)
         raise ReadOnlyError(f"{budget.message} This write is held, and lands by itself once that changes.")
 
 
@@ -129,12 +125,12 @@ def _plan_without_lock(store: Store, plan: Plan) -> list[Event]:
 
 
 def _spool(store: Store, batch: list[Event], cause: Exception) -> Committed:
-    troubles.log(store.place.home, "write", cause)
+    store.log_trouble("write", cause)
     try:
         with suppress(sqlite3.Error, StoreBusyError):
             _hold_if_read_only(store, batch)
         if batch:
-            backlog.put(store.place, batch)
+            put_waiting(store.place, batch)
         if not store.writable:
             store.refresh()
     except OSError as error:
@@ -152,7 +148,7 @@ def _write_state(store: Store) -> None:
         store.recovering(lambda: write_state_file(store))
     except (StoreBusyError, OSError, sqlite3.Error) as error:
         if store.in_a_hurry:  # A prompt may hold more statements, and nobody would say them again.
-            troubles.log(store.place.home, "state file", error)
+            store.log_trouble("state file", error)
             return
         raise LongMemoError(
             f"The write is safe in the journal, but the state file could not be written: {error}. "
@@ -162,9 +158,9 @@ def _write_state(store: Store) -> None:
 
 def drop_waiting(store: Store, doomed: Callable[[Event], bool]) -> None:
     with store.lock():
-        paths = {path for place in worktrees_of(store.place) for path in backlog.paths(place)}
+        paths = {path for place in worktrees_of(store.place) for path in waiting_paths(place)}
         for path in (*paths, *_unnamed_waiting(store)):
-            batch = list(backlog.read(path))
+            batch = list(read_waiting(path))
             kept = [event for event in batch if event.type in ("forget", "purge") or not doomed(event)]
             if len(kept) < len(batch):
                 Erased(store).note_purged([event for event in batch if event not in kept])  # A backup may hold them.
@@ -173,7 +169,7 @@ def drop_waiting(store: Store, doomed: Callable[[Event], bool]) -> None:
 
 def _unnamed_waiting(store: Store) -> list[str]:
     """A write that was cut off before it had its name was never acknowledged, but holds its text, or part of it."""
-    spools = (os.path.join(place.root, backlog.SPOOL) for place in worktrees_of(store.place) if place.root)
+    spools = (os.path.join(place.root, SPOOL) for place in worktrees_of(store.place) if place.root)
     folders = [folder for folder in (store.path("waiting"), *spools) if not os.path.islink(folder)]
     return [os.path.join(at, name) for at in folders for name in files.names_in(at) if name.endswith(files.TEMPORARY)]
 

@@ -1,11 +1,11 @@
 """From a draft to the fields of a remember event: checked, cleaned and redacted."""
 
 import os
-from typing import Any, NamedTuple
+from typing import Any
 
 from longmemo.core import times
-from longmemo.core.charsets import clean
 from longmemo.core.errors import UsageError
+from longmemo.core.files import clean
 from longmemo.core.memory import (
     BRANCH_KINDS,
     GLOBAL_SCOPE,
@@ -18,58 +18,13 @@ from longmemo.core.memory import (
     default_privacy,
     one_of,
 )
+from longmemo.core.place import Whereabouts
 from longmemo.store.store import Store
-from longmemo.text.redact import redact, without_long_spans
-from longmemo.text.wrappers import without_injected
+from longmemo.text.redact import safe_text
 
 MAX_TEXT = 400_000
 _MOST_LISTED = 1000  # tags, or files
 _LONGEST_LISTED = 4096
-
-
-class Whereabouts(NamedTuple):
-    """Who is writing, and where in the repository."""
-
-    author: str | None = None
-    branch: str | None = None
-    commit: str | None = None
-    package: str | None = None
-    on_side_branch: bool = False
-
-
-def whereabouts(store: Store) -> Whereabouts:
-    place = store.place
-    if place.root is None:
-        return Whereabouts(place.author())
-    branch = place.branch()
-    on_side_branch = branch is not None and branch != place.default_branch()
-    return Whereabouts(place.author(), branch, place.commit(), place.package(), on_side_branch)
-
-
-def safe_text(text: str, patterns: tuple[str, ...], *, tell: bool = True) -> str:
-    """What may reach a file. Everything that is written anywhere goes through here first."""
-    return redact(without_injected(clean(text)), patterns, tell=tell).strip()
-
-
-def safe_excerpt(text: str, patterns: tuple[str, ...], most: int) -> str:
-    """The same for text of any size, keeping about `most` characters from its two ends."""
-    if len(text) > 4 * most and any(
-        sign in text for sign in ("PRIVATE", "<private", "<Private", "rivate>", "longmemo")
-    ):
-        text = without_long_spans(without_injected(clean(text)))
-    if len(text) > 4 * most:
-        text = _ends(text, 2 * most)  # With no span to cut through, the middle need not even be searched.
-    return _ends(safe_text(text, patterns), most)
-
-
-def _ends(text: str, most: int) -> str:
-    if len(text) <= most:
-        return text
-    head, tail = text[: most // 2], text[-most // 2 :]
-    # Whole lines only, where there are lines; and a code block that was cut open stays a code block.
-    head, tail = head.rpartition("\n")[0] or head, tail.partition("\n")[2] or tail
-    fences_cut = text.count("```", len(head), len(text) - len(tail))
-    return f"{head}\n…\n{'```' + chr(10) if fences_cut % 2 else ''}{tail}"
 
 
 def storable(text: str, patterns: tuple[str, ...], what: str = "text") -> str:

@@ -3,9 +3,8 @@
 import sqlite3
 
 from longmemo.core import times
-from longmemo.core.actor import actor
 from longmemo.core.errors import UsageError
-from longmemo.core.events import Event
+from longmemo.core.events import Event, actor
 from longmemo.core.memory import SHORT_ID, Memory, one_of
 from longmemo.store import index, marks, memories
 from longmemo.store.lookup import locate

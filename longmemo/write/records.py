@@ -13,8 +13,9 @@ from longmemo.core.profile import field_draft
 from longmemo.store import index, memories
 from longmemo.store.memories import UnknownMemoryError
 from longmemo.store.store import Store
+from longmemo.text.redact import safe_text
 from longmemo.write.commit import commit
-from longmemo.write.drafts import memory_fields, safe_text, whereabouts
+from longmemo.write.drafts import memory_fields
 from longmemo.write.remember import Saved, readable, remember, remember_event, strictest, supersede
 
 PREFIX = "record."
@@ -36,7 +37,7 @@ def set_record(store: Store, scope: str, name: str, text: str, type: str | None,
     """With no type, it keeps the one that it had."""
     key, expires = _key(store, name), None if ttl is None else times.stamp(datetime.now(UTC) + duration(ttl))
     draft = Draft(text, scope=scope, source="record", name=key, expires=expires)
-    fields = memory_fields(store, draft, whereabouts(store), store.config.secret_patterns)
+    fields = memory_fields(store, draft, store.place.whereabouts(), store.config.secret_patterns)
     result: list[Memory] = []
     if type is not None:
         one_of("type", type, TYPES)

@@ -4,14 +4,14 @@ import sqlite3
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from longmemo.core.actor import actor
 from longmemo.core.errors import StoreBusyError, UsageError
-from longmemo.core.events import Event, MalformedEventError
-from longmemo.core.memory import PRIVACIES, Draft, Memory
+from longmemo.core.events import Event, MalformedEventError, actor
+from longmemo.core.memory import PRIVACIES, SHELVED, Draft, Memory
+from longmemo.core.place import Whereabouts
 from longmemo.store import index, marks, memories
 from longmemo.store.store import Store
 from longmemo.write.commit import commit, repeated
-from longmemo.write.drafts import Whereabouts, memory_fields, whereabouts
+from longmemo.write.drafts import memory_fields
 
 # Names the current memories that a new one appears to replace.
 Guess = Callable[[Memory], list[Memory]]
@@ -31,7 +31,7 @@ def remember(
     where: Whereabouts | None = None,
     edit: bool = False,
 ) -> Saved:
-    place, by_model = where or whereabouts(store), actor().proposes
+    place, by_model = where or store.place.whereabouts(), actor().proposes
     stated = memory_fields(store, draft, place, store.config.secret_patterns)
     result: list[Memory] = []
 
@@ -89,6 +89,14 @@ def own_mark(store: Store, type: str, target: Memory, **fields: Any) -> Event:
 def shelve(store: Store, target: Memory, tier: str, importance: float | None = None) -> Event:
     """Move a memory to a tier, and perhaps raise its importance, for this user alone."""
     return own_mark(store, "tier", target, tier=tier, importance=importance)
+
+
+def revive(store: Store, ids: list[str]) -> None:
+    def plan(db: sqlite3.Connection | None) -> list[Event]:
+        found = [memories.get(db, memory_id) for memory_id in ids] if db else []
+        return [shelve(store, memory, "active") for memory in found if memory and memory.tier in SHELVED]
+
+    commit(store, plan, with_state_file=False)
 
 
 def supersede(

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from longmemo.core.charsets import clean, decode
 from longmemo.core.errors import LongMemoError
+from longmemo.core.files import clean, decode
 
 CHINESE = ["# 决策\n数据库用 PostgreSQL，不用 MySQL。\n", "用 Redis\n", "狀態：已接受，資料庫採用關聯式設計\n"]
 WESTERN = ["don’t use “smart” quotes – ever\n", "The server — plain and simple\n"]

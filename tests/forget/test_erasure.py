@@ -8,7 +8,7 @@ from repos import Repo
 from teams import Team
 
 from longmemo import LongMemo, LongMemoError
-from longmemo.core.actor import as_model
+from longmemo.core.events import as_model
 from longmemo.store import index
 from longmemo.store.store import Store
 

@@ -14,7 +14,8 @@ from teams import REF, assert_sound
 from longmemo import LongMemoError
 from longmemo.core.files import locked
 from longmemo.forget import git_objects, logs, purge
-from longmemo.store import backlog, index
+from longmemo.store import index
+from longmemo.store.journal import waiting_paths
 from longmemo.store.store import Store
 from longmemo.vectors import rows as vector_rows
 from longmemo.vectors import table as vectors
@@ -174,7 +175,7 @@ def test_at_the_monthly_limit_held_writes_are_cleared_too(repo, secret):
     repo.longmemo("remember", "An unrelated held write", exit_code=3)
     repo.longmemo("forget", secret.id, "--purge", "--yes")
     assert_gone(repo)
-    assert len(backlog.paths(Store.open(str(repo.root)).place)) == 1
+    assert len(waiting_paths(Store.open(str(repo.root)).place)) == 1
 
 
 def test_the_notes_on_commits_lose_it_and_a_trailer_does_not_come_back(repo):

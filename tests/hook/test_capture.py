@@ -5,7 +5,6 @@ from longmemo.capture.prompt import Statement
 from longmemo.capture.statements import store_statements
 from longmemo.core import times
 from longmemo.store.store import Store
-from longmemo.write.drafts import whereabouts
 
 
 def run(repo, command, error=None, session="one"):
@@ -121,7 +120,10 @@ def test_the_second_pass_skips_what_the_user_has_since_changed(repo):
     said_at = times.now()
     repo.prompt("Actually, use MySQL for the database instead")
     store = Store.open(str(repo.root))
-    assert store_statements(store, [Statement(DATABASE, "decision")], "repo", "one", whereabouts(store), said_at) == []
+    assert (
+        store_statements(store, [Statement(DATABASE, "decision")], "repo", "one", store.place.whereabouts(), said_at)
+        == []
+    )
 
 
 def test_just_chatting_pauses_one_session_and_pause_all_of_them_until_resumed(repo):

@@ -1,6 +1,8 @@
 import json
+import re
 import subprocess
 import sys
+from uuid import uuid4
 
 import pytest
 from paths import PAYLOADS, ROOT
@@ -22,3 +24,20 @@ def test_the_hook_needs_only_the_standard_library(repo, event):
     assert "longmemo.hook.steps" in loaded
     assert not loaded & {"dataclasses", "logging", "subprocess", "pathlib"}
     assert not (repo.store / "troubles.log").exists()
+
+
+@pytest.mark.parametrize("prompt", ["Why is the cart total wrong?", "购物车的 cart total 为什么不对？"])
+def test_a_prompt_that_states_nothing_loads_under_fifty_of_our_modules(repo, prompt):
+    repo.memory.remember("The cart total is kept in cents", "decision")
+    repo.prompt("Hello")
+    payload = {
+        "hook_event_name": "UserPromptSubmit",
+        "session_id": str(uuid4()),
+        "cwd": str(repo.root),
+        "prompt": prompt,
+    }
+    command = [sys.executable, "-v", "-m", "longmemo", "hook", "claude-code"]
+    done = subprocess.run(command, input=json.dumps(payload), capture_output=True, encoding="utf-8")
+    loaded = {"longmemo.__main__", *re.findall(r"(?m)^import '(longmemo[\w.]*)'", done.stderr)}
+    assert "in cents" in done.stdout
+    assert len(loaded) < 50, sorted(loaded)

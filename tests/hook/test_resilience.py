@@ -11,7 +11,7 @@ from agents import DATABASE
 from paths import PAYLOADS
 
 from longmemo.core.files import locked
-from longmemo.store.backlog import SPOOL
+from longmemo.store.journal import SPOOL
 
 STRIPE = "Payments go through Stripe"
 BOTH = f"Refactor the Stripe payments. {DATABASE}"

@@ -13,7 +13,7 @@ from repos import Repo
 
 from longmemo import LongMemo
 from longmemo.core.place import find_place
-from longmemo.store import backlog
+from longmemo.store.journal import put_waiting, spooled_paths
 from longmemo.store.store import Store
 from longmemo.vectors.table import VectorTable
 from longmemo.views.layout import Layout
@@ -211,8 +211,8 @@ def test_while_a_stash_holds_a_view_it_stands_aside_and_can_be_edited(repo):
 def test_a_stash_pops_over_a_spool(repo):
     (repo.store / "waiting").write_text("A file here leaves only the spool to write to\n")
     place, event = find_place(str(repo.root)), Store.open(str(repo.root)).event("note", "repo", "personal")
-    backlog.put(place, [event])
+    put_waiting(place, [event])
     repo.git("stash", "-q", "--all")
-    backlog.put(place, [event])
+    put_waiting(place, [event])
     repo.git("stash", "pop", "-q")
-    assert len(backlog.spooled(place)) == 2
+    assert len(spooled_paths(place)) == 2

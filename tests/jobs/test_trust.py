@@ -6,7 +6,7 @@ from stand_in import KEY
 
 from longmemo import LongMemo, LongMemoError
 from longmemo.core.config import SETTINGS, Config
-from longmemo.store import credentials
+from longmemo.store.daemon_link import has_outdated_keys, key_marks
 from longmemo.store.store import Store
 
 
@@ -92,13 +92,13 @@ def test_an_address_with_a_login_or_no_scheme_is_refused_without_repeating_the_s
 
 def test_only_a_new_key_that_is_in_use_replaces_a_daemon(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "the-new-one")
-    callers, remote = credentials.marks(), Config(provider="openai")
-    assert not credentials.are_outdated(callers, remote)
+    callers, remote = key_marks(), Config(provider="openai")
+    assert not has_outdated_keys(callers, remote)
     monkeypatch.setenv("OPENAI_API_KEY", "the-old-one")
-    assert credentials.are_outdated(callers, remote)
-    assert credentials.are_outdated(callers, Config(extraction_provider="mem0"))
-    assert not credentials.are_outdated(callers, Config())
-    assert not credentials.are_outdated({}, remote)
+    assert has_outdated_keys(callers, remote)
+    assert has_outdated_keys(callers, Config(extraction_provider="mem0"))
+    assert not has_outdated_keys(callers, Config())
+    assert not has_outdated_keys({}, remote)
 
 
 def value_of(repo, key):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from longmemo import UsageError
 from longmemo.providers import tokens
 from longmemo.recall.block import Line, fit
-from longmemo.text import wrappers
+from longmemo.text.redact import without_injected
 
 
 @pytest.fixture
@@ -66,4 +66,4 @@ def test_a_block_always_fits_and_no_text_breaks_out_of_its_fence(items, budget):
     assert count(block.text + "\n") <= budget
     assert len(block.text.encode()) <= 600
     assert len(block.ids) + block.left_out == len(lines)
-    assert wrappers.without_injected(f"before{block.text}after") == "beforeafter"
+    assert without_injected(f"before{block.text}after") == "beforeafter"

@@ -14,13 +14,12 @@ from search_store import Searchable, WordEmbedder
 from longmemo.core import times
 from longmemo.core.errors import UsageError
 from longmemo.core.memory import Draft
+from longmemo.core.place import Whereabouts
 from longmemo.core.progress import silent
 from longmemo.forget.targets import forget
 from longmemo.importers.intake import take_in
 from longmemo.importers.items import Item, Writer
-from longmemo.recall import keyword
 from longmemo.recall.search import hit_from_json
-from longmemo.write.drafts import Whereabouts
 from longmemo.write.remember import remember
 
 DATABASE = "Use PostgreSQL for the database, SQLite in development"
@@ -250,7 +249,7 @@ def test_a_recurring_episode_crowds_nothing_out(repo):
 
 
 def test_common_words_still_tell_matches_apart(repo, monkeypatch):
-    monkeypatch.setattr(keyword, "_MOST_POSTINGS", 30)
+    monkeypatch.setattr("longmemo.recall.channels._MOST_POSTINGS", 30)
     fill(repo, (Draft(f"{'Kafka' if number < 20 else 'Replica'} note {number}") for number in range(100)))
     both = repo.add("Every Kafka topic of ours has one more replica")
     repo.add("Check the lock file")

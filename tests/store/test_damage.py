@@ -16,7 +16,7 @@ from longmemo import LongMemo
 from longmemo.backup import routine
 from longmemo.core.place import NOTES_REF
 from longmemo.git import refs
-from longmemo.store import backlog
+from longmemo.store.journal import SPOOL, put_waiting
 from longmemo.store.store import Store
 
 SHARED, PERSONAL, LATER = "Payments go through Stripe", "The staging host is called pelican", "Builds run on Bazel"
@@ -217,14 +217,14 @@ def test_a_write_that_only_the_journal_has_room_for_is_acknowledged(repo, monkey
     repo.memory.list()
     with monkeypatch.context() as patch:
         patch.setattr("longmemo.store.index.apply", full)
-        patch.setattr(backlog, "put", full)
+        patch.setattr("longmemo.write.commit.put_waiting", full)
         saved = repo.memory.remember(LATER)
     assert repo.memory.show(saved.id).text == LATER
 
 
 def test_a_waiting_write_outlives_the_key(repo):
     store = Store.open(str(repo.root))
-    backlog.put(store.place, [store.event("remember", "repo", "team", text=LATER, kind="fact", importance=0.5, at=NOW)])
+    put_waiting(store.place, [store.event("remember", "repo", "team", text=LATER, kind="fact", importance=0.5, at=NOW)])
     (repo.store / "key").unlink()
     assert LATER in repo.texts()
 
@@ -261,7 +261,7 @@ def test_a_purge_clears_our_unfinished_objects_and_leaves_those_of_others(repo):
 
 
 def test_a_purge_clears_a_spooled_write_that_was_cut_short(repo):
-    repo.write({f"{backlog.SPOOL}/.cut.longmemo-tmp": f'0123 {{"text":"{SHARED}","ti'})
+    repo.write({f"{SPOOL}/.cut.longmemo-tmp": f'0123 {{"text":"{SHARED}","ti'})
     repo.memory.forget(repo.memory.list(kind="decision")[0].id, purge=True)
     assert repo.files_holding(SHARED) == []
 

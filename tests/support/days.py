@@ -4,11 +4,11 @@ from datetime import timedelta
 
 import time_machine
 
-from longmemo.store import ages
+from longmemo.store.local import sure_time
 
 
 def lived_until(repo, moment):
     """Travel to `moment`, with the store in use two days before."""
     with time_machine.travel(moment - timedelta(2)):
-        ages.reached(repo.memory._store.local.db)
+        sure_time(repo.memory._store.local.db)
     return time_machine.travel(moment)

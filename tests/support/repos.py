@@ -14,7 +14,8 @@ from paths import PAYLOADS
 
 from longmemo import LongMemo
 from longmemo.core.place import find_place
-from longmemo.store import daemon_link, vitals
+from longmemo.store import daemon_link
+from longmemo.store.local import vital_path
 
 SCRIPT = shutil.which("longmemo", path=sysconfig.get_path("scripts"))
 
@@ -40,7 +41,7 @@ class Repo:
         shutil.copytree(self.root, root)
         repo = Repo(root)
         # This file names the worktree. To a store that has moved, its settings would be news.
-        seen = Path(vitals.path(repo.store, "settings"))
+        seen = Path(vital_path(repo.store, "settings"))
         old, new = (json.dumps(str(each.root.resolve()))[1:-1] for each in (self, repo))
         seen.write_text(seen.read_text().replace(old, new))
         return repo

@@ -5,9 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from longmemo.core.memory import Memory
-from longmemo.text.names import named_in, nodes, speaker
 from longmemo.text.sizes import PIECE_BYTES, pieces, size
-from longmemo.text.terms import terms
+from longmemo.text.terms import named_in, nodes, speaker, terms
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """What may set the work in hand, and how much of it the state file shows."""
 
 from longmemo import LongMemo
-from longmemo.store.state import user_language
 
 
 def test_a_shared_state_event_sets_no_task(repo):
@@ -26,4 +25,4 @@ def test_a_scope_does_not_take_its_language_from_another(repo):
         memory.remember("数据库使用分区表来保存订单")
         memory.remember("Bob likes short answers", scope="user:bob")
 
-        assert (user_language(memory._store), user_language(memory._store, "user:bob")) == ("zh", "en")
+        assert (memory._store.language(), memory._store.language("user:bob")) == ("zh", "en")

@@ -5,8 +5,8 @@ import subprocess
 from string import Template
 from typing import NamedTuple
 
-from longmemo.core.charsets import decode
 from longmemo.core.errors import LongMemoError
+from longmemo.core.files import decode
 from longmemo.install.programs import shipped, which
 
 PASSES = {"weekly": ("hygiene",), "monthly": ("hygiene", "--deep")}

@@ -8,8 +8,8 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from longmemo.core.charsets import clean
 from longmemo.core.errors import LongMemoError, ReadOnlyError, StoreBusyError, UsageError
+from longmemo.core.files import clean
 from longmemo.store.memories import UnknownMemoryError
 from longmemo.store.session_log import UnknownSessionError
 

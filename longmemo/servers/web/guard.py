@@ -6,8 +6,8 @@ from starlette.datastructures import Headers
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from longmemo.core.charsets import decode
 from longmemo.core.errors import LongMemoError
+from longmemo.core.files import decode
 from longmemo.servers.web.access import Tokens
 from longmemo.servers.web.errors import refusal
 from longmemo.servers.web.typed_queries import in_utf8

@@ -11,7 +11,7 @@ import networkx as nx
 
 from longmemo.servers.web.errors import NotFoundError
 from longmemo.text.labels import one_line
-from longmemo.text.names import as_written
+from longmemo.text.terms import as_written
 
 Drawing = dict[str, Any]
 

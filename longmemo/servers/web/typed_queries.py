@@ -7,8 +7,8 @@ from urllib.parse import quote, unquote_to_bytes
 import h11
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
-from longmemo.core.charsets import decode
 from longmemo.core.errors import LongMemoError
+from longmemo.core.files import decode
 
 
 class Lenient(H11Protocol):
