@@ -52,6 +52,14 @@ auto = false
 """
 
 
+def pytest_configure():
+    """The tests make and delete very many small files, which is quicker in memory where there is room."""
+    with suppress(OSError, AttributeError):
+        memory = os.statvfs("/dev/shm")
+        if memory.f_bavail * memory.f_frsize > 4 * 2**30 and not memory.f_flag & os.ST_NOEXEC:
+            os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", "/dev/shm")
+
+
 def pytest_collection_finish():
     gc.freeze()  # Or each full collection would walk every module and every test.
 

@@ -88,6 +88,7 @@ def test_a_name_that_no_file_can_have_is_cleaned(repo, name, kept):
     assert repo.memory.propose("Words", scope=f"user:{name}").scope == f"user:{kept}"
 
 
+@pytest.mark.thorough
 def test_no_value_brings_out_an_error_that_is_not_ours(repo, monkeypatch):
     monkeypatch.chdir(repo.root)
     places = [

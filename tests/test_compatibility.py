@@ -63,6 +63,7 @@ def test_a_stored_store_opens_whole(fixture, cloned, caplog):
 
 
 @pytest.mark.parametrize("name", ["export.json", "backup.age"])
+@pytest.mark.thorough
 def test_a_stored_copy_restores_whole(fixture, repo, name):
     folder, expected = fixture
     repo.memory.restore(folder / name, passphrase=PASSPHRASE)

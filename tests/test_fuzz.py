@@ -104,6 +104,7 @@ def is_usable(memory):
     return memory.remember("Ostriches sort the mail").id in [hit.id for hit in memory.recall("ostriches mail")]
 
 
+@pytest.mark.thorough
 def test_a_damaged_journal_gives_every_whole_record_and_no_other(lived_in, tmp_path):
     whole, journal = (lived_in.store / "journal").read_bytes(), Journal(str(tmp_path))
     written = {line[:40].decode(): line for line in whole.splitlines(keepends=True)[1:]}
@@ -120,6 +121,7 @@ def test_a_damaged_journal_gives_every_whole_record_and_no_other(lived_in, tmp_p
     check()
 
 
+@pytest.mark.thorough
 def test_no_note_from_a_teammate_breaks_the_store(lived_in, copy_of):
     bodies = [record.event.body for record in Journal(str(lived_in.store)).read()]
     target = next(body["by"] for body in bodies if body["type"] == "supersede")
@@ -160,6 +162,7 @@ def test_no_note_from_a_teammate_breaks_the_store(lived_in, copy_of):
 
 @effort(120)
 @given(st.sampled_from(HOOKS), st.data())
+@pytest.mark.thorough
 def test_a_hook_payload(lived_in, hook, data):
     payload, place = data.draw(altered([hook["payload"]])), find_place(str(lived_in.root))
     adapter = import_module(f"longmemo.hook.{hook['agent'].replace('-', '_')}")
@@ -177,6 +180,7 @@ def test_a_delegation_with_no_arguments_is_passed_over():
             assert (moment := adapter.read(payload)) is None or moment.name != "subagent_start"
 
 
+@pytest.mark.thorough
 def test_a_view_that_was_edited(lived_in, copy_of):
     views = {path.relative_to(lived_in.root): path.read_text(encoding="utf-8") for path in lived_in.root.rglob("*.md")}
     views["memory/mine.md"] = SAMPLES["basic-memory"][1]
@@ -193,6 +197,7 @@ def test_a_view_that_was_edited(lived_in, copy_of):
 
 @effort(150)
 @given(spliced([*TEMPLATES.values()]), spliced(["# 8. Use Valkey\n\n## Status\n\nSupersedes [ADR-7](0007-a.md#top)\n"]))
+@pytest.mark.thorough
 def test_a_decision_record(tmp_path, old, new):
     (tmp_path / "0007-a.md").write_bytes(old.encode())
     (tmp_path / "0008-b.md").write_bytes(new.encode())
@@ -214,6 +219,7 @@ def test_a_commit_message(message):
 
 @effort(400)
 @given(spliced(DATES), st.booleans())
+@pytest.mark.thorough
 def test_a_date(text, end):
     with suppress(UsageError):
         assert events._is_stamp(times.stamp(dates.parse_time(text, NOW, end=end)))
@@ -224,6 +230,7 @@ def test_a_date(text, end):
 
 @effort(60)
 @given(spliced(QUERIES) | texts)
+@pytest.mark.thorough
 def test_a_query(lived_in, query):
     memory = lived_in.memory
     with suppress(UsageError):
@@ -243,6 +250,7 @@ def test_a_config(text):
 
 @effort(80)
 @given(altered(CONVERSATIONS).map(lambda rows: json.dumps(rows).encode()) | spliced([*map(lines, CONVERSATIONS)]))
+@pytest.mark.thorough
 def test_a_transcript(repo, data):
     with suppress(LongMemoError):
         assert repo.memory.compress(data, 2000, 1).tokens <= 2000
@@ -257,6 +265,7 @@ def imports(draw):
     return sample["name"], "\n".join(map(json.dumps, draw(altered([sample["rows"]])))).encode()
 
 
+@pytest.mark.thorough
 def test_a_file_to_import(repo, tmp_path):
     @effort(120)
     @given(imports())
@@ -270,6 +279,7 @@ def test_a_file_to_import(repo, tmp_path):
     assert repo.memory.check()["problems"] == []
 
 
+@pytest.mark.thorough
 def test_an_export_is_taken_whole_or_not_at_all(lived_in, tmp_path):
     export, empty = lived_in.memory.export(), Repo.create(tmp_path / "empty")
 

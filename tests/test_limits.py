@@ -12,7 +12,6 @@ from longmemo import UsageError
 from longmemo.store import troubles
 from longmemo.sync import mirror
 from longmemo.text.redact import safe_excerpt
-from longmemo.write import drafts
 
 CAP_MEGABYTES = 250
 CAPPED = f"""
@@ -117,6 +116,7 @@ def test_a_pasted_log_of_five_megabytes_is_answered_under_the_cap(repo, tmp_path
 
 
 @pytest.mark.parametrize("words", ["Don't record this.", "这条不要记录。"])
+@pytest.mark.thorough
 def test_an_opt_out_is_heard_in_the_middle_of_a_prompt_of_any_length(repo, words):
     prompt = f"We decided to use zebrafish for the cache.\n{LOG * 5}\n{words}\n{LOG * 5}"
     repo.prompt(prompt)
@@ -143,7 +143,7 @@ def test_cutting_a_long_text_bares_no_part_of_a_span(opening, closing):
 
 def test_only_the_ends_of_a_long_text_are_searched_for_secrets(monkeypatch):
     searched = []
-    monkeypatch.setattr(drafts, "redact", lambda text, _, tell: searched.append(len(text)) or text)
+    monkeypatch.setattr("longmemo.text.redact.redact", lambda text, _, tell: searched.append(len(text)) or text)
     safe_excerpt(f"longmemo <private>a</private> {LOG}", (), 1000)
     assert max(searched) < 2100
 

@@ -46,6 +46,7 @@ def script(language):
     return SCRIPTS[language]
 
 
+@pytest.mark.thorough
 def test_a_decision_is_in_the_state_file_when_the_hook_returns_then_in_notes_and_lancedb(user, script, with_model):
     user.prompt(script.styling)
     assert script.styling in user.read("SESSION-STATE.md")
@@ -91,6 +92,7 @@ def test_at_the_monthly_limit_a_write_is_held_and_lands_when_the_limit_is_raised
     assert script.held in user.read("SESSION-STATE.md")
 
 
+@pytest.mark.thorough
 def test_index_restores_the_same_memories_after_every_view_is_deleted(user, script, with_model):
     old = user.memory.remember(script.styling, "decision")
     user.memory.remember(script.database, "decision", supersedes=old.id)
@@ -114,5 +116,6 @@ def test_index_restores_the_same_memories_after_every_view_is_deleted(user, scri
     assert user.memory.recall(script.request, channels=["vector"], min_score=0)[0].text == script.lesson
 
 
+@pytest.mark.thorough
 def test_the_demo_plays_every_scene_with_no_model(user, language):
     assert "All 6 scenes played" in user.longmemo("demo", "--language", language).stdout

@@ -298,6 +298,7 @@ class Verbs(RuleBasedStateMachine):
         assert not noted & self.model.purged.keys()
 
 
+@pytest.mark.thorough
 def test_the_verbs_do_what_the_model_does(repo, tmp_path_factory, monkeypatch):
     repo.memory.close()
     run_state_machine_as_test(

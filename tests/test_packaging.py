@@ -56,6 +56,7 @@ def test_the_wheel_holds_every_file_that_is_read_at_run_time_and_no_other(unpack
     }
 
 
+@pytest.mark.thorough
 def test_every_imported_package_is_declared():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     extras = [line for name, lines in project["optional-dependencies"].items() if name != "dev" for line in lines]

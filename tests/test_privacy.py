@@ -35,6 +35,7 @@ def no_umask():
 
 
 @pytest.mark.skipif(os.name == "nt", reason="POSIX modes")
+@pytest.mark.thorough
 def test_under_any_umask_only_the_owner_reads_what_is_personal(with_model, no_umask, tmp_path, monkeypatch):
     monkeypatch.setenv("LONGMEMO_HOME", str(tmp_path / "global"))
     repo = Repo.create(tmp_path / "project")

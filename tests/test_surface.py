@@ -1,6 +1,8 @@
+import pytest
 from surface import released, surface
 
 
+@pytest.mark.thorough
 def test_the_public_surface_is_the_released_one(repo):
     now, before = surface(repo), released()
     assert sorted(before - now) == [], "A program written against a release would break."

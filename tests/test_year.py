@@ -1,6 +1,9 @@
 from pathlib import Path
 
+import pytest
 
+
+@pytest.mark.thorough
 def test_months_of_work_end_with_every_standing_decision_and_no_superseded_one(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(Path(__file__).parent.parent / "benchmarks")
     from year import MOST_TOKENS, Year

@@ -16,7 +16,7 @@ from longmemo.core.events import MAX_CLOCK, Event, actor, seal
 from longmemo.core.files import locked
 from longmemo.core.memory import GLOBAL_SCOPE, REPO_SCOPE
 from longmemo.core.place import Place, find_store, global_place
-from longmemo.store import index, ledger, local, memories, settings, sqlite, troubles
+from longmemo.store import index, ledger, local, memories, settings, sqlite
 from longmemo.store.journal import Journal, Position, Record, make_key, read_waiting, spooled_paths
 from longmemo.store.memories import Selection
 from longmemo.text.labels import language_of
@@ -140,6 +140,8 @@ class Store:
         return language_of(texts, self.config.language)
 
     def log_trouble(self, where: str, error: object) -> None:
+
+        from longmemo.store import troubles  # Most runs have none.
 
         troubles.log(self.place.home, where, error)
 

@@ -74,6 +74,7 @@ def test_an_export_keeps_to_the_scope_that_is_named(repo):
     assert ([memory["text"] for memory in alone["memories"]], len(alone["events"])) == (["Drinks oolong"], 1)
 
 
+@pytest.mark.thorough
 def test_an_archive_restores_and_a_bad_one_changes_nothing(repo, other, tmp_path, monkeypatch):
     fill(repo.memory)
     path, before = tmp_path / "备份.age", (other.store / "journal").read_bytes()
@@ -212,6 +213,7 @@ def third(tmp_path):
 
 @settings(max_examples=8)
 @given(steps=st.lists(st.tuples(st.sampled_from(["new", "replace", "forget"]), st.integers(0, 9)), max_size=10))
+@pytest.mark.thorough
 def test_any_history_is_restored_as_it_was(repo, other, third, tmp_path, steps):
     """The stores live on from one example to the next, so all but the first restore is a merge."""
     first, second, folder = repo, other, tmp_path

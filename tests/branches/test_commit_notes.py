@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import pytest
 from repos import Repo
 from teams import REF, assert_sound
 
@@ -29,6 +30,7 @@ def test_a_clone_that_fetches_only_the_ref_rebuilds_every_shared_memory(repo, tm
     assert fresh.files_holding("I like tabs") == []
 
 
+@pytest.mark.thorough
 def test_eight_racing_writers_lose_no_note(repo):
     script = """import sys
 from longmemo import LongMemo

@@ -10,6 +10,8 @@ from longmemo.capture.prompt import read_prompt
 from longmemo.core.memory import KINDS
 from longmemo.providers import local_model
 
+pytestmark = pytest.mark.thorough
+
 TODAY = date(2026, 3, 4)
 
 

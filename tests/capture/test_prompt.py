@@ -395,6 +395,7 @@ TEXTS = st.lists(st.sampled_from(PIECES) | st.text(max_size=4), max_size=14).map
 
 @settings(derandomize=True, max_examples=500, deadline=None)
 @given(TEXTS)
+@pytest.mark.thorough
 def test_a_statement_has_only_the_prompts_own_words(text):
     for found in read(own_words(text)).statements:
         assert found.text.strip()

@@ -107,6 +107,7 @@ def test_four_characters_stand_for_an_id_everywhere(repo, monkeypatch):
 
 
 @pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
+@pytest.mark.thorough
 def test_bash_completes_commands_flags_kinds_targets_and_ids(repo):
     id = repo.memory.remember("Charge through Stripe").id
     script = f"""

@@ -134,6 +134,7 @@ _steps = st.lists(
 
 @settings(max_examples=50)
 @given(st.sampled_from(APIS), _steps, st.integers(100, 1500), st.integers(0, 5))
+@pytest.mark.thorough
 def test_the_result_is_valid_fits_keeps_the_last_messages_and_is_stable(repo, api, steps, most, recent):
     wires, before = messages(api, [("user", GOAL), *steps]), journal(repo)
     try:
@@ -155,6 +156,7 @@ def test_the_result_is_valid_fits_keeps_the_last_messages_and_is_stable(repo, ap
 
 @settings(max_examples=12)
 @given(st.sampled_from(APIS), st.sets(st.integers(1, len(WORK) - 1), max_size=4), st.integers(0, 2))
+@pytest.mark.thorough
 def test_compressing_as_it_grows_gives_the_summary_of_compressing_once(repo, api, cuts, recent):
     filler, grown, start = [("assistant", "`" + "x " * 900 + "`"), run("ls"), run("ls")], [], 0
     for cut in [*sorted(cuts), len(WORK)]:
@@ -169,6 +171,7 @@ def test_compressing_as_it_grows_gives_the_summary_of_compressing_once(repo, api
 
 @settings(max_examples=30)
 @given(st.sampled_from(APIS), _steps, st.sets(st.integers(1, 30), max_size=5))
+@pytest.mark.thorough
 def test_a_conversation_with_messages_missing_comes_out_valid(repo, api, steps, lost):
     wires = messages(api, [("user", GOAL), *steps, ("user", "go on")])
     wires = [wire for at, wire in enumerate(wires[:-1]) if at not in lost] + wires[-1:]

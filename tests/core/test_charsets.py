@@ -106,5 +106,5 @@ def test_a_line_of_gbk_that_is_valid_utf8_by_chance_stays_chinese():
 
 
 def test_utf8_loads_no_detector():
-    script = "import sys, longmemo.core.charsets as d; d.decode(b'\\xc3\\xa9', 'a'); sys.exit('chardet' in sys.modules)"
+    script = "import sys, longmemo.core.files as d; d.decode(b'\\xc3\\xa9', 'a'); sys.exit('chardet' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

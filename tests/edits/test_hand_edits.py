@@ -293,13 +293,14 @@ def test_a_crash_at_any_step_neither_loses_nor_doubles(repo, monkeypatch, owner,
 def test_a_save_through_a_handle_that_was_opened_before_a_rewrite_counts(repo, monkeypatch, can_exchange):
     if not can_exchange:
         monkeypatch.setattr(swap, "_exchange", lambda *_: False)
-    monkeypatch.setattr(swap, "_GRACE_NS", 10**12)
+    monkeypatch.setattr("longmemo.store.generations._GRACE_NS", 10**12)
     with open(repo.root / STATE, "a", encoding="utf-8") as file:
         repo.memory.remember("Log in UTC")
         file.write("- The office is in Oslo\n")
     assert kinds(repo) == ALL | {"Log in UTC": "fact", "The office is in Oslo": "fact"}
 
 
+@pytest.mark.thorough
 def test_lines_appended_while_others_write_all_arrive_once(repo):
     def write():
         with LongMemo.open(repo.root) as memory:

@@ -5,6 +5,7 @@ import shutil
 import textwrap
 from itertools import count
 
+import pytest
 from editor import events, kinds, line_with, under, without
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -31,6 +32,7 @@ steps = st.tuples(
 
 @settings(max_examples=20)
 @given(st.lists(steps, min_size=4, max_size=12), st.sampled_from(["MEMORY.md", "SESSION-STATE.md"]))
+@pytest.mark.thorough
 def test_memory_follows_any_run_of_edits(tmp_path_factory, run, name):
     repo = Repo.create(tmp_path_factory.mktemp("edits") / "project")
     repo.configure({"language": "en"})

@@ -81,6 +81,7 @@ class TestMem0Platform(Contract):
 PRICE = {"input": 0.10, "output": 0.50}
 
 
+@pytest.mark.thorough
 def test_mem0_leaves_no_text_and_no_file_outside_the_store_and_no_telemetry(repo, monkeypatch):
     monkeypatch.setenv(KEY_VARIABLE, KEY)
     home = set(os.listdir(os.environ["HOME"]))

@@ -206,6 +206,7 @@ def test_a_stale_buffer_does_not_bring_it_back(repo, ending, loses_local):
     assert repo.files_holding(WORD) == []
 
 
+@pytest.mark.thorough
 def test_no_copy_is_kept_of_a_purged_line_that_was_saved_again_with_its_id(repo):
     repo.memory.remember(RULE, "decision")
     buffer = repo.read("MEMORY.md")

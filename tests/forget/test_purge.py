@@ -225,6 +225,7 @@ LongMemo.open().forget("{secret.id}", purge=True)"""
     assert_gone(repo)
 
 
+@pytest.mark.thorough
 def test_racing_writers_and_a_daemon_lose_nothing(repo, secret, monkeypatch):
     monkeypatch.setenv("LONGMEMO_DAEMON", "1")
     repo.longmemo("daemon", "start")
@@ -329,6 +330,7 @@ def test_purging_a_scope_leaves_nothing_of_it(repo):
     assert repo.texts(scope="user:43") == [KEPT]
 
 
+@pytest.mark.thorough
 def test_many_imported_memories_go_at_once(repo, tmp_path):
     rows = [{"text": f"Record {n} of {WORD}", "kind": "decision", "importance": 0.1} for n in range(300)]
     (tmp_path / "rows.jsonl").write_text("\n".join(map(json.dumps, [*rows, {"text": KEPT, "kind": "decision"}])))

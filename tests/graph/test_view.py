@@ -84,6 +84,7 @@ def journals(draw):
 
 @settings(max_examples=150)
 @given(journals(), st.integers(1, 3))
+@pytest.mark.thorough
 def test_an_updated_graph_equals_a_fresh_one_and_leaves_earlier_ones_alone(events, step):
     db = sqlite3.connect(":memory:", isolation_level=None)
     index.reset(db, 0)

@@ -26,6 +26,7 @@ def test_only_the_durable_sentence_is_kept_and_the_whole_prompt_is_logged(repo):
     assert repo.memory.recall("walrus", sources="sessions", scope="user:ann") == []
 
 
+@pytest.mark.thorough
 def test_the_second_pass_promotes_what_the_rules_passed_over_once(repo, with_model):
     aside = "our customers are mostly dentists in rural Bavaria"
     repo.prompt(f"{aside}. can you check the signup form?")

@@ -39,6 +39,7 @@ def hook_files(repo):
     return {path: (path.read_bytes(), path.stat().st_mode, path.is_symlink()) for path in found}
 
 
+@pytest.mark.thorough
 def test_a_commit_shows_its_memories_at_once_and_a_merge_lands_them_for_the_next_prompt(repo):
     install(repo)
     switch_and_decide(repo)
@@ -175,6 +176,7 @@ def test_without_init_the_hook_does_nothing(tmp_path, arguments):
     assert not repo.store.exists()
 
 
+@pytest.mark.thorough
 def test_pre_push_syncs_only_once_asked_to_and_never_fails_the_push(repo, tmp_path):
     host = tmp_path / "host.git"
     repo.git("init", "--bare", host)

@@ -77,6 +77,7 @@ def test_a_broken_config_keeps_the_last_good_settings_and_is_mentioned_once(repo
     assert not repo.files_holding(DATABASE)
 
 
+@pytest.mark.thorough
 def test_a_locked_journal_delays_the_write_and_not_the_answer(repo):
     with locked(str(repo.store / "journal.lock"), 1):
         assert STRIPE in repo.prompt(BOTH)
@@ -84,6 +85,7 @@ def test_a_locked_journal_delays_the_write_and_not_the_answer(repo):
 
 
 @pytest.mark.parametrize("name", ["index.db", "local.db"])
+@pytest.mark.thorough
 def test_a_locked_database_loses_nothing(repo, name):
     with closing(sqlite3.connect(repo.store / name, isolation_level=None)) as db:
         db.execute("BEGIN EXCLUSIVE")
@@ -91,6 +93,7 @@ def test_a_locked_database_loses_nothing(repo, name):
     assert [(memory.text, memory.repeats) for memory in repo.memory.list()] == [(DATABASE, 0), (STRIPE, 0)]
 
 
+@pytest.mark.thorough
 def test_a_pause_outlives_a_locked_database(repo):
     with closing(sqlite3.connect(repo.store / "local.db", isolation_level=None)) as db:
         db.execute("BEGIN EXCLUSIVE")

@@ -66,6 +66,7 @@ def test_a_session_starts_with_the_state_open_deadlines_the_last_session_and_les
     assert "launch" not in context
 
 
+@pytest.mark.thorough
 def test_injection_stays_within_the_token_budget_and_the_agents_cap(repo):
     for number in range(15):
         for kind in ("constraint", "preference"):

@@ -168,6 +168,7 @@ def test_merging_shares_nothing_unconfirmed(repo):
     assert shared(repo) == {kept.id}
 
 
+@pytest.mark.thorough
 def test_what_came_up_three_times_in_seven_days_is_promoted(repo):
     for text, days in {"Staging is flaky": (9, 7, 3), "Docs are late": (16, 8, 0), "CI is slow": (1, 0)}.items():
         for day in days:

@@ -99,6 +99,7 @@ def test_no_setting_of_the_project_ships_memory(tmp_path, pack, files):
 
 
 @needs_npm
+@pytest.mark.thorough
 def test_a_view_that_package_json_forces_in_is_blank_until_it_is_left_out(tmp_path):
     repo = project(tmp_path, {"package.json": json.dumps(PACKAGE | {"files": ["*.md"]})})
     assert "package.json would ship MEMORY.md" in repo.read("MEMORY.md")

@@ -57,6 +57,7 @@ def answers(text, who=ALICE, **event):
     return "agent_end", {"messages": [*earlier, reply], "success": True} | event, who
 
 
+@pytest.mark.thorough
 def test_an_exchange_is_recalled_for_its_sender_on_that_channel_alone(repo, gateway):
     gateway(asks("我的猫叫汤圆，该喂什么猫粮？"), answers("汤圆可以吃 $(低敏) 的鸡肉猫粮。"))
     askers = [ALICE | {"sessionId": "new"}, ALICE | {"senderId": "200"}, ALICE | {"channel": "discord"}]
@@ -87,6 +88,7 @@ def test_interleaved_senders_keep_their_own_exchanges(repo, gateway):
         ({"sessionKey": None, "sessionId": "unknown"}, None),
     ],
 )
+@pytest.mark.thorough
 def test_a_group_is_told_only_what_was_said_in_it(repo, gateway, group, session):
     repo.memory.remember("Alice's clinic is called Zanzibar", "preference", scope="user:telegram:100")
     direct, here = ALICE | {"chatId": "100"}, ALICE | group

@@ -162,6 +162,7 @@ def test_an_unapproved_retention_erases_nothing_and_keeps_nothing_longer(repo, d
     assert effective(repo).prompt_days == days
 
 
+@pytest.mark.thorough
 def test_only_a_pattern_that_spares_ordinary_text_protects_unapproved(repo):
     narrow = [r"ACME-\d+", r"工号\d+", r"(\w+\.)+corp\.internal", r"\b[0-9a-f]{32}\b", r"(?i)project falcon", r"\d{16}"]
     broad = [".+", r"\w{8,}", "(?i)the", r"[\u4e00-\u9fff]{6}", r"\d+", r"\(.*\)", r"(?s).{900}", "ZQ(z+)+$", "^Use .*"]

@@ -16,6 +16,8 @@ from longmemo.core.errors import UnavailableError
 from longmemo.providers import local_model
 from longmemo.providers.local_model.convert import convert
 
+pytestmark = pytest.mark.thorough
+
 WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "use", "the", "database", "for", "tests", "never", "push", "main"]
 WIDTH, HEADS, LAYERS, LONGEST = 64, 4, 2, 40
 TEXTS = ["use the database for tests", "never", "push main " * 50, "", "the unknown 数据库 tests"]

@@ -64,6 +64,7 @@ def start(repo):
         process.stdout.close()
 
 
+@pytest.mark.thorough
 def test_sixteen_processes_never_pass_the_limit_and_the_ledger_equals_the_bill(repo, server, monkeypatch, start):
     limit = 100 * BILLED
     vendors.use(repo, server, monkeypatch, monthlyLimitUsd=limit / 1e9)

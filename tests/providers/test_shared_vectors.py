@@ -13,6 +13,8 @@ from longmemo import LongMemoError
 from longmemo.cli.app import app
 from longmemo.vectors import team as vector_sharing
 
+pytestmark = pytest.mark.thorough
+
 DECISIONS = ["Charge through Stripe", "订单存放在 PostgreSQL", "Deploy from the release branch"]
 
 

@@ -15,6 +15,7 @@ QUESTIONS = [json.loads(line) for line in (DATA / "questions.jsonl").read_text("
 
 
 @pytest.mark.parametrize(("model", "least_recall"), [(None, 0.72), ("auto", 0.85)])
+@pytest.mark.thorough
 def test_prompts_get_their_memories_and_little_else(tmp_path, model, least_recall):
     if model and (reason := local_model.why_unavailable(model)):
         pytest.skip(reason)

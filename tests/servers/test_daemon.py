@@ -40,6 +40,7 @@ def test_start_status_and_stop(repo):
     assert repo.json("daemon", "status")["running"] is False
 
 
+@pytest.mark.thorough
 def test_a_hook_starts_it_and_it_writes_the_views_and_lends_its_vectors(repo, with_model):
     repo.prompt("Remember that customers pay by credit card")
     repo.prompt(DATABASE)
@@ -53,6 +54,7 @@ def test_a_hook_starts_it_and_it_writes_the_views_and_lends_its_vectors(repo, wi
     assert not (repo.store / "troubles.log").exists()
 
 
+@pytest.mark.thorough
 def test_a_burst_of_hooks_leaves_nothing_running_after_the_idle_time(repo):
     repo.configure({"daemon": {"idleSeconds": 1}})
     with ThreadPoolExecutor(4) as pool:
@@ -89,6 +91,7 @@ def test_a_new_version_replaces_the_daemon_of_an_old_one(repo, monkeypatch):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows cannot delete open files")
+@pytest.mark.thorough
 def test_it_exits_when_its_repository_is_gone(repo, tmp_path):
     repo.longmemo("daemon", "start")
     eventually(lambda: not repo.json("daemon", "status")["working"])

@@ -42,6 +42,7 @@ def test_a_client_stores_and_recalls_over_stdio(repo):
     assert text.endswith(f"- 数据库用 PostgreSQL (why: 事务) [{saved.id[:8]}, Tester]\n</longmemo>")
 
 
+@pytest.mark.thorough
 def test_stdout_holds_nothing_but_protocol(repo):
     repo.configure({"noSuchKey": 1})
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}

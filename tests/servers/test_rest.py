@@ -334,6 +334,7 @@ def start(repo, *arguments, **variables):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="BROWSER names a POSIX command")
+@pytest.mark.thorough
 def test_serve_opens_a_link_that_carries_a_new_token(repo):
     with start(repo, BROWSER="echo opened %s") as server:
         try:

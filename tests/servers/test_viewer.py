@@ -14,6 +14,8 @@ from web_server import serving
 
 from longmemo.servers.web import assets
 
+pytestmark = pytest.mark.thorough
+
 OFFLINE = "--disable-background-networking --disable-component-update --disable-sync --disable-quic --no-first-run"
 VIEWS = ("search", "graph", "timeline", "review", "prompts", "spending")
 
@@ -163,7 +165,6 @@ def test_the_slider_shows_what_held_then(repo, api, page):
     expect(page.locator(".memory")).to_contain_text("superseded Jan 12, 2024")
 
 
-@pytest.mark.thorough
 def test_the_graph_of_a_large_store_is_readable(repo, api, page):
     pick, names = random.Random(0), [f"Service{n}" for n in range(90)]
     rows = ({"text": "Call {} before {} in case {n}".format(*pick.sample(names, 2), n=n)} for n in range(5000))

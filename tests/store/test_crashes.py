@@ -21,6 +21,7 @@ def crashes(*arguments):
     return reports
 
 
+@pytest.mark.thorough
 def test_random_kills_among_writers_lose_and_double_nothing():
     (report,) = crashes("kills", "--kills", "10", "--writers", "4")
     assert report["kills"] >= 10 > 2 * report["landed_in"].get("start-up", 0)
@@ -39,6 +40,7 @@ def test_a_hook_that_can_open_no_database_keeps_the_prompt_or_says_so():
     assert report["faults"] == 4
 
 
+@pytest.mark.thorough
 def test_a_disk_that_fills_up_refuses_a_write_or_keeps_it():
     if subprocess.run([require("unshare"), "--map-root-user", "--mount", "true"], capture_output=True).returncode:
         pytest.skip("mount namespaces are not available")

@@ -113,6 +113,7 @@ def test_damaged_markdown_forgets_nothing(repo, how):
     assert_whole(repo)
 
 
+@pytest.mark.thorough
 def test_damaged_vectors_and_their_cache_are_made_again(with_model, repo):
     repo.memory.index()
     for how in ("garbled", "deleted"):
@@ -236,6 +237,7 @@ def test_a_long_lived_process_follows_a_replaced_local_database(repo):
     assert repo.memory.status()["paused"]
 
 
+@pytest.mark.thorough
 def test_a_purge_finds_a_note_on_a_commit_that_an_earlier_purge_left_unreachable(repo):
     repo.commit({"pay.py": "import stripe"})
     first = repo.memory.remember("Refunds go through Adyen", "decision")
@@ -266,6 +268,7 @@ def test_a_purge_clears_a_spooled_write_that_was_cut_short(repo):
     assert repo.files_holding(SHARED) == []
 
 
+@pytest.mark.thorough
 def test_an_export_that_began_before_a_purge_does_not_outlive_it(repo, monkeypatch):
     victim, export, begun = repo.memory.list(kind="decision")[0], routine.export_json, threading.Event()
 

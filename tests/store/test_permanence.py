@@ -233,6 +233,7 @@ def test_any_other_repeated_flag_is_refused_by_name(repo, command):
 
 
 @pytest.mark.parametrize("routine", [True, False])
+@pytest.mark.thorough
 def test_a_backup_holds_the_spending_and_the_sessions_but_no_prompt_and_nothing_purged(repo, tmp_path, routine):
     memory, archive = repo.memory, tmp_path / "all.age"
     repo.prompt("Why does the pelican test fail?")

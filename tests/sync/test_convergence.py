@@ -76,6 +76,7 @@ def play(team, seed):
 
 
 @pytest.mark.parametrize("seed", range(2))
+@pytest.mark.thorough
 def test_three_clones_converge(template, tmp_path, seed):
     team = Team(tmp_path, template)
     try:

@@ -154,6 +154,7 @@ def test_rival_successors_are_a_conflict_until_someone_picks(pair):
     assert one.texts() == two.texts() == ["Queue in Kafka"]
 
 
+@pytest.mark.thorough
 def test_clones_that_sync_at_once_lose_nothing(team):
     clones = [team.first, team.clone(), team.clone(), team.clone()]
     texts = [decide(clone, f"Option {n} is chosen").text for n, clone in enumerate(clones)]
@@ -415,6 +416,7 @@ def purge_a_record(team, shared_before=True):
 
 
 @pytest.mark.parametrize("shared_before", [False, True])
+@pytest.mark.thorough
 def test_a_purged_record_is_not_shared_again_by_a_fresh_clone_that_imported_its_file(
     team, change_machine, shared_before
 ):
@@ -434,6 +436,7 @@ def test_a_purged_record_is_not_shared_again_by_a_fresh_clone_that_imported_its_
 
 
 @pytest.mark.parametrize("change", ["kind", "status", "journal"])
+@pytest.mark.thorough
 def test_no_change_in_the_fresh_clone_lets_a_purged_record_out(team, change_machine, change):
     (name,) = purge_a_record(team)
     change_machine()
@@ -455,6 +458,7 @@ def test_no_change_in_the_fresh_clone_lets_a_purged_record_out(team, change_mach
     assert WORD not in team.published()
 
 
+@pytest.mark.thorough
 def test_a_clone_that_held_only_an_earlier_wording_does_not_share_the_purged_one(team, change_machine):
     name, record = "docs/adr/0001-bill.md", "# Billing\n\n## Decision\n\n{}\n"
     other = team.clone()
@@ -489,6 +493,7 @@ def test_a_record_that_was_kept_back_waits_in_review_and_leaves_once_kept(team):
     assert "the portal" in team.published()
 
 
+@pytest.mark.thorough
 def test_a_record_that_was_cleaned_after_a_purge_reaches_everyone_once(team):
     team.first.commit(purge_a_record(team))
     team.first.git("push", "-q", "origin", "HEAD")
@@ -502,6 +507,7 @@ def test_a_record_that_was_cleaned_after_a_purge_reaches_everyone_once(team):
     assert [clone.json("review")["results"] for clone in (team.first, fresh)] == [[], []]
 
 
+@pytest.mark.thorough
 def test_a_purged_trailer_that_a_squash_copied_is_purged_again_by_whoever_knows_it(team):
     team.first.git("switch", "-c", "billing")
     team.first.memory.forget([commit_two_trailers(team.first).id], purge=True)

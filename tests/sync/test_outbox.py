@@ -171,6 +171,7 @@ def test_the_refs_of_a_released_store_are_cleaned_and_nothing_is_lost(repo):
     assert kept.text in everything_in(repo, REF)
 
 
+@pytest.mark.thorough
 def test_a_dry_run_syncs_nothing_and_a_trailer_follows_the_push_that_succeeds(team, monkeypatch):
     one = team.first
     install_git(Store.open(str(one.root)).place, sync_on_push=True, dry_run=False)

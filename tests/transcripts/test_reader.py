@@ -166,6 +166,7 @@ def _places(value):
 
 @settings(max_examples=150)
 @given(st.sampled_from([*APIS, *CLIENTS]), st.data())
+@pytest.mark.thorough
 def test_a_value_of_the_wrong_type_anywhere_is_no_crash(format, data):
     steps = [*STEPS, run("cat a", "x " * 500), ("user", "go on")]
     values = json.loads(json.dumps(records(format, steps) if format in CLIENTS else messages(format, steps)))

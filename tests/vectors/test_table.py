@@ -132,6 +132,7 @@ def test_any_text_is_a_scope_of_its_own(table):
     check()
 
 
+@pytest.mark.thorough
 def test_a_reader_sees_another_process_write_and_purge(table, tmp_path):
     assert nearest(table, 0) == [name(0)]
     script = f"""

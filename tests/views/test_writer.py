@@ -144,6 +144,7 @@ def test_with_no_model_keyword_and_graph_answer_and_status_says_why(repo, monkey
     assert "HF_HUB_OFFLINE" in repo.longmemo("status").stdout
 
 
+@pytest.mark.thorough
 def test_vectors_follow_writes_and_forgetting_and_survive_deletion(repo, with_model):
     money = repo.memory.remember("Customers pay by credit card", "decision")
     repo.memory.remember("Barely worth noting", importance=0.1)

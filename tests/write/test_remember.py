@@ -171,6 +171,7 @@ def test_secrets_and_private_spans_reach_no_file(repo):
     assert [repo.files_holding(secret) for secret in (token, "my diagnosis", "ACME-123456")] == [[], [], []]
 
 
+@pytest.mark.thorough
 def test_racing_processes_and_threads_lose_and_double_nothing(repo):
     def by_process(number):
         return repo.json("remember", f"Process fact {number}", "--kind", "decision")["id"]
