@@ -28,8 +28,10 @@ from longmemo.recall import block, brief, explicit
 from longmemo.recall.query import Hit
 from longmemo.recall.search import configured_query
 from longmemo.store import session_log
+from longmemo.store.global_store import create_global_store
 from longmemo.store.lookup import locate
 from longmemo.store.memories import Selection
+from longmemo.store.snapshots import listed
 from longmemo.store.state import state_of
 from longmemo.store.store import Store
 from longmemo.text.arguments import Several, When, names, several, stamp_of
@@ -38,7 +40,9 @@ from longmemo.vectors.models import Meaning
 from longmemo.write import records as named
 from longmemo.write import review, tasks, withdrawals
 from longmemo.write.commit import commit
+from longmemo.write.links import link_memories
 from longmemo.write.proposals import require_own
+from longmemo.write.records import set_field
 from longmemo.write.remember import remember, shelve
 
 if TYPE_CHECKING:
@@ -99,8 +103,6 @@ class LongMemo:
     @classmethod
     def open_global(cls) -> Self:
         """The user's own memory, which belongs to no repository."""
-        from longmemo.store.global_store import create_global_store
-
         return cls(create_global_store(find_place(".")))
 
     @classmethod
@@ -184,8 +186,6 @@ class LongMemo:
     @verb
     def link(self, source: str, target: str, relation: str = "depends_on", *, scope: str | None = None) -> None:
         """Record that one memory depends on, is related to or supersedes another."""
-        from longmemo.write.links import link_memories
-
         with writing(self._store, scope):
             home = link_memories(self._store, source, target, relation, scope)
         rounds.after_write(home)
@@ -385,8 +385,6 @@ class LongMemo:
     @verb
     def snapshots(self, *, scope: str | None = None) -> builtins.list[dict[str, Any]]:
         """Newest first, without their content."""
-        from longmemo.store.snapshots import listed
-
         return listed(self._home_of(scope), self._scope(scope))
 
     @verb
@@ -547,8 +545,6 @@ class LongMemo:
         scope: str | None = None,
     ) -> Memory:
         """Set or correct a field. The old value stays in its history. `proposed` is for a model, as `propose` is."""
-        from longmemo.write.records import set_field
-
         store = self._home_of(scope)
         with as_model() if proposed else nullcontext(), writing(self._store, scope, f"{field}: {value}"):
             saved = set_field(store, self._scope(scope), field, value, several(supersedes))
@@ -696,8 +692,6 @@ class LongMemo:
     def _home_of(self, scope: str | None) -> Store:
         if scope != GLOBAL_SCOPE or self._store.scope == GLOBAL_SCOPE:
             return self._store
-        from longmemo.store.global_store import create_global_store
-
         return create_global_store(self._store.place)
 
     def _selection(

@@ -12,6 +12,7 @@ from longmemo.core.errors import LongMemoError
 from longmemo.core.events import Event, MalformedEventError, parse
 from longmemo.core.memory import GLOBAL_SCOPE
 from longmemo.store import memories
+from longmemo.store.global_store import create_global_store
 from longmemo.store.local_copy import Copy
 from longmemo.store.memories import Selection
 from longmemo.store.store import Store
@@ -66,8 +67,6 @@ def read_backup(text: str, name: str) -> tuple[list[Event], Copy]:
 def home_of(store: Store, events: list[Event]) -> Store:
     """A copy of the global store goes back there, from whichever repository it is restored."""
     if events and store.scope != GLOBAL_SCOPE and all(event.body["scope"] == GLOBAL_SCOPE for event in events):
-        from longmemo.store.global_store import create_global_store
-
         return create_global_store(store.place)
     return store
 

@@ -16,6 +16,7 @@ from longmemo.core.progress import Progress
 from longmemo.store import data_folder, local_copy
 from longmemo.store.erased import Erased
 from longmemo.store.store import Store
+from longmemo.views.document import as_markdown
 
 _HEAD = 200
 
@@ -23,7 +24,6 @@ _HEAD = 200
 def export(store: Store, format: str, scope: str | None) -> str:
     if one_of("format", format, ("json", "markdown")) == "json":
         return export_json(store, scope).decode()
-    from longmemo.views.document import as_markdown
 
     return as_markdown(store, scope or store.scope)
 

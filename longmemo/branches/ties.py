@@ -33,14 +33,7 @@ class Tied(NamedTuple):
     @property
     def ties(self) -> list[Tie]:
         found = [
-            Tie(
-                rel,
-                commit,
-                Work.of_event(body),
-                _text(body, "base"),
-                _text(body, "branch"),
-                _text(body, "subject"),
-            )
+            Tie(rel, commit, Work.of_event(body), _text(body, "base"), _text(body, "branch"), _text(body, "subject"))
             for body in self.marks
             if body["type"] == "link"
             and (rel := body["rel"]) in ("in", "with")

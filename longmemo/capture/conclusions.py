@@ -77,9 +77,7 @@ def log_done(store: Store, session: Session, asks: dict[str, str], words: str) -
         reached = {milestone.text for milestone in session.operations(20, "milestone")}
         subject = (task if task not in reached else None) or reported or state.task(session.id) or ""
     session.log(
-        "milestone",
-        milestone := one_line(subject or words.partition("\n")[0], 300),
-        MORE if MORE in asks else SAID,
+        "milestone", milestone := one_line(subject or words.partition("\n")[0], 300), MORE if MORE in asks else SAID
     )
     log_next(store, session, "; ".join(split_next(words)[1]))
     return milestone

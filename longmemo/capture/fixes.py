@@ -8,7 +8,7 @@ from longmemo.core import times
 from longmemo.core.memory import Draft
 from longmemo.store.sessions import Operation, Session
 from longmemo.store.store import Store
-from longmemo.text.labels import one_line
+from longmemo.text.labels import one_line, phrase
 
 _LOOK_BACK = 25
 _MINUTES = 30
@@ -69,13 +69,9 @@ def _store(store: Store, session: Session, failure: Operation, between: list[Ope
     if re.search(_WRONG_RESULT, error) or not (about_setup or (edits and not red_to_green)):
         return False
 
-    from longmemo.text.labels import phrase
     from longmemo.write.remember import remember
 
-    language, edited = (
-        store.language(session.scope),
-        dict(list((settings if about_setup else edits).items())[-3:]),
-    )
+    language, edited = (store.language(session.scope), dict(list((settings if about_setup else edits).items())[-3:]))
     steps = [phrase("run", language, one_line(text, 150)) for text in dict.fromkeys(commands[-3:])]
     steps += [phrase("edit", language, path) + (f" ({change})" if change else "") for path, change in edited.items()]
     if reworded:

@@ -8,7 +8,7 @@ from longmemo.store import index, snapshots, tombstones
 from longmemo.store.journal import read_waiting, waiting_paths
 from longmemo.store.sessions import SIDE_LOG, Session
 from longmemo.store.store import Store
-from longmemo.write.commit import commit
+from longmemo.write.commit import commit, drop_waiting
 
 _BACKWARDS = r"(?i)\b(?:that|it|last|previous|earlier|just said)\b|刚才|刚刚|剛才|上一?[条句]|上面|前面|那[条句个]"
 _ITS_REASON = (
@@ -50,8 +50,6 @@ def take_back_last_turn(store: Store, session: Session) -> None:
         if going := [*filter(is_of_turn, _events_since(home, since))]:
             _undo(home, going)
             if waiting_paths(home.place):
-                from longmemo.write.commit import drop_waiting
-
                 drop_waiting(home, is_of_turn)
     if store.writable:
         tombstones.begin(store)  # The log's deleted rows are on the disk too.

@@ -5,9 +5,12 @@ from datetime import date
 
 from longmemo.capture.prompt import Statement
 from longmemo.capture.prompt import statement as worded
+from longmemo.capture.revision import replaces
 from longmemo.core.errors import ReadOnlyError
 from longmemo.core.memory import Draft, Memory, default_importance
 from longmemo.core.place import Whereabouts
+from longmemo.recall.query import Query
+from longmemo.recall.search import search
 from longmemo.store import memories
 from longmemo.store.memories import Selection
 from longmemo.store.store import Store
@@ -60,8 +63,6 @@ def store_statements(
 
 
 def _replaced(store: Store, new: Memory, revises: bool) -> list[Memory]:
-    from longmemo.capture.revision import replaces
-
     earlier = store.applying(new.scope)._replace(branch=new.branch, until=new.at)
     return [
         old for old in near(store, new.text, earlier, new.package) if replaces(new.text, old.title or old.text, revises)
@@ -70,8 +71,6 @@ def _replaced(store: Store, new: Memory, revises: bool) -> list[Memory]:
 
 def _is_overtaken(store: Store, late: Statement, scope: str, where: Whereabouts, at: str) -> bool:
     """The second pass may reach a statement after the user has changed their mind about it."""
-    from longmemo.capture.revision import replaces
-
     later = store.applying(scope)._replace(branch=where.branch, since=at)
     return any(
         replaces(new.text, late.text, worded(new.text, new.kind, date.today()).revises)
@@ -82,9 +81,6 @@ def _is_overtaken(store: Store, late: Statement, scope: str, where: Whereabouts,
 
 def near(store: Store, text: str, selection: Selection, package: str | None) -> list[Memory]:
     """What a statement could replace: those that share words with it, closest first, and then the latest."""
-    from longmemo.recall.query import Query
-    from longmemo.recall.search import search
-
     query = Query(
         text=text, selection=selection._replace(kinds=_REPLACEABLE), limit=_RELATED, min_score=0, channels=("keyword",)
     )

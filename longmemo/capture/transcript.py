@@ -66,11 +66,6 @@ def hear(messages: Iterable[Message], patterns: tuple[str, ...] = ()) -> list[He
     return heard
 
 
-def durable_drafts(messages: Iterable[Message], patterns: tuple[str, ...] = ()) -> list[Draft]:
-    """Oldest first, with the time and session in which each was said."""
-    return [draft_of(statement, one.message) for one in hear(messages, patterns) for statement in one.statements]
-
-
 def draft_of(statement: Statement, message: Message) -> Draft:
     return Draft(
         statement.text,

@@ -9,20 +9,9 @@ from typing import Annotated, Any
 import typer
 
 from longmemo.api import LongMemo
-from longmemo.cli.options import (
-    Json,
-    choice,
-    open_scope,
-    scope_option,
-)
-from longmemo.cli.output import (
-    counted,
-    is_interactive,
-    out,
-    print_json,
-    progress_bars,
-    say,
-)
+from longmemo.backup.routine import on_offer
+from longmemo.cli.options import Json, choice, open_scope, scope_option
+from longmemo.cli.output import counted, is_interactive, out, print_json, progress_bars, say
 from longmemo.core.errors import UsageError
 from longmemo.core.memory import GLOBAL_SCOPE
 from longmemo.store.store import Store
@@ -94,8 +83,6 @@ def restore(source: Annotated[str, typer.Argument(help=_PLACE)], as_json: Json =
 
 def offer_backups(memory: LongMemo, *, ask: bool) -> list[dict[str, Any]]:
     """What this project's other clones have left on this machine. Returns the backups that were not restored."""
-    from longmemo.backup.routine import on_offer
-
     with closing(Store.open(".")) as store:
         offers = on_offer(store)
     left = []

@@ -5,15 +5,8 @@ from typing import Annotated, Any
 import typer
 
 from longmemo.api import LongMemo
-from longmemo.cli.options import (
-    Json,
-)
-from longmemo.cli.output import (
-    out,
-    print_fields,
-    print_json,
-    say,
-)
+from longmemo.cli.options import Json
+from longmemo.cli.output import out, print_fields, print_json, say
 from longmemo.store import ledger
 
 app = typer.Typer()

@@ -5,20 +5,9 @@ from typing import Annotated
 
 import typer
 
-from longmemo.cli.options import (
-    Json,
-    Scope,
-    open_scope,
-)
-from longmemo.cli.output import (
-    counted,
-    out,
-    print_json,
-    print_table,
-    say,
-    short_id,
-    when,
-)
+from longmemo.cli.options import Json, Scope, open_scope
+from longmemo.cli.output import counted, out, print_json, print_table, say, short_id, when
+from longmemo.compression.restore import text_of
 from longmemo.core.files import read_at_most
 from longmemo.core.memory import SHORT_ID
 
@@ -116,8 +105,6 @@ def restore(
 
     Example: longmemo snapshot restore 3fa9c1d2 --output chat.json
     """
-    from longmemo.compression.restore import text_of
-
     snapshot = open_scope(scope).restore_snapshot(id, output=output, state=state, scope=scope)
     if as_json:
         print_json(snapshot)

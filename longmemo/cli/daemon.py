@@ -5,10 +5,7 @@ from typing import Any
 import typer
 
 from longmemo.cli.options import Json
-from longmemo.cli.output import (
-    out,
-    print_json,
-)
+from longmemo.cli.output import out, print_json
 from longmemo.core.errors import LongMemoError
 from longmemo.store import daemon_link
 from longmemo.store.store import Store

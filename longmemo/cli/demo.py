@@ -11,10 +11,7 @@ from pathlib import Path
 from typing import Annotated, NamedTuple
 
 from longmemo.cli.options import Json, choice
-from longmemo.cli.output import (
-    out,
-    print_json,
-)
+from longmemo.cli.output import out, print_json
 from longmemo.core.errors import LongMemoError
 from longmemo.core.memory import one_of
 from longmemo.git.command import environment, git

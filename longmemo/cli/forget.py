@@ -7,16 +7,9 @@ import typer
 from longmemo.api import LongMemo, Memory
 from longmemo.cli import completion
 from longmemo.cli.options import ID_HELP, Json, Scope, time_option
-from longmemo.cli.output import (
-    counted,
-    is_interactive,
-    memory_cells,
-    out,
-    print_json,
-    print_table,
-    say,
-)
+from longmemo.cli.output import counted, is_interactive, memory_cells, out, print_json, print_table, say
 from longmemo.core.errors import LongMemoError, UsageError
+from longmemo.forget import targets
 from longmemo.store.store import Store
 from longmemo.text.arguments import stamp_of
 
@@ -38,8 +31,6 @@ def forget(
 
     Example: longmemo forget 3fa9c1d2 --purge
     """
-    from longmemo.forget import targets
-
     chosen = targets.Filter(scope, below_importance, stamp_of(older_than))
     if id is not None and not chosen.is_whole_scope:
         raise UsageError("Give an id or a filter, not both.")

@@ -5,15 +5,7 @@ from typing import Annotated
 import typer
 
 from longmemo.cli.options import Id, Json, Scope, choice, open_scope
-from longmemo.cli.output import (
-    MEMORY_COLUMNS,
-    memory_cells,
-    out,
-    print_json,
-    print_memories,
-    print_table,
-    say,
-)
+from longmemo.cli.output import MEMORY_COLUMNS, memory_cells, out, print_json, print_memories, print_table, say
 from longmemo.core.memory import SHORT_ID
 
 app = typer.Typer()

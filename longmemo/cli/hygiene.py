@@ -5,18 +5,8 @@ from typing import Annotated, Any
 import typer
 
 from longmemo.api import LongMemo
-from longmemo.cli.options import (
-    DryRun,
-    Json,
-    scope_option,
-)
-from longmemo.cli.output import (
-    out,
-    print_json,
-    print_table,
-    say,
-    short_id,
-)
+from longmemo.cli.options import DryRun, Json, scope_option
+from longmemo.cli.output import out, print_json, print_table, say, short_id
 from longmemo.core.memory import REPO_SCOPE
 
 _LABELS = {

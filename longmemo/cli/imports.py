@@ -5,16 +5,8 @@ from typing import Annotated, Any
 import typer
 
 from longmemo.api import LongMemo
-from longmemo.cli.options import (
-    Json,
-    Scope,
-)
-from longmemo.cli.output import (
-    out,
-    print_json,
-    progress_bars,
-    say,
-)
+from longmemo.cli.options import Json, Scope
+from longmemo.cli.output import out, print_json, progress_bars, say
 from longmemo.core.memory import GLOBAL_SCOPE, REPO_SCOPE
 
 _MOST_PROBLEMS = 100

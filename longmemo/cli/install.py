@@ -5,20 +5,14 @@ from typing import Annotated
 import typer
 
 from longmemo.cli import completion
-from longmemo.cli.options import (
-    DryRun,
-    Json,
-)
-from longmemo.cli.output import (
-    is_interactive,
-    out,
-    print_json,
-    say,
-    say_error,
-)
+from longmemo.cli.options import DryRun, Json
+from longmemo.cli.output import is_interactive, out, print_json, say, say_error
 from longmemo.core.errors import LongMemoError, UsageError
 from longmemo.core.place import Place, find_place
 from longmemo.hook.entry import AGENTS
+from longmemo.install import agents_to_offer, install_agent, uninstall_agent
+from longmemo.install.git_hooks import uninstall_git
+from longmemo.install.schedule import install_schedule, uninstall_schedule
 from longmemo.store.store import Store
 
 _TARGETS = (*AGENTS, "git", "cron")
@@ -51,12 +45,8 @@ def install(
 
         changes = install_git(place, sync_on_push=sync_on_push, dry_run=dry_run)
     elif target == "cron":
-        from longmemo.install.schedule import install_schedule
-
         changes, notes = install_schedule(place, dry_run=dry_run)
     else:
-        from longmemo.install import install_agent
-
         changes, notes = install_agent(place, target, dry_run=dry_run)
     _report(target, changes, notes, dry_run, as_json)
 
@@ -70,24 +60,16 @@ def uninstall(target: Target, dry_run: DryRun = False, as_json: Json = False) ->
     place = _repository()
     notes: list[str] = []
     if target == "git":
-        from longmemo.install.git_hooks import uninstall_git
-
         changes = uninstall_git(place, dry_run=dry_run)
     elif target == "cron":
-        from longmemo.install.schedule import uninstall_schedule
-
         changes, notes = uninstall_schedule(place, dry_run=dry_run)
     else:
-        from longmemo.install import uninstall_agent
-
         changes, notes = uninstall_agent(place, target, dry_run=dry_run)
     _report(target, changes, notes, dry_run, as_json)
 
 
 def offer_agents() -> None:
     """On a terminal, ask whether to install for each agent on this machine, and for git. Elsewhere, say how."""
-    from longmemo.install import agents_to_offer
-
     targets = [*agents_to_offer(_repository()), "git"]
     if not is_interactive():
         say("\n".join(["To connect it:", *(f"  longmemo install {target}" for target in targets)]))

@@ -4,21 +4,8 @@ from typing import Annotated, Any
 
 import typer
 
-from longmemo.cli.options import (
-    Json,
-    Scope,
-    id_option,
-    open_scope,
-)
-from longmemo.cli.output import (
-    memory_cells,
-    out,
-    print_json,
-    print_memory,
-    print_table,
-    say,
-    short_id,
-)
+from longmemo.cli.options import Json, Scope, id_option, open_scope
+from longmemo.cli.output import memory_cells, out, print_json, print_memory, print_table, say, short_id
 from longmemo.cli.terminal import Row
 from longmemo.core import times
 from longmemo.core.errors import UsageError

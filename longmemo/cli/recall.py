@@ -6,14 +6,7 @@ from typing import Annotated
 import typer
 
 from longmemo.api import LongMemo
-from longmemo.cli.options import (
-    Id,
-    Json,
-    Scope,
-    choice,
-    open_scope,
-    time_option,
-)
+from longmemo.cli.options import Id, Json, Scope, choice, open_scope, time_option
 from longmemo.cli.output import (
     MEMORY_COLUMNS,
     memory_cells,
@@ -98,11 +91,7 @@ def list_(
     print_memories(found, as_json, "No memories. Add one with `longmemo remember`.")
 
 
-def show(
-    id: Id,
-    scope: Scope = None,
-    as_json: Json = False,
-) -> None:
+def show(id: Id, scope: Scope = None, as_json: Json = False) -> None:
     """Show one memory in full.
 
     Example: longmemo show 3fa9c1d2

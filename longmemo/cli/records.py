@@ -6,22 +6,12 @@ from typing import Annotated
 
 import typer
 
-from longmemo.cli.options import (
-    Json,
-    Scope,
-    choice,
-    open_scope,
-)
-from longmemo.cli.output import (
-    out,
-    print_json,
-    print_table,
-    say,
-    when,
-)
+from longmemo.cli.options import Json, Scope, choice, open_scope
+from longmemo.cli.output import out, print_json, print_table, say, when
 from longmemo.core.errors import UsageError
 from longmemo.core.files import decode, read_at_most
 from longmemo.core.memory import Memory
+from longmemo.text.input_files import read_bytes
 from longmemo.text.labels import one_line
 from longmemo.write.records import TYPES, name_of
 
@@ -56,8 +46,6 @@ def set_(
     if (text is None) == (file is None):
         raise UsageError("Give the record's text, or --file, but not both.")
     if file is not None:
-        from longmemo.text.input_files import read_bytes
-
         text = decode(read_bytes(Path(file), file, 2), file)
     elif text == "-":
         text = decode(read_at_most(sys.stdin.buffer, "stdin", 2), "stdin")

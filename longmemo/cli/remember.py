@@ -6,13 +6,7 @@ import typer
 
 from longmemo.api import LongMemo
 from longmemo.cli.options import Json, Scope, choice, id_option, time_option
-from longmemo.cli.output import (
-    out,
-    print_json,
-    print_memory,
-    print_table,
-    say,
-)
+from longmemo.cli.output import out, print_json, print_memory, print_table, say
 from longmemo.core.errors import UsageError
 from longmemo.core.memory import GLOBAL_SCOPE, KINDS, PRIVACIES
 

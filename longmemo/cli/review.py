@@ -6,16 +6,7 @@ import typer
 
 from longmemo.api import LongMemo, Memory
 from longmemo.cli.options import Json, Scope, choice, id_option
-from longmemo.cli.output import (
-    is_interactive,
-    memory_cells,
-    out,
-    print_json,
-    print_memory,
-    print_table,
-    remark,
-    say,
-)
+from longmemo.cli.output import is_interactive, memory_cells, out, print_json, print_memory, print_table, remark, say
 from longmemo.core.errors import UsageError
 from longmemo.core.events import actor
 from longmemo.core.memory import KINDS, TYPES

@@ -5,16 +5,8 @@ from typing import Annotated
 
 import typer
 
-from longmemo.cli.options import (
-    AlwaysJson,
-    Json,
-    Scope,
-    scope_option,
-)
-from longmemo.cli.output import (
-    out,
-    say,
-)
+from longmemo.cli.options import AlwaysJson, Json, Scope, scope_option
+from longmemo.cli.output import out, say
 
 
 def mcp(scope: Scope = None, as_json: AlwaysJson = False) -> None:

@@ -6,25 +6,12 @@ from typing import Annotated, Any
 import typer
 
 from longmemo.cli import completion
-from longmemo.cli.options import (
-    Json,
-    Scope,
-    choice,
-    open_scope,
-    time_option,
-)
-from longmemo.cli.output import (
-    memory_cells,
-    out,
-    print_json,
-    print_memories,
-    print_table,
-    say,
-    when,
-)
+from longmemo.cli.options import Json, Scope, choice, open_scope, time_option
+from longmemo.cli.output import memory_cells, out, print_json, print_memories, print_table, say, when
 from longmemo.core import times
 from longmemo.core.memory import Memory, one_of
 from longmemo.core.profile import LEVELS, level_of
+from longmemo.hook.queue import Call, answer
 from longmemo.sessions.lines import whose
 from longmemo.store.session_log import TIER_OF
 from longmemo.text.labels import language_of, one_line, phrase
@@ -206,8 +193,6 @@ def queue(
 
     Example: longmemo session queue --scope user:42 "I prefer short answers" "Noted."
     """
-    from longmemo.hook.queue import Call, answer
-
     sys.exit(answer(Call(message, reply, scope, session, as_json)))
 
 

@@ -8,16 +8,10 @@ from longmemo.api import LongMemo
 from longmemo.cli.backup import offer_backups
 from longmemo.cli.install import offer_agents
 from longmemo.cli.options import Json
-from longmemo.cli.output import (
-    counted,
-    is_interactive,
-    out,
-    print_json,
-    progress_bars,
-    say,
-)
+from longmemo.cli.output import counted, is_interactive, out, print_json, progress_bars, say
 from longmemo.cli.sync import offer_fetch
 from longmemo.core.events import actor
+from longmemo.install import check_hooks
 from longmemo.store import daemon_link
 from longmemo.store.store import Store
 
@@ -84,8 +78,6 @@ def check(as_json: Json = False) -> None:
 
     Example: longmemo check
     """
-    from longmemo.install import check_hooks
-
     found = LongMemo.open().check()
     found["hooks"] = check_hooks(Store.open("."))
     if as_json:

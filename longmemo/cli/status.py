@@ -5,20 +5,8 @@ from typing import Annotated, Any
 import typer
 
 from longmemo.api import LongMemo
-from longmemo.cli.options import (
-    Json,
-    Scope,
-)
-from longmemo.cli.output import (
-    counted,
-    out,
-    print_fields,
-    print_json,
-    print_table,
-    say,
-    short_id,
-    when,
-)
+from longmemo.cli.options import Json, Scope
+from longmemo.cli.output import counted, out, print_fields, print_json, print_table, say, short_id, when
 from longmemo.core.memory import SHORT_ID
 from longmemo.store.settings import notice
 

@@ -6,19 +6,12 @@ import typer
 
 from longmemo.api import LongMemo, Memory
 from longmemo.cli.options import Json
-from longmemo.cli.output import (
-    counted,
-    is_interactive,
-    memory_cells,
-    out,
-    print_json,
-    print_table,
-    say,
-)
+from longmemo.cli.output import counted, is_interactive, memory_cells, out, print_json, print_table, say
 from longmemo.core.errors import LongMemoError
 from longmemo.core.memory import SHORT_ID
 from longmemo.store import memories
 from longmemo.store.store import Store
+from longmemo.sync.remote import names
 from longmemo.text.labels import headline
 
 _MOST_SHOWN = 20
@@ -47,8 +40,6 @@ def sync(
 
 def offer_fetch(memory: LongMemo) -> None:
     """In a clone with no shared memory yet. It reaches the network only after a yes."""
-    from longmemo.sync.remote import names
-
     status = memory.status()
     store = Store.open(status["root"])
     # What `init` has just imported does not show that the team's memory was ever fetched.

@@ -6,15 +6,8 @@ from typing import Annotated
 import typer
 
 from longmemo.api import LongMemo
-from longmemo.cli.options import (
-    Json,
-)
-from longmemo.cli.output import (
-    is_interactive,
-    out,
-    print_json,
-    say,
-)
+from longmemo.cli.options import Json
+from longmemo.cli.output import is_interactive, out, print_json, say
 from longmemo.core.errors import UsageError
 
 

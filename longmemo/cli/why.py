@@ -7,16 +7,10 @@ import typer
 
 from longmemo.api import LongMemo
 from longmemo.cli.options import Json
-from longmemo.cli.output import (
-    MEMORY_COLUMNS,
-    memory_cells,
-    print_json,
-    print_table,
-    remark,
-    say,
-)
+from longmemo.cli.output import MEMORY_COLUMNS, memory_cells, print_json, print_table, remark, say
 from longmemo.core.memory import SHORT_ID
 from longmemo.core.place import find_place
+from longmemo.git import blame
 from longmemo.text.labels import headline, one_line
 
 _TIES = {
@@ -54,8 +48,6 @@ def why(path: Annotated[str, typer.Argument(help="A file or folder, or FILE:LINE
 
 def _name_commits(path: str) -> None:
     """Most commits explain too little to become a memory, but their subject is still a lead."""
-    from longmemo.git import blame
-
     if place := find_place(os.getcwd()):
         for commit in blame.writers(place, blame.parse(place, path))[:_SHOWN]:
             say(f"{path} was written in commit {one_line(commit, 200)}")

@@ -12,6 +12,7 @@ from longmemo.compression.shapes import rendered
 from longmemo.compression.sources import Source, log
 from longmemo.core.errors import ReadOnlyError, UsageError
 from longmemo.core.memory import Memory
+from longmemo.extraction.polish import reword
 from longmemo.providers import tokens
 from longmemo.store import compressions
 from longmemo.store.store import Store
@@ -77,8 +78,6 @@ def compress(
 
 def _reworded(store: Store, lines: list[str]) -> list[str]:
     """A model may improve each line of what was done. If it drops or adds one, ours stand."""
-    from longmemo.extraction.polish import reword
-
     text = "\n".join(f"- {line}" for line in lines)
     better = reword(store, text, privacy="personal", max_tokens=tokens.counter()(text) + 50) if len(lines) > 2 else None
     found = [line[2:].strip() for line in (better or "").split("\n") if line.startswith("- ")]

@@ -13,6 +13,7 @@ from longmemo.store.store import Store
 from longmemo.text.redact import safe_text
 from longmemo.views import swap
 from longmemo.views.layout import Layout, has_mark, is_ours
+from longmemo.views.neighbours import exclude, survey
 from longmemo.views.pages import write_curated
 from longmemo.views.state_file import write_state_file
 from longmemo.views.writer import is_git_busy, lost_its_mark
@@ -46,8 +47,6 @@ def take_in(store: Store, layout: Layout, quick: bool, rewrite: bool, *, everyth
     followed = _follow(store, layout, notes)
     wrote = store.journal.end() != start
     if everything:
-        from longmemo.views.neighbours import survey
-
         survey(store)
     if rewrite and (everything or wrote or late or followed or len(changed) > len(notes)):
         write_state_file(store)
@@ -70,8 +69,6 @@ def _follow(store: Store, layout: Layout, notes: list[Change]) -> int:
         except OSError as error:
             _pass_over(store, change, error)
     if any(change.row is None for change in followed):  # A rule for our views must not hide a new file from git.
-        from longmemo.views.neighbours import exclude
-
         exclude(store, layout)
     return len(followed)
 

@@ -18,6 +18,7 @@ from longmemo.edits.differences import pair_up
 from longmemo.edits.line_text import Reworded
 from longmemo.edits.note_text import drafts_in, with_subjects, without_subjects
 from longmemo.edits.saved_views import read_whole
+from longmemo.git.command import offline_bytes
 from longmemo.store import generations, index, memories
 from longmemo.store.erased import Erased
 from longmemo.store.generations import STATE_FILE, Change, Line, View
@@ -189,8 +190,6 @@ def _removed_by_hand(store: Store, change: Change, now: set[str], gone: set[str]
 
 
 def _in_git(store: Store, change: Change, revision: str) -> set[str] | None:
-    from longmemo.git.command import offline_bytes
-
     place, name, _ = change
     try:
         return set(lines_of(store, name, decode(offline_bytes(place.root or "", "show", f"{revision}:{name}"), name)))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from longmemo.core.errors import LongMemoError
 from longmemo.store.store import Store
+from longmemo.text.redact import safe_text
 
 if TYPE_CHECKING:
     from longmemo.providers.chat import Chat
@@ -35,7 +36,6 @@ def reword(store: Store, text: str, *, privacy: str, max_tokens: int = 300) -> s
 def summarized(store: Store, chat: Chat, text: str, most: int) -> str | None:
     from longmemo.extraction.evidence import content, particulars, share
     from longmemo.extraction.turns import privacy_test
-    from longmemo.text.redact import safe_text
 
     notes = safe_text(text, store.config.secret_patterns)
     if not notes or len(notes) > _LONGEST or privacy_test(store)(notes):

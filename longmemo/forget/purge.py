@@ -26,6 +26,7 @@ from longmemo.store.tombstones import FETCHING, SYNC_LOCK
 from longmemo.sync.mirror import mirror_notes
 from longmemo.text.traces import Traces
 from longmemo.vectors import table as vectors
+from longmemo.vectors.rows import scrub_cache
 from longmemo.views.layout import Layout
 from longmemo.write import withdrawals
 
@@ -109,7 +110,6 @@ def events_by_id(store: Store, ids: Iterable[str]) -> list[Event]:
 def _purge(store: Store) -> list[str]:
     from longmemo.backup.routine import scrub_backups
     from longmemo.forget import git_objects  # pygit2 takes 100 ms to import.
-    from longmemo.vectors.rows import scrub_cache
 
     with suppress(UnavailableError):  # A repository that libgit2 cannot open has no notes.
         mirror_notes(store)  # The ref is about to be rebuilt, so the journal needs all that it holds.

@@ -53,12 +53,7 @@ def shallow_edge(place: Place) -> set[str]:
 def _run(folder: str, arguments: tuple[str, ...], feed: bytes, timeout: float, variables: dict[str, str]) -> bytes:
     try:
         done = subprocess.run(
-            ["git", *_SETTINGS, *arguments],
-            cwd=folder,
-            env=variables,
-            input=feed,
-            capture_output=True,
-            timeout=timeout,
+            ["git", *_SETTINGS, *arguments], cwd=folder, env=variables, input=feed, capture_output=True, timeout=timeout
         )
     except (FileNotFoundError, NotADirectoryError):
         cause = "git is not on PATH. Install git" if os.path.isdir(folder) else f"{folder} is gone. Restore it"

@@ -8,6 +8,7 @@ from longmemo.core.errors import LongMemoError
 from longmemo.core.events import digest
 from longmemo.core.files import signature
 from longmemo.core.place import Place
+from longmemo.git.command import GitError, offline
 
 
 def holds(place: Place, folder: str, root: str, name: str) -> bool:
@@ -26,8 +27,6 @@ def holds(place: Place, folder: str, root: str, name: str) -> bool:
 
 
 def _untracked(root: str, folder: str) -> set[str]:
-    from longmemo.git.command import offline
-
     found: set[str] = set()
     for parents in offline(root, "stash", "list", "--format=%P").splitlines():
         for commit in parents.split()[2:]:
@@ -38,8 +37,6 @@ def _untracked(root: str, folder: str) -> set[str]:
 
 def showing(root: str, labels: set[str]) -> list[str]:
     """The stashes whose untracked Markdown has a line with one of these labels."""
-    from longmemo.git.command import GitError, offline
-
     found = []
     for name, *parents in map(str.split, offline(root, "stash", "list", "--format=%gd %P").splitlines()):
         with suppress(GitError):  # That is how it says that nothing matched.

@@ -8,6 +8,7 @@ from typing import Any
 
 from longmemo.hook.claude_code import additional_context, common, shared_events
 from longmemo.hook.moment import Moment, Tool, text_at, tool_of
+from longmemo.text.command_output import looks_failed
 
 _TRANSCRIPT_TAIL = 300_000
 
@@ -44,7 +45,6 @@ def _failed(payload: dict[str, Any], output: str) -> bool:
     code = _exit_code(text_at(payload, "transcript_path"), text_at(payload, "tool_use_id"))
     if code is not None:
         return code != 0
-    from longmemo.text.command_output import looks_failed
 
     return looks_failed(output)
 

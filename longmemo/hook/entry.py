@@ -6,7 +6,7 @@ import sys
 from importlib import import_module
 from typing import Any, NoReturn, cast
 
-from longmemo.core.files import read_at_most
+from longmemo.core.files import decode, read_at_most
 from longmemo.core.place import find_store
 from longmemo.hook.moment import Adapter
 
@@ -54,8 +54,6 @@ def _payload(data: bytes) -> dict[str, Any]:
     try:
         payload = json.loads(data, strict=False)
     except UnicodeDecodeError:
-        from longmemo.core.files import decode
-
         payload = json.loads(decode(data, "The payload"), strict=False)
     if not isinstance(payload, dict):
         raise ValueError("The payload is not a JSON object.")

@@ -6,6 +6,7 @@ import threading
 from typing import TYPE_CHECKING, NoReturn
 
 from longmemo.core.errors import LongMemoError, StoreBusyError
+from longmemo.core.files import read_text
 from longmemo.core.place import Place, find_place
 from longmemo.core.progress import silent
 
@@ -68,7 +69,6 @@ def _follow(place: Place, name: str) -> None:
 
 def _may_carry_memory(store: "Store") -> bool:
     """Most commits have nothing to do with memory, and the next catch-up can read those."""
-    from longmemo.core.files import read_text
     from longmemo.store import bookmark
 
     message = read_text(os.path.join(store.place.git_dir, "COMMIT_EDITMSG")).lower()

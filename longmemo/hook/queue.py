@@ -7,7 +7,7 @@ import sys
 from typing import NamedTuple
 
 from longmemo.core.errors import LongMemoError, UsageError
-from longmemo.core.files import read_at_most
+from longmemo.core.files import decode, read_at_most
 from longmemo.sessions.exchanges import queue
 from longmemo.store.store import Store
 
@@ -69,8 +69,6 @@ def _parse(arguments: list[str]) -> Call | None:
 
 
 def _from_stdin() -> tuple[str, str]:
-    from longmemo.core.files import decode
-
     try:
         given = json.loads(decode(read_at_most(sys.stdin.buffer, "stdin", 50), "stdin"), strict=False)
     except (ValueError, RecursionError):

@@ -5,13 +5,16 @@ from collections.abc import Callable
 from functools import partial
 
 from longmemo.capture.controls import ENDED, IDLE, enter_phase, is_recording
+from longmemo.capture.fixes import is_quotable, learn_from_success
 from longmemo.capture.turns import Outcome, keepable
 from longmemo.core.events import Actor, acting
 from longmemo.hook.moment import Moment
-from longmemo.store import sessions
+from longmemo.jobs import unattended
+from longmemo.store import sessions, snapshots
 from longmemo.store.erased import without_purged
 from longmemo.store.sessions import Session
 from longmemo.store.store import Store
+from longmemo.text.command_output import error_line
 from longmemo.text.labels import one_line
 from longmemo.text.redact import safe_excerpt
 
@@ -59,8 +62,6 @@ class Recorder:
         return is_recording(self._store, self._session)
 
     def _make_up(self) -> None:
-        from longmemo.jobs import unattended
-
         unattended.at_session_start(self._store)
 
     def _summarize_if_due(self) -> None:
@@ -73,8 +74,6 @@ class Recorder:
         store, session, tool = self._store, self._session, self._moment.tool
         command = self._safe(tool.command or "", 1000)
         if command and tool.failed:
-            from longmemo.text.command_output import error_line
-
             self.outcome.words = error_line(self._safe(tool.output, _OUTPUT_READ))
         if not self._is_recording() or not self._is_first_firing():
             return
@@ -88,8 +87,6 @@ class Recorder:
         if command and tool.failed:
             session.log("error", command, self.outcome.words)
         elif command:
-            from longmemo.capture.fixes import learn_from_success
-
             try:
                 self.outcome.needs_upkeep = store.config.auto_capture and learn_from_success(store, session, command)
             finally:
@@ -100,8 +97,6 @@ class Recorder:
             self._log_files()
 
     def _log_files(self) -> None:
-        from longmemo.capture.fixes import is_quotable
-
         tool, place = self._moment.tool, self._store.place
         quoted = tool.change if tool.change and is_quotable(tool.edited, tool.change) else ()
         change = " → ".join(f"`{one_line(self._safe(text, 1000), 80)}`" for text in quoted)
@@ -131,8 +126,6 @@ class Recorder:
 
     def _leave_no_log(self) -> None:
         if not self._store.config.logs_prompts:
-            from longmemo.store import snapshots
-
             self._session.erase_since("")
             snapshots.drop_since(self._store, self._session.id, "")
 

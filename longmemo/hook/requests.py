@@ -4,6 +4,7 @@ import re
 
 from longmemo.capture.turns import Outcome
 from longmemo.core.events import Actor, acting
+from longmemo.jobs import unattended
 from longmemo.recall.block import Line
 from longmemo.sessions import lines as wording
 from longmemo.sessions import resumption
@@ -24,8 +25,6 @@ def follow_up(store: Store, session: Session, outcome: Outcome) -> None:
             keep_as_episode(store, session, noted.summary)
         outcome.summarized = True
     if outcome.milestone:
-        from longmemo.jobs import unattended
-
         unattended.after_milestone(store, session.scope)
 
 

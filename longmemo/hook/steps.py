@@ -19,6 +19,7 @@ from longmemo.core.place import Place
 from longmemo.hook.moment import Moment
 from longmemo.hook.teller import Teller
 from longmemo.recall.block import Line
+from longmemo.recall.instructions import not_yet_loaded
 from longmemo.store import bookmark, daemon_link, memories
 from longmemo.store.generations import may_be_edited
 from longmemo.store.journal import waiting_paths
@@ -180,8 +181,6 @@ class _Run:
             follow_before_telling(self._store, at_session_start=at_start)
 
     def _not_yet_loaded(self, lines: list[Line]) -> list[Line]:
-        from longmemo.recall.instructions import not_yet_loaded
-
         return not_yet_loaded(self._store, self._agent, lines, subagent=bool(self._moment.subagent))
 
     def _is_private(self, line: Line) -> bool:

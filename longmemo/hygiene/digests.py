@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 
 from longmemo.core import times
 from longmemo.core.memory import KINDS, PRIVACIES, REPO_SCOPE, Memory
+from longmemo.extraction.polish import reword
 from longmemo.hygiene.sweep import Sweep
 from longmemo.store import months
 from longmemo.store.memories import Row
@@ -61,8 +62,6 @@ def _tally(rows: list[Row], language: str) -> str:
 
 
 def _worded(sweep: Sweep, tally: str, found: list[Memory]) -> str | None:
-    from longmemo.extraction.polish import reword
-
     text = "\n".join([tally, *(f"- {headline(memory, 300)}" for memory in found)])
     privacy = max((memory.privacy for memory in found), key=PRIVACIES.index)
     worded = reword(sweep.store, text, privacy=privacy, max_tokens=200)

@@ -25,7 +25,6 @@ _DEEPEST = 50
 
 def files_in(folder: str, problems: list[str]) -> Iterator[str]:
     """In order of path. Links to folders are not followed, nor links to files outside."""
-
     top = os.path.realpath(folder)
     for parent, folders, names in walk(folder, problems):
         wanted = _AGENT_FOLDERS.get(os.path.basename(os.path.abspath(parent)))

@@ -9,6 +9,7 @@ from datetime import datetime
 from itertools import chain, islice
 from pathlib import Path
 
+from longmemo.backup import export
 from longmemo.backup.contents import merge
 from longmemo.backup.export import home_of, read_export
 from longmemo.core.errors import LongMemoError, ReadOnlyError, UsageError
@@ -109,8 +110,6 @@ class Source:
         return self._json(path, data) if is_json else self._notes.read([path], named=True)
 
     def _json(self, path: str, data: bytes) -> Iterator[Found]:
-        from longmemo.backup import export
-
         text = jsonl.text_of(data, path)
         if isinstance(text, str) and export.is_export(text):
             if self._scope:
@@ -179,7 +178,6 @@ __all__ = ["Imported", "import_path", "import_records"]
 def import_path(
     store: Store, path: str, scope: str | None = None, progress: Progress = silent, *, dry_run: bool = False
 ) -> Imported:
-
     if not os.path.exists(path):
         raise UsageError(f'{path} does not exist. Give a file, a folder, or "git" for the history.')
     writer = Writer(store, dry_run)

@@ -11,6 +11,7 @@ from longmemo.store import daemon_link, embedding_cache, ledger, settings, unrea
 from longmemo.store.store import Store
 from longmemo.text.sizes import estimate
 from longmemo.vectors.rows import Rows, texts_of
+from longmemo.vectors.self_contained import EXAMPLES
 
 _EFFECTS = {
     "memorySearch.enabled": "Memories are put into your agents' context again.",
@@ -112,7 +113,6 @@ def _embedding(store: Store, config: Config) -> tuple[list[str], float | None]:
 
 def _own_sentences() -> list[str]:
     from longmemo.providers.probes import PAIRS
-    from longmemo.vectors.self_contained import EXAMPLES
 
     return [*(text for pair in PAIRS for text in pair), *EXAMPLES]
 

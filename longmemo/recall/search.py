@@ -14,7 +14,9 @@ from longmemo.core import times
 from longmemo.core.config import CHANNELS, DEFAULT_MIN_SCORE, FUSIONS
 from longmemo.core.errors import LongMemoError
 from longmemo.core.memory import SHELVED, Memory, one_of
+from longmemo.recall.channels import Channels
 from longmemo.recall.query import Hit, Query, Topic, read
+from longmemo.recall.ranking import Boosts, Ranking
 from longmemo.store import daemon_link, memories, search_index
 from longmemo.store.memories import Selection
 from longmemo.store.store import Store
@@ -43,7 +45,6 @@ def configured_query(store: Store, text: str, selection: Selection) -> Query:
 
 
 def answer(store: Store, query: Query, vectors_for: Callable[[Store], Vectors | None] | None = None) -> list[Hit]:
-
     merged: list[Hit] = []
     for each, selection in store.reach(query.selection):
         vectors = vectors_for(each) if vectors_for and "vector" in query.channels else None
@@ -83,9 +84,6 @@ _LEADING_LESSONS = 3  # More would crowd out the best match.
 
 def search(store: Store, query: Query, vectors: Vectors | None) -> list[Hit]:
     """The current memories that bear on a query: relevant lessons first, then the rest from the best down."""
-    from longmemo.recall.channels import Channels  # A hook whose daemon answers never needs these.
-    from longmemo.recall.ranking import Boosts, Ranking
-
     one_of("fusion", query.fusion, FUSIONS)
     for channel in query.channels:
         one_of("channel", channel, CHANNELS)

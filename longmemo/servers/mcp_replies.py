@@ -12,6 +12,8 @@ from longmemo.core.memory import SHORT_ID, Memory
 from longmemo.providers import tokens
 from longmemo.recall import block
 from longmemo.recall.query import Hit
+from longmemo.sessions import lines as wording
+from longmemo.sessions.resumption import Restored
 from longmemo.text.labels import headline, one_line, phrase
 from longmemo.text.redact import CLOSE, OPEN, defused
 
@@ -99,9 +101,6 @@ def state(now: dict[str, Any]) -> str:
 
 
 def restored(found: dict[str, Any]) -> str:
-    from longmemo.sessions import lines as wording
-    from longmemo.sessions.resumption import Restored
-
     return _fitted(wording.lines(Restored.from_json(found), "en"))
 
 

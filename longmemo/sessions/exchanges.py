@@ -44,9 +44,4 @@ def queue(store: Store, scope: str | None, message: str, reply: str, chat: str |
         keep_up(store)
     if held:
         raise held
-    return {
-        "session": session.id,
-        "scope": scope,
-        "recorded": recorded,
-        "memories": sorted(outcome.saved),
-    }
+    return {"session": session.id, "scope": scope, "recorded": recorded, "memories": sorted(outcome.saved)}

@@ -8,6 +8,7 @@ from longmemo.capture.controls import is_recording
 from longmemo.core import times
 from longmemo.core.errors import LongMemoError, UsageError
 from longmemo.core.memory import Draft
+from longmemo.extraction.polish import reword
 from longmemo.sessions import logbook
 from longmemo.sessions.lines import paragraph
 from longmemo.sessions.recap import Recap, recap
@@ -59,8 +60,6 @@ def summarize(store: Store, scope: str, id: str | None, text: str | None, step: 
         session.log("summary", text)
         session.summarized()
     else:
-        from longmemo.extraction.polish import reword
-
         plain = paragraph(found, found.language(store.config.language))
         text = reword(store, plain, privacy="personal") or plain
         _note(session, text, AUTOMATIC if text == plain else None)

@@ -66,12 +66,7 @@ def ask(place: Place, request: dict[str, Any], timeout: float) -> dict[str, Any]
         if "store" in found and found["store"] != store_of(place):
             return None
         with connect(found["address"], timeout) as connection:
-            envelope = {
-                "token": found["token"],
-                "identity": identity(),
-                "keys": key_marks(),
-                "root": place.root,
-            }
+            envelope = {"token": found["token"], "identity": identity(), "keys": key_marks(), "root": place.root}
             connection.sendall(json.dumps(request | envelope).encode() + b"\n")
             with connection.makefile("rb") as stream:
                 reply: dict[str, Any] = json.loads(stream.readline())

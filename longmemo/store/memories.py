@@ -242,12 +242,6 @@ def count(db: sqlite3.Connection, selection: Selection) -> dict[str, int]:
     return dict(_find(db, "m.kind, count(*)", selection, group="m.kind"))
 
 
-def visible(db: sqlite3.Connection, seqs: Iterable[int], selection: Selection) -> set[int]:
-    where, values = selection.where()
-    query = f"SELECT m.seq FROM json_each(?) j CROSS JOIN memories m ON m.seq = j.value WHERE {where}"
-    return {seq for (seq,) in db.execute(query, [json.dumps(list(seqs)), *values])}
-
-
 def load(db: sqlite3.Connection, numbers: Iterable[int], branch: str | None = None) -> dict[int, Memory]:
     """Memories by row, current or not, as they look from `branch`."""
     found = db.execute(

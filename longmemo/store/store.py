@@ -140,7 +140,6 @@ class Store:
         return language_of(texts, self.config.language)
 
     def log_trouble(self, where: str, error: object) -> None:
-
         from longmemo.store import troubles  # Most runs have none.
 
         troubles.log(self.place.home, where, error)

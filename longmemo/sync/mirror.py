@@ -17,6 +17,8 @@ from longmemo.git.command import GitError, git
 from longmemo.store import bookmark, index, memories, tombstones
 from longmemo.store.sqlite import transaction
 from longmemo.store.store import Store
+from longmemo.sync.audience import FETCHED, Audience
+from longmemo.sync.outbox import judge
 from longmemo.write import withdrawals
 
 if TYPE_CHECKING:
@@ -97,9 +99,6 @@ def withheld(store: Store) -> set[str]:
 
 
 def _exchange(store: Store, notes: Notes, seen: _Seen, now: _Seen) -> list[Event]:
-    from longmemo.sync.audience import FETCHED, Audience
-    from longmemo.sync.outbox import judge
-
     tip, arrived = now.tip, []
     if has_moved := tip != seen.tip:
         if arrived := take_in(store, *read_notes(store, notes, notes.ids(tip, since=seen.tip))):

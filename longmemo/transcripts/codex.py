@@ -1,5 +1,6 @@
 """Codex's rollout files: items of the Responses API, among events that say how commands ended."""
 
+from longmemo.text.redact import own_words
 from longmemo.transcripts.model import (
     BadEntryError,
     Call,
@@ -84,8 +85,6 @@ def _done_by_script(item: Wire) -> list[tuple[Call, Result]]:
 
 
 def _roll_back(messages: list[Message], turns: int, floor: int) -> None:
-    from longmemo.text.redact import own_words
-
     while turns > 0 and len(messages) > floor:
         undone = messages.pop()
         turns -= undone.role == "user" and bool(own_words(undone.text))

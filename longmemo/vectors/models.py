@@ -11,12 +11,14 @@ from longmemo.core.errors import StoreBusyError, UnavailableError
 from longmemo.core.files import locked
 from longmemo.core.progress import Progress, silent
 from longmemo.providers import dialects, local_model
+from longmemo.providers.meter import Meter
 from longmemo.providers.services import Price, Service
 from longmemo.store import embedding_cache, index, settings
 from longmemo.store.store import Store
 from longmemo.vectors import table as vectors
 from longmemo.vectors.nearest import VectorSearch
 from longmemo.vectors.rows import DelayedError, Rows, texts_of
+from longmemo.vectors.self_contained import EXAMPLES
 from longmemo.vectors.team import Borrower
 from longmemo.views.layout import Layout
 
@@ -44,7 +46,6 @@ def why_off(store: Store) -> str | None:
     """Why no new vector can be made just now. It loads nothing and calls nobody."""
     if not is_remote(store):
         return local_model.why_unavailable(model_of(store))
-    from longmemo.providers.meter import Meter
 
     try:
         return Meter(store, _service(store), "embedding").obstacle()
@@ -131,7 +132,6 @@ class Meaning:
 
     def _connect(self, store: Store, pace: Pace) -> RemoteEmbedder:
         from longmemo.providers.remote_embedder import RemoteEmbedder
-        from longmemo.vectors.self_contained import EXAMPLES
 
         service, found = _service(store), self._remote
         if found is None or found.service != service:

@@ -6,6 +6,7 @@ from longmemo.core.errors import UnavailableError
 from longmemo.recall.channels import NOTHING_NEAR, Candidates, Nearest
 from longmemo.store import memories
 from longmemo.text.redact import redact
+from longmemo.vectors.self_contained import EXAMPLES
 
 if TYPE_CHECKING:
     import numpy as np
@@ -74,8 +75,6 @@ class VectorSearch:
 def _examples(embedder: "Embedder") -> "NDArray[np.float32]":
     if (model := (embedder.name, embedder.related)) not in _EMBEDDED_EXAMPLES:
         import numpy as np  # A hook with no model must not load these.
-
-        from longmemo.vectors.self_contained import EXAMPLES
 
         _EMBEDDED_EXAMPLES[model] = np.asarray(embedder.embed_documents(EXAMPLES), np.float32)
     return _EMBEDDED_EXAMPLES[model]

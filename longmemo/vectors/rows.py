@@ -9,6 +9,7 @@ from longmemo.core.errors import UnavailableError
 from longmemo.core.files import locked
 from longmemo.core.memory import Memory
 from longmemo.core.progress import Progress
+from longmemo.providers.services import Usage
 from longmemo.recall.channels import ALWAYS_EMBEDDED
 from longmemo.store import embedding_cache, index, ledger, memories
 from longmemo.store.store import Store
@@ -90,8 +91,6 @@ class Rows:
                 progress("Embedding", start + len(found), len(seqs))
 
     def _count_skipped(self, start: int, end: int, price: Price) -> None:
-        from longmemo.providers.services import Usage
-
         allowed = {*memories.seqs(self._store.db, **_between(start, end), **self._allowed)}
         skipped = [row.stated for row in memories.rows(self._store.db, seq=allowed.difference(self.new(start, end)))]
         tokens = sum(estimate(text) for memory in skipped for text in texts_of(memory)) if price.input else 0

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from longmemo.core.errors import UnavailableError
+from longmemo.providers.shared_vectors import SharedVectors
 from longmemo.store import memories
 from longmemo.store.store import Store
 from longmemo.sync.audience import Audience
@@ -59,8 +60,6 @@ def shareable(store: Store) -> Iterable[tuple[str, tuple[str, int]]]:
 
 
 def open_shared(store: Store, uri: str, embedder: Embedder, timeout: float, insists: bool) -> SharedVectors:
-    from longmemo.providers.shared_vectors import SharedVectors
-
     return SharedVectors(store, uri, embedder.name, embedder.dimensions, timeout=timeout, insists=insists)
 
 

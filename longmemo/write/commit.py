@@ -143,7 +143,6 @@ def _spool(store: Store, batch: list[Event], cause: Exception) -> Committed:
 
 
 def _write_state(store: Store) -> None:
-
     try:
         store.recovering(lambda: write_state_file(store))
     except (StoreBusyError, OSError, sqlite3.Error) as error:

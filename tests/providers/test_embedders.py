@@ -114,6 +114,7 @@ def test_a_misshapen_reply_is_paid_for_once_and_never_kept(repo, server, data):
     assert spent(repo) - before == 7 * 20
 
 
+@pytest.mark.thorough
 def test_every_attempt_is_counted_as_it_may_have_been_billed(repo, server):
     server.faults = ["stall", 503, "truncated"]
     post(repo, timeout=1, attempts=4)

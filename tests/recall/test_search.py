@@ -177,6 +177,7 @@ def test_a_min_score_only_cuts_the_list_short(shared):
     assert shared.hits(prompt) == [hit for hit in everything if hit.score >= 0.35]
 
 
+@pytest.mark.thorough
 def test_a_score_means_the_same_in_a_small_store_and_a_large_one(repo):
     repo.add(DOCKER)
     [alone] = repo.hits("write me a Dockerfile")

@@ -140,6 +140,7 @@ def test_all_data_needs_the_token(api):
     assert Client(api.url, None).get("/v1/health").keys() == {"ok", "version"}
 
 
+@pytest.mark.thorough
 def test_a_confined_token_learns_nothing_of_other_scopes(repo, api):
     others = [repo.memory.remember(f"The cat of {s} is Zanzibar", scope=s) for s in ("user:b", "repo", "global")]
     for scope in ("user:b", "repo"):
@@ -346,6 +347,7 @@ def test_serve_opens_a_link_that_carries_a_new_token(repo):
             server.terminate()
 
 
+@pytest.mark.thorough
 def test_serve_never_prints_a_token_that_it_was_given(repo):
     with start(repo, "--json", LONGMEMO_TOKEN="hush-hush") as server:
         try:

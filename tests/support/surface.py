@@ -1,4 +1,4 @@
-"""The public surface, one promise a line. `python tests/support/surface.py` adds what is new to surface.txt."""
+"""The public surface, one promise a line. Run this file to add what the docs newly name to surface.txt."""
 
 import asyncio
 import inspect
@@ -10,6 +10,7 @@ from contextlib import chdir
 from pathlib import Path
 
 import typer.main
+from paths import ROOT
 from repos import Repo
 from typer.testing import CliRunner
 
@@ -41,7 +42,7 @@ MAPS = {"kinds", "scopes", "by_day", "by_provider", "by_purpose", "fields", "ope
 def python():
     for name in longmemo.__all__:
         yield f"python {name}"
-    yield from (f"python Memory.{name} position {n}" for n, name in enumerate(longmemo.Memory._fields))
+    yield from (f"python Memory.{name}" for name in longmemo.Memory._fields)
     yield from (f"python Hit.{name}" for name in dir(longmemo.Hit) if name[0] != "_" and not hasattr((), name))
     for name, method in inspect.getmembers(longmemo.LongMemo, callable):
         if name[0] != "_":
@@ -50,9 +51,8 @@ def python():
             for n, each in enumerate(parameters):
                 position = "" if each.kind is each.KEYWORD_ONLY else f" position {n}"
                 default = getattr(each.default, "__name__", repr(each.default))
-                yield f"python LongMemo.{name} {each.name}{position}" + f" = {default}" * (
-                    each.default is not each.empty
-                )
+                optional = "" if each.default is each.empty else f" = {default}"
+                yield f"python LongMemo.{name} {each.name}{position}{optional}"
 
 
 def commands(command=None, name="longmemo"):
@@ -76,8 +76,8 @@ def routes():
             yield f"route {method.upper()} {path}"
             for each in operation.get("parameters", ()):
                 yield f"route {method.upper()} {path} {each['name']}" + " required" * each["required"]
-    for name, shape in schema["components"]["schemas"].items():
-        yield from (f"shape {name}.{key}" for key in shape.get("properties", ()))
+    for shape in schema["components"]["schemas"].values():
+        yield from (f"field {key}" for key in shape.get("properties", ()))
 
 
 def tools(root):
@@ -130,6 +130,16 @@ def surface(repo):
     return {*python(), *commands(), *routes(), *tools(repo.root), *settings(), *replies(repo)}
 
 
+def documented(lines, docs):
+    """Those whose names all stand in the docs. Nothing else is promised."""
+    words = set(re.findall(r"\w+", docs))
+
+    def names(line):
+        return re.findall(r"\w+", re.sub(r"^\w+| position .*| = .*| is a memory| argument \d| required$", "", line))
+
+    return {line for line in lines if words.issuperset(names(line))}
+
+
 def released():
     return set(SNAPSHOT.read_text(encoding="utf-8").splitlines())
 
@@ -137,5 +147,6 @@ def released():
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(LONGMEMO_HOME=folder, LONGMEMO_DAEMON="0", LONGMEMO_MODEL="off")
-        lines = released() | surface(Repo.create(Path(folder, "project")))
+        docs = "\n".join(path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")])
+        lines = released() | documented(surface(Repo.create(Path(folder, "project"))), docs)
     SNAPSHOT.write_text("".join(f"{line}\n" for line in sorted(lines)), encoding="utf-8", newline="\n")

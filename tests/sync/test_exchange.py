@@ -285,6 +285,7 @@ def test_purging_what_was_never_shared_rewrites_nothing(team):
     assert WORD not in team.published()
 
 
+@pytest.mark.thorough
 def test_a_refused_rewrite_is_an_incomplete_purge_and_is_tried_again(team, pair):
     one, two = pair
     secret = decide(one, SECRET)

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from longmemo import LongMemoError
-from longmemo.capture.transcript import durable_drafts
+from longmemo.capture.transcript import draft_of, hear
 from longmemo.compression.fit import Fitting, fit
 from longmemo.compression.keepable import keepable
 from longmemo.transcripts.reader import NotATranscriptError, parse_transcript
@@ -178,3 +178,8 @@ def test_a_value_of_the_wrong_type_anywhere_is_no_crash(format, data):
         transcript = read(values)
         assert fit(transcript, Fitting(len, 1500, 1)).after <= 1500
         assert len(json.dumps(keepable(transcript, (), 100_000))) < 100_000
+
+
+def durable_drafts(messages, patterns=()):
+    """Oldest first, with the time and session in which each was said."""
+    return [draft_of(statement, one.message) for one in hear(messages, patterns) for statement in one.statements]
