@@ -7,7 +7,7 @@ import zlib
 
 import pyrage
 
-from longmemo.backup.export import is_export, read_backup
+from longmemo.backup.export import is_export, read_export
 from longmemo.core.errors import LongMemoError, UsageError
 from longmemo.core.events import Event
 from longmemo.core.files import decode
@@ -49,7 +49,7 @@ def unpack(data: bytes, name: str, passphrase: str | None) -> tuple[list[Event],
             f"{name} is damaged, or is no LongMemo backup. Nothing was changed. "
             "Give a file that `longmemo backup` or `longmemo export` wrote."
         )
-    return read_backup(text, name)
+    return read_export(text, name)
 
 
 def _required(passphrase: str | None) -> str:

@@ -120,7 +120,7 @@ def _blanks(events: dict[str, Event], gone: set[str], private: set[str]) -> Iter
         body = events[id].body
         keys = _KEPT_IN_A_BLANK if id in private else _KEPT_IN_A_BLANK + _KEEP_AN_IMPORT_OUT
         fields = {key: body[key] for key in keys if key in body} | {"text": ""}
-        blanks[id] = blank = _copy(id, fields | _unmarked(id in private))
+        blanks[id] = blank = _copy(id, fields, id in private)
         yield blank
         envelope = {key: blank.body[key] for key in ("clock", "time", "scope", "privacy")}
         yield _copy(id, envelope | {"type": "forget", "target": blank.id})
@@ -131,13 +131,10 @@ def _blanks(events: dict[str, Event], gone: set[str], private: set[str]) -> Iter
             renamed = {key: blanks[mark.body[key]].id for key in ("target", "by") if mark.body.get(key) in blanks}
             # A guess falls with a forgotten capture, but a private one still stands.
             guess = {"auto": mark.body.get("auto") and mark.body.get("by") in gone}
-            yield _copy(mark.id, mark.body | renamed | guess | _unmarked(mark.id in private))
+            yield _copy(mark.id, mark.body | renamed | guess, mark.id in private)
 
 
-def _copy(original: str, body: dict[str, Any]) -> Event:
+def _copy(original: str, body: dict[str, Any], was_private: bool = False) -> Event:
     """The same bytes every time, so that a second backup has nothing new to send."""
-    return seal(body | {"copy_of": original, "nonce": digest(original, body["type"])})
-
-
-def _unmarked(was_private: bool) -> dict[str, str]:
-    return {"privacy": "personal"} if was_private else {}
+    privacy = {"privacy": "personal"} if was_private else {}
+    return seal(body | privacy | {"copy_of": original, "nonce": digest(original, body["type"])})

@@ -45,11 +45,7 @@ def is_export(text: str) -> bool:
     return text.lstrip()[:1] == "{" and re.search(rf'(?<!\\)"{_KEY}"\s*:', text) is not None
 
 
-def read_export(text: str, name: str) -> list[Event]:
-    return read_backup(text, name)[0]
-
-
-def read_backup(text: str, name: str) -> tuple[list[Event], Copy]:
+def read_export(text: str, name: str) -> tuple[list[Event], Copy]:
     """Every event, or an error: a part of a history could bring back what the rest had ended."""
     try:
         document = json.loads(text, object_hook=_unless_memory)

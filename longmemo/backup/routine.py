@@ -111,7 +111,7 @@ def _scrub_journal(copy: Journal, sieve: Sieve) -> None:
 def _scrub_export(path: str, sieve: Sieve, traces: Traces) -> None:
     text = files.read_text(path)
     try:
-        events = read_export(text, path)
+        events, _ = read_export(text, path)
     except LongMemoError:  # It cannot be restored, and cannot be mended either.
         if traces.within(text):
             files.remove(path)

@@ -4,7 +4,8 @@ import re
 from typing import NamedTuple
 
 from longmemo.text.date_phrases import number
-from longmemo.transcripts.model import Call, Result, objects, text_in
+from longmemo.transcripts.entries import objects, text_in
+from longmemo.transcripts.model import Call, Result
 
 _PATH_KEYS = ("file_path", "notebook_path", "absolute_path", "path", "target_file", "filename", "file")
 _EDITS = r"edit|write|replace|create|patch|insert|delete|save|update"
@@ -122,9 +123,8 @@ def steps_in(prose: str) -> list[Step]:
     """A plan written out: a check list, or a list under a line that calls it a plan."""
     prose = "\n".join(prose.split("```")[::2])
     lead = re.search(_PLAN_LEAD, prose)
-    steps = (
-        _listed(prose[lead.start() :]) if lead else _listed(prose) if re.search(r"(?m)^\s?[-*] \[.\]", prose) else []
-    )
+    has_boxes = re.search(r"(?m)^\s?[-*] \[.\]", prose)
+    steps = _listed(prose[lead.start() :] if lead else prose) if lead or has_boxes else []
     return steps if len(steps) > 1 else []
 
 

@@ -3,6 +3,7 @@
 import os
 import sqlite3
 from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 from longmemo.capture.transcript import flush
@@ -48,11 +49,8 @@ def compress(
         raise UsageError("--max-tokens must be at least 1, and --keep-recent at least 0. Try 8000 and 10.")
     target = None if output is None else sources.checked_output(output, sources.path_of(source))
     transcript, config = sources.transcript_of(source), store.config
-
-    def reword(lines: list[str]) -> list[str]:
-        return _reworded(store, lines)
-
-    how = Fitting(tokens.counter(), max_tokens, keep_recent, task, config.language, config.secret_patterns, reword)
+    improve = partial(_reworded, store)
+    how = Fitting(tokens.counter(), max_tokens, keep_recent, task, config.language, config.secret_patterns, improve)
     fitted = fit(transcript, how)
     try:
         stored = flush(store, fitted.heard, scope, store.place.whereabouts())

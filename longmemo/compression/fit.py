@@ -7,8 +7,8 @@ from longmemo.capture.prompt import own_words
 from longmemo.capture.transcript import Heard, hear
 from longmemo.compression import summary
 from longmemo.compression.masks import masked
-from longmemo.compression.pairs import Group, flat, grouped
 from longmemo.compression.shapes import Count, dumped, rendered, said, tokens_in
+from longmemo.compression.tool_calls import Group, flat, grouped
 from longmemo.compression.tracker import follow
 from longmemo.core.errors import UsageError
 from longmemo.text.labels import language_of

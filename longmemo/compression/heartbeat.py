@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from longmemo.compression import sources
-from longmemo.compression.keepable import keepable
 from longmemo.compression.shapes import IMAGE_TOKENS, Count, dumped, images_in
+from longmemo.compression.snapshot_messages import keepable
 from longmemo.compression.sources import Source, log
 from longmemo.core.errors import LongMemoError, UsageError
 from longmemo.core.files import decode

@@ -7,7 +7,8 @@ from longmemo.compression.shapes import Count, dumped, tokens_in
 from longmemo.text.command_output import error_line
 from longmemo.text.labels import one_line
 from longmemo.text.redact import safe_excerpt
-from longmemo.transcripts.model import Message, Result, object_in
+from longmemo.transcripts.entries import object_in
+from longmemo.transcripts.model import Message, Result
 
 _BULKY = 200  # tokens
 _MARK = " tokens of tool output masked]"

@@ -8,13 +8,14 @@ from longmemo.capture.revision import replaces
 from longmemo.capture.transcript import Heard
 from longmemo.compression import actions
 from longmemo.compression.actions import Step
-from longmemo.compression.pairs import MISSING
 from longmemo.compression.summary import HEADINGS, Sections, label, parsed, unlabelled
+from longmemo.compression.tool_calls import MISSING
 from longmemo.text.command_output import error_line, looks_failed
 from longmemo.text.labels import is_chinese, one_line
 from longmemo.text.redact import safe_excerpt
 from longmemo.transcripts.carried import carried_in, covered
-from longmemo.transcripts.model import Call, Message, Result, text_in
+from longmemo.transcripts.entries import text_in
+from longmemo.transcripts.model import Call, Message, Result
 
 _MOST = {"goal": 30, "plan": 60, "done": 60, "current": 5, "decisions": 120, "files": 120, "problems": 20}
 _CHOICE = (

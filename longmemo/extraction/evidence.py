@@ -37,13 +37,9 @@ def particulars(text: str) -> set[str]:
     found = set()
     for sentence in text.replace("\n", ". ").replace(": ", ". ").split(". "):
         for at, word in enumerate(words(sentence)):
-            named = word != (word.lower() if at else word.capitalize()) and word != word.lower()
-            if (
-                named
-                or any(map(str.isdigit, word))
-                or "_" in word
-                or ALIASES.get(word.lower(), word.lower()) in GROUP_OF
-            ):
+            lower = word.lower()
+            is_name = word != lower and (at > 0 or word != word.capitalize())
+            if is_name or any(map(str.isdigit, word)) or "_" in word or ALIASES.get(lower, lower) in GROUP_OF:
                 found |= content(word)
     return found
 

@@ -1,6 +1,7 @@
 """Who reads turns, as this user has approved it."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from longmemo.extraction import questions
@@ -37,19 +38,15 @@ def reader_for(store: Store, *, insists: bool = False) -> Reader:
     provider = config.extraction_provider
     if provider.startswith("mem0"):
         mem0_sdk.require_installed()
-    endpoint = (
-        service(provider, "", config.extraction_api_base) if provider == "mem0-platform" else chat_service(config)
-    )
+    is_hosted = provider == "mem0-platform"
+    endpoint = service(provider, "", config.extraction_api_base) if is_hosted else chat_service(config)
     endpoint.key()
-    if provider == "mem0-platform":
+    if is_hosted:
         platform = Platform(store, endpoint, insists=insists)
         return Reader(endpoint, lambda messages: [*map(Proposed, platform.extract(messages))])
     chat = Chat(store, endpoint, insists=insists)
     price = chat.meter().price(has_output=True)
-
-    def find(messages: list[str]) -> list[Proposed]:
-        if provider == "mem0":
-            return [*map(Proposed, mem0_local.extract(store, chat, messages))]
-        return questions.find_facts(chat, messages)
-
-    return Reader(endpoint, find, chat, price, _MEM0_INSTRUCTIONS if provider == "mem0" else questions.INSTRUCTIONS)
+    if provider == "mem0":
+        extract = partial(mem0_local.extract, store, chat)
+        return Reader(endpoint, lambda messages: [*map(Proposed, extract(messages))], chat, price, _MEM0_INSTRUCTIONS)
+    return Reader(endpoint, partial(questions.find_facts, chat), chat, price, questions.INSTRUCTIONS)

@@ -28,7 +28,13 @@ def read_turns(store: Store, progress: Progress, at_once: bool) -> bool:
     if _may_go_on(store):
         # Whoever holds the lock is at the same work.
         with suppress(StoreBusyError), locked(store.path("extraction.lock"), store.patience if at_once else 0):
-            _guarded(store, progress, at_once)
+            try:
+                reader = reader_for(store, insists=at_once)
+                if at_once or not why_resting(store, reader.service):
+                    _read(store, reader, progress, at_once)
+                    summaries.write(store, reader, at_once)
+            except (UnavailableError, ReadOnlyError) as error:
+                _report(store, error)
     return store.journal.end() != before
 
 
@@ -43,16 +49,6 @@ def trouble(store: Store) -> str | None:
     count = unread.count(store.local.db, reader.name, turns.MOST_FAILURES)
     given_up = f"The model kept failing on {count} of the logged turns. Another extraction.model would try them again."
     return why_resting(store, reader.service) or (given_up if count else None)
-
-
-def _guarded(store: Store, progress: Progress, at_once: bool) -> None:
-    try:
-        reader = reader_for(store, insists=at_once)
-        if at_once or not why_resting(store, reader.service):
-            _read(store, reader, progress, at_once)
-            summaries.write(store, reader, at_once)
-    except (UnavailableError, ReadOnlyError) as error:
-        _report(store, error)
 
 
 def _read(store: Store, reader: Reader, progress: Progress, at_once: bool) -> None:

@@ -15,13 +15,8 @@ class Block(NamedTuple):
     text: str
 
 
-class Outline(NamedTuple):
-    title: str | None
-    blocks: list[Block]
-
-
-def outline(text: str) -> Outline:
-    """A block is a paragraph, a bullet or a numbered list, with its code and whatever its closing colon announces."""
+def outline(text: str) -> tuple[str | None, list[Block]]:
+    """The title, and each paragraph, bullet or numbered list, with its code and what its closing colon announces."""
     text = _without_spans(text)
     first = re.match(r"\s*+# +(.+)", text)
     title = first[1].strip(" #") if first else None
@@ -35,7 +30,7 @@ def outline(text: str) -> Outline:
             groups.append([entry])
             size = len(entry.text)
     blocks = [Block(_heading(group[0], title), _written(group)) for group in groups]
-    return Outline(title and title[:_LONGEST_HEADING], [block for block in blocks if re.search(r"\w", block.text)])
+    return title and title[:_LONGEST_HEADING], [block for block in blocks if re.search(r"\w", block.text)]
 
 
 def _belongs(entry: Entry, group: list[Entry]) -> bool:

@@ -6,7 +6,6 @@ from longmemo.capture.revision import replaces
 from longmemo.capture.statements import near
 from longmemo.capture.transcript import draft_of, hear
 from longmemo.core.errors import UsageError
-from longmemo.core.events import Event
 from longmemo.core.memory import Draft, Memory
 from longmemo.core.place import Whereabouts
 from longmemo.core.progress import Progress
@@ -85,9 +84,6 @@ class Conversations:
             id: (old, new) for id, (old, new) in pairs.items() if strictest(old.privacy, new.privacy) == new.privacy
         }
 
-        def plan(_: object) -> list[Event]:
-            return [supersede(store, old, new, auto=True) for old, new in pairs.values()]
-
         if pairs:
-            self._writer.write(plan)
+            self._writer.write(lambda _: [supersede(store, old, new, auto=True) for old, new in pairs.values()])
         return len(pairs)

@@ -47,7 +47,7 @@ def read_folder(folder: str, now: datetime, among: list[str] | None = None) -> t
     for file in sorted(_candidates(root, problems) if among is None else _eligible(root, among)):
         path = clean(file.relative_to(root).as_posix())
         header = _read(file, path, problems)
-        if header and _is_record(path, header):
+        if header and (is_numbered(path) or header.status or header.has_decision):
             headers[path] = header
     return _records(headers, now, problems), problems
 
@@ -116,10 +116,6 @@ def _read(file: Path, path: str, problems: list[str]) -> Header | None:
     return header if header.text else None
 
 
-def _is_record(path: str, header: Header) -> bool:
-    return bool(is_numbered(path) or header.status or header.has_decision)
-
-
 def _records(headers: dict[str, Header], now: datetime, problems: list[str]) -> list[Record]:
     catalogue = Catalogue({path: _number(path) for path in headers})
     said: defaultdict[Relation, set[tuple[str, str]]] = defaultdict(set)
@@ -181,16 +177,9 @@ def _draft(path: str, header: Header, replaced: bool, now: datetime, problems: l
         at = stamp(_date(written, now)) if written else None
     except UsageError as error:
         problems.append(f"{path}: {error} The record is imported without its date.")
-    return Draft(
-        text=header.text,
-        kind="decision",
-        at=at,
-        source=path,
-        title=header.title
-        or re.sub(r"[_-]+", " ", re.sub(f"^(?:{_DATED}|{_NUMBERED})", "", _name(path))).strip()
-        or None,
-        status="superseded" if replaced else header.status,
-    )
+    spelt = re.sub(r"[_-]+", " ", re.sub(f"^(?:{_DATED}|{_NUMBERED})", "", _name(path))).strip()
+    status = "superseded" if replaced else header.status
+    return Draft(header.text, "decision", at=at, source=path, title=header.title or spelt or None, status=status)
 
 
 def _date(written: str, now: datetime) -> datetime:

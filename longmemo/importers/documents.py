@@ -66,9 +66,8 @@ def _version(
     if last and last.field("text") == fields["text"]:
         return memories.get(db, last.id)
     erased, places = purged
-    if not places.isdisjoint(tombstones.places_of(fields)) and not earlier.standing_parts(
-        db, fields["document"], fields["scope"]
-    ):
+    was_purged_there = not places.isdisjoint(tombstones.places_of(fields))
+    if was_purged_there and not earlier.standing_parts(db, fields["document"], fields["scope"]):
         return None
     origins = _origins(fields, last.field("origin") if last else None)
     if erased.bars(fields) or any(earlier.key_of(fields, origin) in erased for origin in origins):

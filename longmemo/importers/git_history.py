@@ -2,6 +2,7 @@
 
 import re
 import sqlite3
+from functools import partial
 from typing import Any, NamedTuple
 
 from longmemo.core import times
@@ -20,7 +21,7 @@ from longmemo.store import index, marks, memories
 from longmemo.store.erased import Erased
 from longmemo.store.store import Store
 from longmemo.text.redact import safe_excerpt
-from longmemo.write.commit import Plan, commit
+from longmemo.write.commit import commit
 from longmemo.write.drafts import memory_fields
 from longmemo.write.remember import mark, remember_event, supersede
 
@@ -57,7 +58,8 @@ def import_history(store: Store, progress: Progress = silent, *, dry_run: bool =
     # A clone that was deepened has new commits behind the old ones.
     ids = commit_log.between(root, read_tips if read_edge == edge else [], tips) if tips else []
 
-    known, added, spooled = _count(store.db), 0, False
+    known = len({row.origin for row in memories.rows(store.db, mined=True)})
+    added, spooled = 0, False
     purged, foreseen = Erased(store), set[str]()
     for start in range(0, len(ids), _BATCH):
         mined = _mine(store, root, commit_log.read(root, ids[start : start + _BATCH]), edge)
@@ -65,7 +67,7 @@ def import_history(store: Store, progress: Progress = silent, *, dry_run: bool =
         if dry_run:
             foreseen.update(each.key for each in mined if not id_with(store.db, each.key))
         elif mined:
-            done = commit(store, _plan(store, mined), with_state_file=False)
+            done = commit(store, partial(_plan, store, mined), with_state_file=False)
             added += sum(event.type == "remember" for event in done.events)
             spooled |= done.spooled
         progress("Reading commits", min(start + _BATCH, len(ids)), len(ids))
@@ -79,10 +81,6 @@ def _default_tips(store: Store, root: str) -> list[str]:
     branch = store.place.default_branch()
     names = [f"refs/heads/{branch}", f"refs/remotes/origin/{branch}"] if branch else []
     return commit_log.existing(root, names) or commit_log.existing(root, ["HEAD"])
-
-
-def _count(db: sqlite3.Connection) -> int:
-    return len({row.origin for row in memories.rows(db, mined=True)})
 
 
 def _mine(store: Store, root: str, commits: list[Commit], edge: list[str]) -> list[_Mined]:
@@ -122,38 +120,32 @@ def _fields(
     return memory_fields(store, draft, Whereabouts(by.author or None, commit=by.id), patterns) | {"origin": origin}
 
 
-def _plan(store: Store, mined: list[_Mined]) -> Plan:
-    def plan(db: sqlite3.Connection | None) -> list[Event]:
-        batch: list[Event] = []
-        by_origin: dict[str, Memory | None] = {}
-        by_commit: dict[str, Memory] = {}
-        for commit_id, fields, reverts in mined:
-            origin = fields["origin"]
-            if origin not in by_origin and db and (known := id_with(db, key_of(fields, origin))):
-                by_origin[origin] = memories.get(db, known)
-            elif origin not in by_origin:
-                batch.append(remember_event(store, fields))
-                by_origin[origin] = index.memory_of(batch[-1].id, batch[-1].body)
-            memory = by_origin[origin]
-            if memory is None or (db and _mined_from(db, commit_id)):
-                continue
-            batch.append(mark(store, "link", memory, rel="in", to=f"commit:{commit_id}"))
-            by_commit[commit_id] = memory
-            for prefix in reverts:
-                in_batch = (found for name, found in by_commit.items() if name.startswith(prefix))
-                undone = next(in_batch, None) or (_mined_from(db, prefix) if db else None)
-                if undone and undone.id != memory.id:
-                    batch.append(supersede(store, undone, memory))
-        return batch
-
-    return plan
+def _plan(store: Store, mined: list[_Mined], db: sqlite3.Connection | None) -> list[Event]:
+    batch: list[Event] = []
+    by_origin: dict[str, Memory | None] = {}
+    by_commit: dict[str, Memory] = {}
+    for commit_id, fields, reverts in mined:
+        origin = fields["origin"]
+        if origin not in by_origin and db and (known := id_with(db, key_of(fields, origin))):
+            by_origin[origin] = memories.get(db, known)
+        elif origin not in by_origin:
+            batch.append(remember_event(store, fields))
+            by_origin[origin] = index.memory_of(batch[-1].id, batch[-1].body)
+        memory = by_origin[origin]
+        if memory is None or (db and _mined_from(db, commit_id)):
+            continue
+        batch.append(mark(store, "link", memory, rel="in", to=f"commit:{commit_id}"))
+        by_commit[commit_id] = memory
+        for prefix in reverts:
+            in_batch = (found for name, found in by_commit.items() if name.startswith(prefix))
+            undone = next(in_batch, None) or (_mined_from(db, prefix) if db else None)
+            if undone and undone.id != memory.id:
+                batch.append(supersede(store, undone, memory))
+    return batch
 
 
 def _mined_from(db: sqlite3.Connection, prefix: str) -> Memory | None:
     """What people stated may be linked to the same commit, and is not meant here."""
     linked = (memories.get(db, link.target) for link in marks.find(db, other_prefix=f"commit:{prefix}", rel="in"))
-    return next((each for each in linked if each and each.privacy == "personal" and _is_mined(each)), None)
-
-
-def _is_mined(memory: Memory) -> bool:
-    return memory.scope == REPO_SCOPE and (memory.source or "").startswith("git:")
+    own = (each for each in linked if each and each.privacy == "personal" and each.scope == REPO_SCOPE)
+    return next((each for each in own if (each.source or "").startswith("git:")), None)

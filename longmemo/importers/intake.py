@@ -13,9 +13,9 @@ from longmemo.core.memory import Memory
 from longmemo.core.place import Whereabouts
 from longmemo.core.progress import Progress, silent
 from longmemo.importers import earlier
-from longmemo.importers.departures import Homes, Settlement
 from longmemo.importers.earlier import Earlier, key_of
 from longmemo.importers.items import Found, Imported, Item, Whole, Writer
+from longmemo.importers.settlement import Settlement
 from longmemo.store import index
 from longmemo.store.erased import Erased
 from longmemo.write.drafts import memory_fields
@@ -58,7 +58,6 @@ class _Intake:
         self._purged = Erased(self._store)
         self._unindexed: dict[str, Memory] = {}
         self._settlement = Settlement(writer)
-        self._homes = Homes(writer)
         self._strays: list[tuple[_Row, Memory, str]] = []  # Known parts that were first read from another document.
         self._problems: list[str] = []
         self._scopes: dict[str, None] = {}
@@ -66,7 +65,8 @@ class _Intake:
         self.added = self.known = self._left_out = 0
 
     def take(self, chunk: list[Found]) -> None:
-        rows = self._prepared(chunk)
+        if not (rows := self._prepared(chunk)):
+            return
         planned: list[_Batch] = []
 
         def plan(db: sqlite3.Connection | None) -> list[Event]:
@@ -78,8 +78,6 @@ class _Intake:
                     batch.problems.append(f"{item.place}: {error}")
             return batch.events
 
-        if not rows:
-            return
         if not self._writer.write(plan):
             self._unindexed |= planned[-1].new
         self._problems += planned[-1].problems
@@ -95,7 +93,6 @@ class _Intake:
                 self._strays.append(((item, fields), memory, home))
             else:
                 self._settlement.note(item, memory, is_new)
-            self._homes.note(item)
 
     def finish(self) -> Imported:
         refusals = [
@@ -104,7 +101,6 @@ class _Intake:
         ]
         self._move_strays()
         ended = self._settlement.settle()
-        self._homes.save()
         problems = (*self._problems, *refusals)
         return Imported(self.added, self.known, problems, ended, scopes=tuple(self._scopes), purged=self._left_out)
 
@@ -112,8 +108,7 @@ class _Intake:
         """A part that has left its document for another gets a version there, so that it follows that one's edits."""
         moving: dict[str, tuple[_Row, Memory]] = {}
         for row, memory, home in self._strays:
-            has_left = self._settlement.is_whole(home, memory.scope) or self._homes.is_gone(home)
-            if has_left and not self._settlement.is_present(memory):
+            if self._settlement.has_left(memory, home):
                 moving.setdefault(memory.id, (row, memory))
         moved: dict[str, Memory] = {}
 

@@ -66,14 +66,11 @@ def _wrapped(text: str) -> Iterator[tuple[int, Any]] | None:
     with suppress(json.JSONDecodeError, RecursionError):
         while (key := _NEXT_KEY.match(text, position)) and key[1] != "text":
             if key[1] in ("results", "memories") and text.startswith("[", key.end()):
-                return _in_replies(text, key.end(), {"user_id": outer["user_id"]} if "user_id" in outer else {})
+                user = {"user_id": outer["user_id"]} if "user_id" in outer else {}
+                listed = _by_value(text, key.end())
+                return ((each[0], user | each[1]) if isinstance(each[1], dict) else each for each in listed)
             outer[key[1]], position = _JSON.raw_decode(text, key.end())
     return None
-
-
-def _in_replies(text: str, start: int, inherited: dict[str, Any]) -> Iterator[tuple[int, Any]]:
-    for entry in _by_value(text, start):
-        yield (entry[0], inherited | entry[1]) if isinstance(entry[1], dict) else entry
 
 
 def _decoded_line(data: bytes) -> str | None:

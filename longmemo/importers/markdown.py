@@ -67,16 +67,17 @@ def _instructions(note: Note) -> Iterator[Item]:
     applies = [posixpath.join(folder, glob) for glob in globs] or ([f"{folder}/"] if folder else [])
     fixed = (re.sub(r"[^/]*[*?{\[].*", "", glob).rstrip("/") for glob in applies)
     files, tags = tuple(filter(None, fixed)), (*(f"glob:{glob}" for glob in globs), *_list(fields, "tags"))
-    for block in outline(note.text).blocks:
+    where = ", ".join(applies)[:200]
+    _, blocks = outline(note.text)
+    for block in blocks:
         if all(word.startswith("@") for word in block.text.split()):
             continue
         subject = block.heading or _string(fields, "description")[:120]
-        title = " ".join(filter(None, (subject, f"({', '.join(applies)[:200]})" if applies else "")))
-        title = title if subject else ", ".join(applies)[:200]
+        title = f"{subject} ({where})" if subject and where else subject or where
         text = f"{title}: {block.text}" if title else block.text
         kind = "constraint" if re.search(_BINDING, text) else "preference" if re.search(_LIKING, text) else "fact"
         draft = Draft(text, kind, _IMPORTANCE, tags=tags, files=files, source=note.source, title=title or None)
-        yield _item(note, block, draft)._replace(identity=(INSTRUCTIONS,))  # Such files often copy each other.
+        yield _item(note, block.text, draft)._replace(identity=(INSTRUCTIONS,))  # Such files often copy each other.
 
 
 def _topic(note: Note, now: datetime) -> Iterator[Item | str]:
@@ -87,8 +88,7 @@ def _topic(note: Note, now: datetime) -> Iterator[Item | str]:
         title = _string(note.fields, "description") or _string(note.fields, "name")
         kind = _AUTO_KINDS.get(_type(note.fields), "fact")
         draft = Draft(text, kind, _IMPORTANCE, at=at, source=note.source, title=title[:200] or None)
-        item = _item(note, Block("", text), draft)
-        yield item._replace(names=_names(note, _string(note.fields, "name")))
+        yield _item(note, text, draft)._replace(names=_names(note, _string(note.fields, "name")))
 
 
 def _notes(format: str, note: Note, now: datetime) -> Iterator[Item | str]:
@@ -109,15 +109,15 @@ def _notes(format: str, note: Note, now: datetime) -> Iterator[Item | str]:
             title, text = name, f"{name}: {text}"
         tags += re.findall(r"(?<!\S)#([^\W\d][\w/-]*)", text) if "```" not in text else []
         draft = Draft(text, kind, _IMPORTANCE if kind != "fact" else None, tags=tuple(tags), at=at, title=title)
-        item = _item(note, block, draft._replace(source=note.source))
+        item = _item(note, block.text, draft._replace(source=note.source))
         yield item._replace(names=names if number == 0 else ())
 
 
-def _item(note: Note, block: Block, draft: Draft) -> Item:
+def _item(note: Note, text: str, draft: Draft) -> Item:
     # Whoever has the file can import it, and the file may be this user's alone.
     draft = draft._replace(privacy="personal")
     identity = (PLAIN, posixpath.basename(note.source))
-    return Item(note.path, draft, identity, document=note.document, links=_links(note, block.text))
+    return Item(note.path, draft, identity, document=note.document, links=_links(note, text))
 
 
 def _links(note: Note, text: str) -> tuple[tuple[str, str, str], ...]:

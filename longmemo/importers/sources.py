@@ -11,22 +11,22 @@ from pathlib import Path
 
 from longmemo.backup import export
 from longmemo.backup.contents import merge
-from longmemo.backup.export import home_of, read_export
 from longmemo.core.errors import LongMemoError, ReadOnlyError, UsageError
 from longmemo.core.files import clean
 from longmemo.core.memory import default_privacy
 from longmemo.core.progress import Progress, silent
-from longmemo.importers import decision_records, folders, jsonl, stores
+from longmemo.importers import decision_records, folders, jsonl, memory_tools
 from longmemo.importers.conversations import Conversations
 from longmemo.importers.documents import import_documents
 from longmemo.importers.intake import take_in
 from longmemo.importers.items import Found, Imported, Item, Writer
 from longmemo.importers.notes import Notes
-from longmemo.importers.projects import is_anothers_note, is_anothers_transcript
 from longmemo.recall.instructions import document_of
 from longmemo.store.store import Store
 from longmemo.text.input_files import read_bytes
 from longmemo.transcripts.reader import NotATranscriptError, parse_transcript
+
+__all__ = ["Imported", "import_path", "import_records"]
 
 _log = logging.getLogger("longmemo")
 _MAX_MEGABYTES = 500
@@ -83,7 +83,7 @@ class Source:
             return
         problems: list[str] = []
         found = list(folders.files_in(self._folder, problems))
-        paths = [path for path in found if not is_anothers_note(self._store.place, path, self._folder)]
+        paths = [path for path in found if not folders.is_anothers_note(self._store.place, path, self._folder)]
         self._of_others += len(found) - len(paths)
         yield from problems
         yield from self._notes.read([path for path in paths if not path.lower().endswith(folders.JSON)])
@@ -115,14 +115,15 @@ class Source:
             if self._scope:
                 raise UsageError(f"{path} is an export, which keeps its own scopes. Import it without --scope.")
             self._formats["longmemo"] = None
-            restored = import_export(self._store, text, path, dry_run=self._writer.dry_run)
-            self._restored = self._restored.plus(restored)
+            events, dry_run = export.read_export(text, path)[0], self._writer.dry_run
+            merged = merge(self._store if dry_run else export.home_of(self._store, events), events, dry_run=dry_run)
+            self._restored = self._restored.plus(Imported(merged.added, merged.known, purged=merged.purged))
             return
         entries = jsonl.entries(text)
         sample = list(islice(entries, _SAMPLED))
         if not sample:
             return
-        votes = Counter(stores.format_of(value, path) for _, value in sample if isinstance(value, dict))
+        votes = Counter(memory_tools.format_of(value, path) for _, value in sample if isinstance(value, dict))
         format = next((format for format, _ in votes.most_common() if format), None)
         if format is None or votes[format] < votes[None]:
             if (yield from self._conversation(path, data)):
@@ -132,10 +133,10 @@ class Source:
                 return
             if format is None and len(sample) == _SAMPLED:
                 raise LongMemoError(f"{path} is in no format that can be imported. Give {_KNOWN}.")
-        self._formats[format := format or stores.OURS] = None
+        self._formats[format := format or memory_tools.OURS] = None
         document = document_of(clean(self._store.place.relative(os.path.realpath(path))))
-        source = stores.Source(path, clean(os.path.basename(path)), document, jsonl.time_reader(self._now))
-        for found in stores.read(format, source, chain(sample, entries)):
+        source = memory_tools.Source(path, clean(os.path.basename(path)), document, jsonl.time_reader(self._now))
+        for found in memory_tools.read(format, source, chain(sample, entries)):
             yield found if self._named or not isinstance(found, Item) else self._unasked(found)
 
     def _unasked(self, item: Item) -> Item:
@@ -152,7 +153,7 @@ class Source:
             return False
         if not self._named and transcript.format not in _CLIENTS:
             return False
-        if not self._named and is_anothers_transcript(self._store.place, path, transcript):
+        if not self._named and folders.is_anothers_transcript(self._store.place, path, transcript):
             self._of_others += 1
             return True
         self._formats[transcript.format if transcript.format in _CLIENTS else "messages"] = None
@@ -170,9 +171,6 @@ class Source:
         if records:
             self._formats["decision-records"] = None
         return import_documents(self._writer, self._folder, records, problems, self._scope)
-
-
-__all__ = ["Imported", "import_path", "import_records"]
 
 
 def import_path(
@@ -194,9 +192,3 @@ def import_records(store: Store, folder: str, progress: Progress) -> Imported:
     if records:
         progress("Importing", len(records), len(records))
     return imported
-
-
-def import_export(store: Store, text: str, name: str, *, dry_run: bool = False) -> Imported:
-    events = read_export(text, name)
-    merged = merge(store if dry_run else home_of(store, events), events, dry_run=dry_run)
-    return Imported(merged.added, merged.known, purged=merged.purged)

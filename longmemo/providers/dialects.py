@@ -42,9 +42,8 @@ def embedding_service(config: Config) -> Service:
 def model_name(service: Service) -> str:
     """One word, which differs between servers: two may know different models by one name."""
     is_vendor = service.base == services.VENDORS.get(service.provider, ("",))[0]
-    return quote(
-        f"{service.provider}:{service.model}" + (f"@{service.base.partition('//')[2]}" if not is_vendor else ""), ":/@"
-    )
+    server = "" if is_vendor else f"@{service.base.partition('//')[2]}"
+    return quote(f"{service.provider}:{service.model}{server}", ":/@")
 
 
 def request(service: Service, task: str, texts: Sequence[str]) -> tuple[str, dict[str, Any]]:
@@ -54,10 +53,8 @@ def request(service: Service, task: str, texts: Sequence[str]) -> tuple[str, dic
         by_prefix = service.model.startswith("gemini-embedding-2")  # It takes no taskType.
         options = {"model": model, "outputDimensionality": _GEMINI_DIMENSIONS}
         options |= {} if by_prefix else {"taskType": f"RETRIEVAL_{task.upper()}"}
-        each = [
-            options | {"content": {"parts": [{"text": (_GEMINI_PREFIXES[task] if by_prefix else "") + t}]}}
-            for t in texts
-        ]
+        prefix = _GEMINI_PREFIXES[task] if by_prefix else ""
+        each = [options | {"content": {"parts": [{"text": prefix + text}]}} for text in texts]
         version = "" if re.search(r"/v\d\w*$", service.base) else "/v1beta"  # Its SDK takes an address without one.
         return f"{version}/{quote(model)}:batchEmbedContents", {"requests": each}
     body = {"model": service.model, "input": list(texts)}

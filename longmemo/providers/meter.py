@@ -1,11 +1,11 @@
 """The one way to call an outside service: reserve the worst case, call, and settle to what it reports."""
 
 import math
-import queue
 import random
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
 from typing import Any, TypeVar
 
 from longmemo.core.errors import UnavailableError
@@ -17,7 +17,7 @@ from longmemo.store.store import Store
 
 T = TypeVar("T")
 
-FIRST_BACKOFF = 0.5
+FIRST_BACKOFF, _LONGEST_BACKOFF = 0.5, 30
 _FIRST_REST, _LONGEST_REST = 30, 1800
 _KNOCKING_REST = 2  # It costs nothing to see whether a server on this machine has been started.
 _NOTHING = Usage()
@@ -39,12 +39,11 @@ class Meter:
         *,
         timeout: float = 60,
         attempts: int = 3,
-        longest_wait: float = 30,
         insists: bool = False,
     ) -> None:
         self.service, self.timeout = service, timeout
         self._store, self._purpose = store, purpose
-        self._attempts, self._longest_wait, self._insists = attempts, longest_wait, insists
+        self._attempts, self._insists = attempts, insists
 
     def price(self, *, has_output: bool = False) -> Price:
         return self.service.price(self._store.config.prices, has_output=has_output)
@@ -95,7 +94,7 @@ class Meter:
             ledger.settle(self._store.local.db, entry, price.of(worst) * failure.may_be_billed)
             is_safe = repeatable or not (failure.may_be_billed or (failure.status or 0) >= 500)
             wait = failure.retry_after or FIRST_BACKOFF * 2 ** (attempt - 1) * random.uniform(1, 1.5)
-            if attempt == self._attempts or not (failure.is_passing and is_safe) or wait > self._longest_wait:
+            if attempt == self._attempts or not (failure.is_passing and is_safe) or wait > _LONGEST_BACKOFF:
                 break
             time.sleep(wait)
         raise self.failed(failure)
@@ -144,10 +143,8 @@ def why_resting(store: Store, service: Service, *, insisting: bool = False) -> s
         return None
     if found.get("key") != key_mark(service.key_variable):  # Another key may well fare better.
         return None
-    left, sooner = (
-        found["since"] + found["rest"] - time.time(),
-        ", or until `longmemo index`" if not found["asked"] else "",
-    )
+    left = found["since"] + found["rest"] - time.time()
+    sooner = "" if found["asked"] else ", or until `longmemo index`"
     return f"{found['why']}. It is left alone for {left:.0f} s more{sooner}."
 
 
@@ -165,22 +162,16 @@ def _reported(usage_of: Callable[[T], Usage | None], result: T) -> Usage | None:
 
 def _within(seconds: float, action: Callable[[], T]) -> T:
     """A socket's own timeout bounds neither a name lookup nor a reply that trickles in."""
-    outcomes: queue.SimpleQueue[tuple[T] | Exception] = queue.SimpleQueue()
+    outcome: Future[T] = Future()
 
     def run() -> None:
         try:
-            outcomes.put((action(),))
+            outcome.set_result(action())
         except Exception as error:
-            outcomes.put(error)
+            outcome.set_exception(error)
 
     threading.Thread(target=run, daemon=True).start()
-    try:
-        outcome = outcomes.get(timeout=seconds)
-    except queue.Empty:
-        raise TimeoutError from None
-    if isinstance(outcome, Exception):
-        raise outcome
-    return outcome[0]
+    return outcome.result(seconds)
 
 
 def _post(service: Service, path: str, body: Any, timeout: float) -> Any:

@@ -60,11 +60,10 @@ class Namespace:
         def add() -> str:
             return self._sdk.add(self.name, content=content, id=id, metadata=metadata, task_type="superrag").id
 
-        self._call(add, Usage(len(content)))
+        self._call(add, len(content))
 
     def delete(self, id: str) -> None:
-        result = self._call(lambda: self._sdk.documents.delete(self.name, ids=[id]).errors)
-        if result:
+        if self._call(lambda: self._sdk.documents.delete(self.name, ids=[id]).errors):
             raise UnavailableError(f"SuperMemory did not delete the document {id}. Back up again to retry.")
 
     def _page(self, page: int) -> tuple[tuple[Listed, ...], int]:
@@ -75,11 +74,11 @@ class Namespace:
 
         return self._call(get)
 
-    def _call(self, action: Callable[[], T], worst: Usage | None = None) -> T:
+    def _call(self, action: Callable[[], T], size: int = 0) -> T:
         def checked() -> T:
             try:
                 return action()
             except (AttributeError, TypeError):  # The SDK does not validate replies.
                 raise BrokenReplyError("it lacks a documented field") from None
 
-        return self._meter.call(checked, worst or Usage())
+        return self._meter.call(checked, Usage(size))

@@ -47,11 +47,8 @@ def restore(store: Store, scope: str, what: str | None, project: str | None) -> 
     period = period_in(what) if what else None
     if period and "continue" not in asks:
         return during(store, scope, *period, project)
-    if (
-        what
-        and not asks.keys() & {"continue", "go on", "recap", "summarize"}
-        and what not in ("last", "latest", "上次")
-    ):
+    means_latest = what in ("", "last", "latest", "上次") or asks.keys() & {"continue", "go on", "recap", "summarize"}
+    if not means_latest:
         raise UsageError(
             f"{what[:80]!r} is neither a session's id nor a date. Try `longmemo session list`, or "
             '`longmemo session search WORDS`, or a day such as "last Tuesday".'

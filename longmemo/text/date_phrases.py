@@ -24,17 +24,8 @@ _OFFSETS = {"last": -1, "previous": -1, "next": 1, "上": -1, "上上": -2, "下
 _OFFSETS |= {"前": -2, "去": -1, "明": 1, "后": 2}
 _NAMED_DAYS = {"day after tomorrow": 2, "day before yesterday": -2, "yesterday": -1, "last night": -1, "tomorrow": 1}
 _NAMED_DAYS |= dict.fromkeys(("today", "tonight", "this morning", "this afternoon", "this evening", "eod"), 0)
-_NAMED_DAYS |= {
-    "大前天": -3,
-    "前天": -2,
-    "昨天": -1,
-    "昨日": -1,
-    "昨晚": -1,
-    "今天": 0,
-    "今日": 0,
-    "今晚": 0,
-    "今早": 0,
-}
+_NAMED_DAYS |= {"大前天": -3, "前天": -2, "昨天": -1, "昨日": -1, "昨晚": -1}
+_NAMED_DAYS |= dict.fromkeys(("今天", "今日", "今晚", "今早"), 0)
 _NAMED_DAYS |= {"明天": 1, "明日": 1, "明早": 1, "明晚": 1, "大后天": 3, "后天": 2}
 _PLAIN = str.maketrans("０１２３４５６７８９／－．：週禮個號後兩這內現點〇", "0123456789/-.:周礼个号后两这内现点零")
 _LETTERS = b" " * 97 + bytes(range(97, 123)) + b" " * 133

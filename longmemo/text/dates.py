@@ -9,19 +9,7 @@ from itertools import pairwise
 
 from longmemo.core.errors import UsageError
 from longmemo.text.date_phrases import COUNT, Mention, mentions, number, plain, unit_of
-from longmemo.text.days import (
-    DAY,
-    FIRST_YEAR,
-    LAST_YEAR,
-    Days,
-    Outlook,
-    in_local_zone,
-    midnight,
-    months,
-    run,
-    shifted,
-    third,
-)
+from longmemo.text.days import DAY, FIRST_YEAR, LAST_YEAR, Days, Outlook, months, run, shifted, third
 
 _SEARCHED = 2000  # characters: past these a prompt is pasted material, whose dates are not what is asked about
 _LONGEST_VALUE = 100
@@ -71,8 +59,8 @@ def parse_time(text: str, now: datetime, *, end: bool = False) -> datetime:
     if not FIRST_YEAR <= (named.first if isinstance(named, Days) else named).year <= LAST_YEAR:
         raise UsageError(f"{text!r} is outside the years {FIRST_YEAR} to {LAST_YEAR}. {_EXAMPLES}")
     if isinstance(named, Days):
-        return midnight(named.after, now) - timedelta(milliseconds=1) if end else midnight(named.first, now)
-    return named if named.tzinfo else in_local_zone(named, now)
+        return _midnight(named.after, now) - timedelta(milliseconds=1) if end else _midnight(named.first, now)
+    return named if named.tzinfo else _in_local_zone(named, now)
 
 
 def find_due(text: str, today: date) -> date | None:
@@ -112,7 +100,19 @@ def find_period(text: str, now: datetime) -> tuple[datetime, datetime] | None:
     # "Last week, as of 6 May 2023" is not this year's last week.
     dated = [mention for mention in found if re.search(r"\d{4}", text[mention.start : mention.end])]
     days = days or _opened(text, (dated or found)[0], today)
-    return (midnight(days.first, now), midnight(days.after, now)) if days.length > 0 else None
+    return (_midnight(days.first, now), _midnight(days.after, now)) if days.length > 0 else None
+
+
+def _in_local_zone(moment: datetime, now: datetime) -> datetime:
+    """A wall-clock time, with the offset that held here on its day."""
+    try:
+        return moment.astimezone()
+    except (OSError, OverflowError):  # Windows knows no local time before 1970.
+        return moment.replace(tzinfo=now.astimezone().tzinfo)
+
+
+def _midnight(day: date, now: datetime) -> datetime:
+    return _in_local_zone(datetime(day.year, day.month, day.day), now)
 
 
 def _named(text: str, now: datetime) -> datetime | Days | None:
@@ -171,9 +171,8 @@ def _without_zone(after_clock: str) -> tuple[str, timezone | None]:
 
 def _on_day(day: date, clock: re.Match[str]) -> datetime:
     hour = int(clock["hour"])
-    if hour < 12 and (
-        clock["meridiem"] == "p" or clock["half"] in ("下午", "晚上") or (clock["half"] == "中午" and hour < 3)
-    ):
+    is_late = clock["meridiem"] == "p" or clock["half"] in ("下午", "晚上") or (clock["half"] == "中午" and hour < 3)
+    if hour < 12 and is_late:
         hour += 12
     elif hour == 12 and (clock["meridiem"] == "a" or clock["half"] == "凌晨"):
         hour = 0

@@ -1,7 +1,7 @@
 """Calendar arithmetic on runs of whole days. Weeks start on Monday."""
 
 from collections.abc import Callable
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 from typing import NamedTuple
 
 FIRST_YEAR, LAST_YEAR = 1900, 2199
@@ -72,19 +72,5 @@ def around(day: date, unit: str, offset: int = 0) -> Days:
 def third(days: Days, index: int) -> Days:
     """The early (0), middle (1) or late (2) part: of a month, days 1-10, 11-20 and the rest."""
     size = 10 if 28 <= days.length <= 31 else days.length // 3
-    if not size:
-        return days
     first = days.first + index * size * DAY
     return Days(first, days.after) if index == 2 else run(first, size)
-
-
-def in_local_zone(moment: datetime, now: datetime) -> datetime:
-    """A wall-clock time, with the offset that held here on its day."""
-    try:
-        return moment.astimezone()
-    except (OSError, OverflowError):  # Windows knows no local time before 1970.
-        return moment.replace(tzinfo=now.astimezone().tzinfo)
-
-
-def midnight(day: date, now: datetime) -> datetime:
-    return in_local_zone(datetime(day.year, day.month, day.day), now)

@@ -6,32 +6,10 @@ from typing import NamedTuple
 from longmemo.text.front_matter import front_matter, pairs
 
 _STATUS_NAMES = ("status", "state", "decision status", "adr status", "状态", "狀態", "决策状态", "決策狀態", "当前状态")
-_DATE_NAMES = (
-    *(
-        "date",
-        "decision date",
-        "date decided",
-        "decided",
-        "decided on",
-        "日期",
-        "决策日期",
-        "決策日期",
-        "决策时间",
-        "時間",
-    ),
-    *(
-        "时间",
-        "created",
-        "created on",
-        "created at",
-        "date created",
-        "creation date",
-        "创建日期",
-        "创建时间",
-        "建立日期",
-    ),
-    *("last updated", "updated", "更新日期"),
-)
+_DECIDED = ("date", "decision date", "date decided", "decided", "decided on")
+_DECIDED_ZH = ("日期", "决策日期", "決策日期", "决策时间", "時間", "时间")
+_CREATED = ("created", "created on", "created at", "date created", "creation date", "创建日期", "创建时间", "建立日期")
+_DATE_NAMES = (*_DECIDED, *_DECIDED_ZH, *_CREATED, "last updated", "updated", "更新日期")  # The first found holds.
 _METADATA_HEADINGS = ("metadata", "meta", "header", "info", "元数据", "元信息", "基本信息", "基本資訊")
 _LINK_HEADING = (
     r"links?|related.*|supers?[ec]e?de[sd](?: by)?|replace[sd](?: by)?|amend.*|相[关關].*|[关關][联聯].*|被?取代"
@@ -117,9 +95,8 @@ def _sections(text: str) -> list[tuple[str, list[str]]]:
             sections.append((heading[1].removesuffix(" #").rstrip(), []))
         elif re.fullmatch(r"={3,}|-{3,}", line) and _is_underlined(lines):
             sections.append((lines.pop(), []))
-        elif _is_known_heading(line) and not line.startswith(
-            ("-", "* ", "|")
-        ):  # such as **Status** on a line of its own
+        # Such as **Status** on a line of its own.
+        elif _is_known_heading(line) and not line.startswith(("-", "* ", "|")):
             sections.append((line, []))
         else:
             lines.append(line)
@@ -196,9 +173,8 @@ def _status(lines: list[str]) -> str | None:
 
 
 def _status_of(line: str, *, leading: bool = False) -> str | None:
-    line = (
-        re.sub(r"\]\([^)]*+\)?|\[(?![ x]\])[^\]]*+(?=\]\()", " ", line.lower()).rpartition("→")[2].rpartition("->")[2]
-    )
+    line = re.sub(r"\]\([^)]*+\)?|\[(?![ x]\])[^\]]*+(?=\]\()", " ", line.lower())
+    line = line.rpartition("→")[2].rpartition("->")[2]
     found = sorted((match.start(), status) for status, words in _STATUSES.items() if (match := re.search(words, line)))
     if not found or line.startswith("[ ]") or len(found) > 3:  # an unticked box, or the template's list of choices
         return None

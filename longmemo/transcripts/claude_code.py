@@ -1,6 +1,7 @@
 """Claude Code's session files: a record for each content block, among many that are not messages."""
 
-from longmemo.transcripts.model import BadEntryError, Entry, Message, Transcript, Wire, object_in, text_in, total
+from longmemo.transcripts.entries import BadEntryError, Entry, object_in, text_in, total
+from longmemo.transcripts.model import Message, Transcript, Wire
 from longmemo.transcripts.wire import joined, message_of, time_of
 
 _IN_CONTEXT = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")

@@ -1,19 +1,8 @@
 """Codex's rollout files: items of the Responses API, among events that say how commands ended."""
 
 from longmemo.text.redact import own_words
-from longmemo.transcripts.model import (
-    BadEntryError,
-    Call,
-    Entry,
-    Message,
-    Result,
-    Transcript,
-    Wire,
-    object_in,
-    objects,
-    text_in,
-    total,
-)
+from longmemo.transcripts.entries import BadEntryError, Entry, object_in, objects, text_in, total
+from longmemo.transcripts.model import Call, Message, Result, Transcript, Wire
 from longmemo.transcripts.wire import is_item, message_of, time_of
 
 

@@ -1,4 +1,4 @@
-"""The JSON values in a transcript's bytes, each with its line."""
+"""The JSON values in a transcript's bytes, each with its line, and reading values whose shape is not sure."""
 
 import json
 import re
@@ -7,20 +7,24 @@ from typing import Any, NamedTuple
 
 from longmemo.core.errors import LongMemoError
 from longmemo.core.files import decode
-from longmemo.transcripts.model import Entry
+from longmemo.transcripts.model import Wire
 
 JSON = json.JSONDecoder(parse_constant=lambda _: None, strict=False)
 _BETWEEN = re.compile(r"[\s,\ufeff\x1a]*")
 _DEEPEST = 100
 
 
-class Entries(NamedTuple):
-    values: list[Entry]
-    problems: list[tuple[int, str]]
-    in_array: bool
+class Entry(NamedTuple):
+    line: int
+    value: Any
 
 
-def entries(data: bytes, name: str) -> Entries:
+class BadEntryError(ValueError):
+    """One record cannot be read. The others still can."""
+
+
+def entries(data: bytes, name: str) -> tuple[list[Entry], list[tuple[int, str]], bool]:
+    """The values, the problems by line, and whether the values stand in an array."""
     problems: list[tuple[int, str]] = []
     text = _text(data, name, problems)
     start = _skip(text, 0)
@@ -31,7 +35,33 @@ def entries(data: bytes, name: str) -> Entries:
             problems.append((entry.line, f"The JSON is nested more than {_DEEPEST} deep."))
         else:
             values.append(entry)
-    return Entries(values, problems, in_array)
+    return values, problems, in_array
+
+
+def text_in(value: Any, *keys: str) -> str:
+    """The string under these nested keys; empty where there is something else."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, str) else ""
+
+
+def object_in(value: Any, *keys: str) -> Wire:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}
+
+
+def objects(value: Any) -> list[Wire]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def total(counts: Wire, *keys: str) -> int | None:
+    return sum(counts[key] for key in keys if isinstance(counts.get(key), int)) or None
+
+
+def _skip(text: str, position: int) -> int:
+    between = _BETWEEN.match(text, position)
+    return between.end() if between else position
 
 
 def _text(data: bytes, name: str, problems: list[tuple[int, str]]) -> str:
@@ -48,11 +78,6 @@ def _text(data: bytes, name: str, problems: list[tuple[int, str]]) -> str:
             lines.append("")
             problems.append((number, "The line is not valid UTF-8."))
     return "\n".join(lines)
-
-
-def _skip(text: str, position: int) -> int:
-    between = _BETWEEN.match(text, position)
-    return between.end() if between else position
 
 
 def _values(text: str, position: int, problems: list[tuple[int, str]]) -> Iterator[Entry]:

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from longmemo.transcripts.model import Entry, Message, Transcript, Wire, object_in, objects, text_in, total
+from longmemo.transcripts.entries import Entry, object_in, objects, text_in, total
+from longmemo.transcripts.model import Message, Transcript, Wire
 from longmemo.transcripts.wire import message_of, time_of, words_of
 
 

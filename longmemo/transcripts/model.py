@@ -51,33 +51,3 @@ class Transcript(NamedTuple):
     def context(self) -> list[Message]:
         """What the model still sees."""
         return [message for message in self.messages if not message.compacted]
-
-
-class Entry(NamedTuple):
-    line: int
-    value: Any
-
-
-class BadEntryError(ValueError):
-    """One record cannot be read. The others still can."""
-
-
-def text_in(value: Any, *keys: str) -> str:
-    """The string under these nested keys; empty where there is something else."""
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value if isinstance(value, str) else ""
-
-
-def object_in(value: Any, *keys: str) -> Wire:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value if isinstance(value, dict) else {}
-
-
-def objects(value: Any) -> list[Wire]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
-
-
-def total(counts: Wire, *keys: str) -> int | None:
-    return sum(counts[key] for key in keys if isinstance(counts.get(key), int)) or None

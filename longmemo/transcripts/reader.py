@@ -6,8 +6,8 @@ from typing import Any
 from longmemo.core.errors import LongMemoError
 from longmemo.text.input_files import read_bytes
 from longmemo.transcripts import claude_code, codex, gemini_cli
-from longmemo.transcripts.entries import entries
-from longmemo.transcripts.model import BadEntryError, Entry, Transcript, Wire, objects
+from longmemo.transcripts.entries import BadEntryError, Entry, entries, objects
+from longmemo.transcripts.model import Transcript, Wire
 from longmemo.transcripts.wire import api_of, is_item, message_of
 
 _LIST_KEYS = ("messages", "input", "contents", "history")
@@ -33,11 +33,10 @@ def parse_transcript(data: bytes, name: str) -> Transcript:
     records = [entry for entry in values if isinstance(entry.value, dict)]
     problems += [(line, "Not a JSON object.") for line, value in values if not isinstance(value, dict)]
     read = next((read for knows, read in _CLIENTS if any(knows(record) for _, record in records)), None)
+    is_empty_list = in_array and not (values or problems)
     if read:
         transcript = read(records, problems)
-    elif any(_is_message(record) or list_key(record) for _, record in records) or (
-        in_array and not (values or problems)
-    ):
+    elif is_empty_list or any(_is_message(record) or list_key(record) for _, record in records):
         transcript = _message_list(records, problems, as_lines=not in_array)
     else:
         cause = "Line {}: {} ".format(*min(problems)) if problems else ""

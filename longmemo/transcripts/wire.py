@@ -9,19 +9,8 @@ from typing import Any
 from longmemo.core import times
 from longmemo.core.errors import UsageError
 from longmemo.text.arguments import stamp_of
-from longmemo.transcripts.entries import JSON
-from longmemo.transcripts.model import (
-    Api,
-    BadEntryError,
-    Call,
-    Message,
-    Result,
-    Role,
-    Wire,
-    object_in,
-    objects,
-    text_in,
-)
+from longmemo.transcripts.entries import JSON, BadEntryError, object_in, objects, text_in
+from longmemo.transcripts.model import Api, Call, Message, Result, Role, Wire
 
 _ROLES: dict[str, Role] = {"system": "system", "developer": "system", "user": "user", "human": "user"}
 _ROLES |= {"assistant": "assistant", "model": "assistant", "ai": "assistant", "tool": "tool", "function": "tool"}
@@ -109,7 +98,10 @@ def _turn(wire: Wire) -> Message:
     content = wire.get("parts", wire.get("content"))
     if not isinstance(content, str | list | dict | None) or (content is None and role in ("user", "system")):
         raise BadEntryError('The message\'s "content" is neither text nor a list of blocks.')
-    calls = [_chat_call(call) for call in objects(wire.get("tool_calls"))]
+    calls = []
+    for call in objects(wire.get("tool_calls")):
+        named = object_in(call, "function") or object_in(call, "custom")
+        calls.append(_call(text_in(call, "id"), named, named.get("arguments", named.get("input"))))
     if old := object_in(wire, "function_call"):
         calls.append(_call("", old, old.get("arguments")))
     results = []
@@ -142,11 +134,6 @@ def _item(wire: Wire) -> Message:
     if kind.removesuffix("_output") in _ANSWERED_CALLS:
         return Message("tool", "", wire, results=(_result(call, wire.get("output")),))
     return Message("assistant", "", wire)
-
-
-def _chat_call(call: Wire) -> Call:
-    named = object_in(call, "function") or object_in(call, "custom")
-    return _call(text_in(call, "id"), named, named.get("arguments", named.get("input")))
 
 
 def _call(id: str, named: Wire, given: Any) -> Call:

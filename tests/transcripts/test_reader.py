@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from longmemo import LongMemoError
 from longmemo.capture.transcript import draft_of, hear
 from longmemo.compression.fit import Fitting, fit
-from longmemo.compression.keepable import keepable
+from longmemo.compression.snapshot_messages import keepable
 from longmemo.transcripts.reader import NotATranscriptError, parse_transcript
 
 STEPS = [

@@ -164,17 +164,8 @@ def _prepare(source: Path, target: Path, label: str) -> None:
     import subprocess
 
     # -P keeps the user's own modules, in the current folder, from standing in for ours.
-    command = [
-        sys.executable,
-        "-P",
-        "-X",
-        "utf8",
-        "-m",
-        "longmemo.providers.local_model.prepare",
-        str(source),
-        str(target),
-        label,
-    ]
+    python = [sys.executable, "-P", "-X", "utf8"]
+    command = [*python, "-m", "longmemo.providers.local_model.prepare", str(source), str(target), label]
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", errors="replace")
     if done.returncode:
         last_line = done.stderr.strip().rpartition("\n")[2]

@@ -15,34 +15,6 @@ from longmemo.text.terms import terms
 from longmemo.write.remember import link, supersede
 
 _FOLDERS = "imported folders"
-
-
-class Homes:
-    """A document outside the repository is named by a hash, so its folder is noted here, for this machine alone."""
-
-    def __init__(self, writer: Writer) -> None:
-        self._writer, self._store = writer, writer.store
-        self._before: dict[str, str] = self._store.local.get(_FOLDERS, {})
-        self._now: dict[str, str] = {}
-
-    def note(self, item: Item) -> None:
-        if item.document and item.document not in self._now:
-            self._now[item.document] = os.path.dirname(os.path.realpath(item.place))
-
-    def is_gone(self, document: str) -> bool:
-        if folder := self._before.get(document):
-            return not os.path.isdir(folder)
-        root, name = self._store.place.root, document.removesuffix(PARTS)
-        is_path = "." in name or "/" in name
-        return root is not None and is_path and not os.path.exists(os.path.join(root, name))
-
-    def save(self) -> None:
-        relative = self._store.place.relative
-        outside = {document: folder for document, folder in self._now.items() if os.path.isabs(relative(folder))}
-        if self._store.writable and not self._writer.dry_run and not outside.items() <= self._before.items():
-            self._store.local.put(_FOLDERS, self._before | outside)
-
-
 _BATCH = 1000
 _MOST_PAIRS = 40_000  # Beyond that the file was rewritten, and no part is taken for an edit of another.
 _ALIKE = 0.5
@@ -58,19 +30,30 @@ class Settlement:
         self._new: defaultdict[tuple[str, str], list[tuple[Item, Memory]]] = defaultdict(list)
         self._named: dict[tuple[str, str], Memory] = {}
         self._links: list[tuple[Memory, tuple[str, str, str]]] = []
+        # A document outside the repository is named by a hash, so its folder is noted, for this machine alone.
+        self._folders_before: dict[str, str] = self._store.local.get(_FOLDERS, {})
+        self._folders: dict[str, str] = {}
 
     def has_all_of(self, document: str, scope: str) -> None:
         self._wholes[document, scope] = None
 
-    def is_whole(self, document: str, scope: str) -> bool:
-        return (document, scope) in self._wholes
-
-    def is_present(self, memory: Memory) -> bool:
-        return memory.id in self._present
+    def has_left(self, memory: Memory, document: str) -> bool:
+        """Whether the document was read whole without that part, or is gone."""
+        if memory.id in self._present:
+            return False
+        if (document, memory.scope) in self._wholes:
+            return True
+        if folder := self._folders_before.get(document):
+            return not os.path.isdir(folder)
+        root, name = self._store.place.root, document.removesuffix(PARTS)
+        is_path = "." in name or "/" in name
+        return root is not None and is_path and not os.path.exists(os.path.join(root, name))
 
     def note(self, item: Item, memory: Memory, is_new: bool) -> None:
         if item.document:
             self._present.add(memory.id)
+            if item.document not in self._folders:
+                self._folders[item.document] = os.path.dirname(os.path.realpath(item.place))
             if is_new:
                 self._new[item.document, memory.scope].append((item, memory))
         for name in item.names:
@@ -83,7 +66,14 @@ class Settlement:
         changes = iter([*ends, *self._new_links()])
         while chunk := list(islice(changes, _BATCH)):
             self._writer.write(lambda _: [change() for change in chunk])
+        self._save_folders()
         return len(ends)
+
+    def _save_folders(self) -> None:
+        before, relative = self._folders_before, self._store.place.relative
+        outside = {name: folder for name, folder in self._folders.items() if os.path.isabs(relative(folder))}
+        if self._store.writable and not self._writer.dry_run and not outside.items() <= before.items():
+            self._store.local.put(_FOLDERS, before | outside)
 
     def _ends(self, document: str, scope: str) -> Iterator[_Change]:
         store, new = self._store, self._new.get((document, scope), [])

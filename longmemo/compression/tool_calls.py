@@ -17,9 +17,8 @@ MISSING = "[No result was recorded.]"
 class _Exchange:
     asked: list[Message]
     answered: list[Message] = field(default_factory=list)
-    waiting: list[tuple[Message, Result]] = field(
-        default_factory=list
-    )  # Each open call, and a stand-in for its result.
+    # Each open call, and a stand-in for its result.
+    waiting: list[tuple[Message, Result]] = field(default_factory=list)
 
 
 def grouped(messages: list[Message], api: Api, *, leave_last_open: bool = False) -> tuple[list[Group], int]:

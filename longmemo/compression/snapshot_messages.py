@@ -4,10 +4,10 @@ from typing import Any
 
 from longmemo.capture.transcript import hear
 from longmemo.compression.fit import Fitting, fit
-from longmemo.compression.pairs import flat, grouped
 from longmemo.compression.shapes import answers, dumped, said
+from longmemo.compression.tool_calls import flat, grouped
 from longmemo.text.redact import REDACTED, redact, safe_excerpt, safe_text
-from longmemo.transcripts.model import Call, Message, Transcript
+from longmemo.transcripts.model import Call, Message, Result, Transcript
 
 _LONGEST = 20_000  # characters of any one text
 _DEEPEST = 20
@@ -25,10 +25,8 @@ def keepable(transcript: Transcript, patterns: tuple[str, ...], max_bytes: int) 
         text = safe_excerpt(message.text, patterns, _LONGEST)
         if message.results:
             results = [
-                one._replace(
-                    call=_name(one.call), text=safe_excerpt(one.text, patterns, _LONGEST), tool=_name(one.tool)
-                )
-                for one in message.results
+                Result(_name(call), safe_excerpt(output, patterns, _LONGEST), failed, _name(tool))
+                for call, output, failed, tool, _ in message.results
             ]
             messages += answers(api, results, text)
         else:

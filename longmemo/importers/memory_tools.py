@@ -78,7 +78,8 @@ def _mem0(place: str, fields: _Fields, source: Source) -> Iterator[Item]:
     """A memory keeps its id when mem0 rewords it."""
     owners = [f"{kind}:{name}" for kind in ("user", "agent") if (name := string_at(fields, f"{kind}_id"))]
     metadata = fields.get("metadata")
-    labels = [f"{key}:{value}"[:80] for key, value in _scalars(metadata)] if isinstance(metadata, dict) else []
+    words = {key: _word(value) for key, value in metadata.items()} if isinstance(metadata, dict) else {}
+    labels = [f"{key}:{word}"[:80] for key, word in words.items() if 0 < len(word) <= 40]
     key, last_day = string_at(fields, "id"), time_at(fields, "expiration_date", source.times)
     draft = Draft(
         _required(fields, "memory"),
@@ -152,7 +153,8 @@ def _profile(place: str, fields: _Fields, source: Source) -> Iterator[Found]:
             continue
         try:
             if name == "observed_patterns":
-                patterns = filter(None, map(_spelt, value if isinstance(value, list) else _singly(value)))
+                listed = [{key: item} for key, item in value.items()] if isinstance(value, dict) else value
+                patterns = filter(None, map(_spelt, listed if isinstance(listed, list) else [listed]))
                 drafts = [Draft(text, "preference", 0.6, source=source.name) for text in patterns]
             else:
                 drafts = [field_draft(name, spelt, None)] if (spelt := _spelt(value)) else []
@@ -175,26 +177,16 @@ def _spelt(value: Any, depth: int = 0) -> str:
     if depth > _DEEPEST:
         raise UsageError("A value is nested too deeply. Write it as a string, or a list of strings.")
     if isinstance(value, dict):
-        pairs = (
-            (key.replace("_", " "), item) for key, item in sorted(value.items()) if not key.endswith("_superseded")
-        )
-        shown = ((key, _spelt(item, depth + 1)) for key, item in pairs)
+        keys = [key for key in sorted(value) if not key.endswith("_superseded")]
+        shown = ((key.replace("_", " "), _spelt(value[key], depth + 1)) for key in keys)
         return "; ".join(key if word == "yes" else f"{key}: {word}" for key, word in shown if word)
     if isinstance(value, list):
         return ", ".join(filter(None, (_spelt(item, depth + 1) for item in value)))
     return _word(value)
 
 
-def _singly(value: Any) -> list[Any]:
-    return [{key: item} for key, item in value.items()] if isinstance(value, dict) else [value]
-
-
 def _word(value: Any) -> str:
     return "yes" if value is True else "no" if value is False else value if isinstance(value, str) else ""
-
-
-def _scalars(fields: _Fields) -> list[tuple[str, str]]:
-    return [(key, word) for key, value in fields.items() if 0 < len(word := _word(value)) <= 40]
 
 
 def _sentences(fields: _Fields, key: str) -> tuple[str, ...]:
