@@ -9,6 +9,7 @@ import os
 import sqlite3
 from collections.abc import Callable
 from contextlib import ExitStack, closing, nullcontext
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
 from longmemo.capture.callers import OffTheRecordError, writing
@@ -570,10 +571,7 @@ class LongMemo:
 
     def _foresee(self, path: PathLike, scope: str | None, progress: Progress) -> Imported:
         """Not a verb, since a verb first catches up on whatever waits to be written."""
-        from tempfile import TemporaryDirectory
-
-        if errors := self._store.parsed_config.errors:
-            raise LongMemoError("\n".join(errors))
+        rounds.require_valid_config(self._store)
         with ExitStack() as stack:
             found = self._store.beside() if scope == GLOBAL_SCOPE != self._store.scope else self._store
             if found is None:  # An empty stand-in, so that no global store is made.
@@ -697,11 +695,11 @@ class LongMemo:
     def _selection(
         self,
         scope: str | None,
-        kind: Several | None,
-        type: Several | None,
-        as_of: When | None,
-        since: When | None,
-        until: When | None,
+        kind: Several | None = None,
+        type: Several | None = None,
+        as_of: When | None = None,
+        since: When | None = None,
+        until: When | None = None,
     ) -> Selection:
         moments = stamp_of(as_of, end=True), stamp_of(since), stamp_of(until, end=True)
         return Selection(self._scope(scope), self._store.place.branch(), True, kinds_of(kind, type), *moments)

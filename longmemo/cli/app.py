@@ -12,6 +12,7 @@ import typer
 
 from longmemo import __version__
 from longmemo.cli.commands import Root
+from longmemo.cli.help import page
 from longmemo.cli.output import say, say_error
 from longmemo.core.errors import LongMemoError
 
@@ -58,8 +59,6 @@ def _say_misuse(error: typer.TyperException) -> None:
         message = f"There is no option {flag}." + (f" Did you mean --{close[0]}?" if close else "")
     say_error(message)
     if context:
-        from longmemo.cli.help import page
-
         if context.parent:
             for example in page(context.command, "").examples:
                 say(f"  Example: {example}")

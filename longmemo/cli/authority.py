@@ -23,6 +23,15 @@ _OWNERS_WORD: dict[str, Callable[[dict[str, Any]], object]] = {
 # These serve other callers, whoever started them.
 _SERVERS = ("serve", "mcp", "daemon", "hook", "demo")
 
+# Editors also set these in the terminals that people type in. The agents that set them give a command no terminal.
+_ALSO_IN_EDITORS = ("CLAUDECODE", "OPENCODE")
+_ONLY_FOR_AGENTS = (
+    *("CLAUDE_CODE_CHILD_SESSION", "CODEX_THREAD_ID", "CODEX_SANDBOX", "GEMINI_CLI", "CURSOR_AGENT"),
+    *("COPILOT_CLI", "OPENCLAW_SHELL", "AI_AGENT"),
+)
+_SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID")
+AGENT_VARIABLES = (*_ALSO_IN_EDITORS, *_ONLY_FOR_AGENTS, *_SESSION_VARIABLES)
+
 
 def authority(context: Any) -> AbstractContextManager[None]:
     """To be entered around a command, once its arguments are parsed."""
@@ -34,23 +43,8 @@ def authority(context: Any) -> AbstractContextManager[None]:
             f"Nothing was changed: only the user may do this, and {variable} marks this shell as an agent's. "
             f"Ask the user to run `{shlex.join(['longmemo', *sys.argv[1:]])}` in a terminal of their own."
         )
-    return acting(Actor(is_model=True, session=session_in_shell(), in_shell=True))
-
-
-# Editors also set these in the terminals that people type in. The agents that set them give a command no terminal.
-_ALSO_IN_EDITORS = ("CLAUDECODE", "OPENCODE")
-
-
-_ONLY_FOR_AGENTS = (
-    *("CLAUDE_CODE_CHILD_SESSION", "CODEX_THREAD_ID", "CODEX_SANDBOX", "GEMINI_CLI", "CURSOR_AGENT"),
-    *("COPILOT_CLI", "OPENCLAW_SHELL", "AI_AGENT"),
-)
-
-
-_SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID")
-
-
-AGENT_VARIABLES = (*_ALSO_IN_EDITORS, *_ONLY_FOR_AGENTS, *_SESSION_VARIABLES)
+    session = next(filter(None, map(os.environ.get, _SESSION_VARIABLES)), None)
+    return acting(Actor(is_model=True, session=session, in_shell=True))
 
 
 def agent_variable() -> str | None:
@@ -58,7 +52,3 @@ def agent_variable() -> str | None:
     names = _ONLY_FOR_AGENTS if os.isatty(0) and os.isatty(2) else _ONLY_FOR_AGENTS + _ALSO_IN_EDITORS
     # OpenClaw's "tui-local" is a command that its user typed after "!".
     return next((name for name in names if os.environ.get(name, "") not in ("", "0", "tui-local")), None)
-
-
-def session_in_shell() -> str | None:
-    return next(filter(None, map(os.environ.get, _SESSION_VARIABLES)), None)

@@ -9,9 +9,10 @@ from typing import Annotated, Any
 import typer
 
 from longmemo.api import LongMemo
+from longmemo.backup.places import needs_passphrase, save
 from longmemo.backup.routine import on_offer
-from longmemo.cli.options import Json, choice, open_scope, scope_option
-from longmemo.cli.output import counted, is_interactive, out, print_json, progress_bars, say
+from longmemo.cli.options import Json, Output, choice, open_scope, scope_option
+from longmemo.cli.output import counted, is_interactive, print_exactly, print_json, print_reply, progress_bars, say
 from longmemo.core.errors import UsageError
 from longmemo.core.memory import GLOBAL_SCOPE
 from longmemo.store.store import Store
@@ -21,9 +22,7 @@ _PLACE = "An archive's file name, or supermemory:NAME."
 
 def export(
     format: Annotated[str, choice("json, which `import` restores whole, or markdown.", ("json", "markdown"))] = "json",
-    output: Annotated[
-        str | None, typer.Option(help="The file to write. The default is stdout.", metavar="FILE")
-    ] = None,
+    output: Output = None,
     scope: Annotated[str | None, scope_option("Only this scope. JSON otherwise holds them all.")] = None,
     as_json: Json = False,
 ) -> None:
@@ -31,17 +30,13 @@ def export(
 
     Example: longmemo export --output memory.json
     """
-    from longmemo.backup.places import save
-
     if as_json and not output and format == "markdown":
         raise UsageError("Markdown and --json cannot both go to stdout. Give --output, or leave one out.")
     data = open_scope(scope).export(format, scope=scope).encode()
     if not output:
-        sys.stdout.buffer.write(data)
-        sys.stdout.buffer.flush()
-        return
+        return print_exactly(data)
     save(output, data)
-    print_json({"output": output, "bytes": len(data)}) if as_json else say(f"Wrote {output}.")
+    return print_json({"output": output, "bytes": len(data)}) if as_json else say(f"Wrote {output}.")
 
 
 def backup(
@@ -59,9 +54,8 @@ def backup(
     passphrase = _ask_passphrase(to, to_write=True)
     with progress_bars() as progress:
         result = memory.backup(to, passphrase=passphrase, progress=progress)
-    if as_json:
-        return print_json(result)
-    return out(f"{to} holds {counted(result['memories'], 'memory')}; {counted(result['sent'], 'event')} written.")
+    held, sent = counted(result["memories"], "memory"), counted(result["sent"], "event")
+    print_reply(result, as_json, f"{to} holds {held}; {sent} written.")
 
 
 def restore(source: Annotated[str, typer.Argument(help=_PLACE)], as_json: Json = False) -> None:
@@ -75,10 +69,9 @@ def restore(source: Annotated[str, typer.Argument(help=_PLACE)], as_json: Json =
     passphrase = _ask_passphrase(source, to_write=False)
     with progress_bars() as progress:
         result = memory.restore(source, passphrase=passphrase, progress=progress)
-    if as_json:
-        return print_json(result)
     purged = f"; {result['purged']:,} left out as purged" if result.get("purged") else ""
-    return out(f"Restored {counted(result['added'], 'memory')}; {result['known']:,} were there already{purged}.")
+    added = counted(result["added"], "memory")
+    print_reply(result, as_json, f"Restored {added}; {result['known']:,} were there already{purged}.")
 
 
 def offer_backups(memory: LongMemo, *, ask: bool) -> list[dict[str, Any]]:
@@ -99,8 +92,6 @@ def offer_backups(memory: LongMemo, *, ask: bool) -> list[dict[str, Any]]:
 
 
 def _ask_passphrase(place: str, *, to_write: bool) -> str | None:
-    from longmemo.backup.places import needs_passphrase
-
     if os.environ.get("LONGMEMO_PASSPHRASE") or not (is_interactive() and needs_passphrase(place, to_write=to_write)):
         return None
     return str(typer.prompt("Passphrase", hide_input=True, confirmation_prompt=to_write, err=True))

@@ -42,30 +42,26 @@ def _print(found: dict[str, Any], as_json: bool) -> None:
         say(found["message"])
     if as_json:
         return print_json(found)
-    print_fields(
-        {
-            "Mode": found["mode"],
-            "Today": f"{_usd(found['day_usd'])} of {_usd(found['daily_limit_usd'])}",
-            "This month": f"{_usd(found['month_usd'])} of {_usd(found['monthly_limit_usd'])}",
-            "Projected": f"{_usd(found['projected_month_usd'])} by the month's end" if found["month_usd"] else "",
-            "Unsettled": f"{_usd(found['unsettled_usd'])}, for calls in flight or cut off"
-            if found["unsettled_usd"]
-            else "",
-        }
-    )
+    projected, unsettled = _usd(found["projected_month_usd"]), _usd(found["unsettled_usd"])
+    fields = {
+        "Mode": found["mode"],
+        "Today": f"{_usd(found['day_usd'])} of {_usd(found['daily_limit_usd'])}",
+        "This month": f"{_usd(found['month_usd'])} of {_usd(found['monthly_limit_usd'])}",
+        "Projected": f"{projected} by the month's end" if found["month_usd"] else "",
+        "Unsettled": f"{unsettled}, for calls in flight or cut off" if found["unsettled_usd"] else "",
+    }
+    print_fields(fields)
     for column in ("day", "provider", "purpose"):
         rows = {f"  {row[column]}": f"{_usd(row['usd']):>10}  calls: {row['calls']:,}" for row in found[f"by_{column}"]}
         if rows:
             out(f"\nBy {column}")
             print_fields(rows)
     out("\nSaved this month")
-    return print_fields(
-        {
-            f"  {name}": f"{_usd(each['usd']):>10}  {each['unit']}: {each['count']:,}"
-            + (" (off)" if not each["on"] else "")
-            for name, each in found["savings"].items()
-        }
-    )
+    savings = {
+        f"  {name}": f"{_usd(each['usd']):>10}  {each['unit']}: {each['count']:,}{'' if each['on'] else ' (off)'}"
+        for name, each in found["savings"].items()
+    }
+    return print_fields(savings)
 
 
 def _usd(amount: float) -> str:

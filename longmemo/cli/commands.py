@@ -10,6 +10,7 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from longmemo.cli.authority import authority
+from longmemo.cli.help import command_help, root_help
 
 # Where each command lives, in the order of the help. Only the one that runs is imported and built.
 GROUPS = {
@@ -25,7 +26,7 @@ GROUPS = {
         "profile": "profile",
         "serve": "servers",
     },
-    "Code and team": {"why": "why", "history": "graph", "graph": "graph:app", "sync": "sync"},
+    "Code and team": {"why": "graph", "history": "graph", "graph": "graph:app", "sync": "sync"},
     "Looking after it": {
         "status": "status",
         "check": "setup",
@@ -48,11 +49,11 @@ GROUPS = {
         "resume": "review",
         "restore": "backup",
         "organize": "setup",
-        "trust": "trust",
+        "trust": "setup",
         "index": "setup",
-        "daemon": "daemon:app",
+        "daemon": "servers:daemon",
         "snapshot": "compression:snapshots",
-        "hook": "hook",
+        "hook": "install",
     },
 }
 _HOMES = {name: home for group in GROUPS.values() for name, home in group.items()}
@@ -87,18 +88,14 @@ class _Command(TyperCommand):
     allow_extra_args = True  # To refuse them in our own words.
 
     def get_help(self, ctx: Any) -> str:
-        from longmemo.cli.help import command_help
-
         return command_help(ctx)
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         _refuse_repeats(self, ctx, args)
         if (extra := super().parse_args(ctx, args)) and not ctx.resilient_parsing:
             takes_text = any(each.param_type_name == "argument" for each in self.params)
-            ctx.fail(
-                f"Did not expect {' '.join(extra)!r}."
-                + (" Put quotes around text that has spaces." if takes_text else "")
-            )
+            advice = " Put quotes around text that has spaces." if takes_text else ""
+            ctx.fail(f"Did not expect {' '.join(extra)!r}.{advice}")
         return extra
 
     def invoke(self, ctx: Any) -> Any:
@@ -108,8 +105,6 @@ class _Command(TyperCommand):
 
 class _Group(TyperGroup):
     def get_help(self, ctx: Any) -> str:
-        from longmemo.cli.help import command_help
-
         return command_help(ctx)
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
@@ -138,8 +133,6 @@ class Root(_Group):
         super().__init__(**settings)
 
     def get_help(self, ctx: Any) -> str:
-        from longmemo.cli.help import root_help
-
         return root_help(ctx, {title: list(group) for title, group in GROUPS.items()})
 
     def list_commands(self, ctx: Any) -> list[str]:

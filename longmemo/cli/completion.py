@@ -8,6 +8,8 @@ from typing import Any
 
 from longmemo.core.errors import LongMemoError
 from longmemo.core.memory import GLOBAL_SCOPE, SHORT_ID
+from longmemo.store import memories
+from longmemo.store.store import Store
 
 _MOST = 50
 
@@ -17,8 +19,6 @@ def among(choices: Iterable[str]) -> Callable[[], list[str]]:
 
 
 def ids(incomplete: str) -> list[tuple[str, str]]:
-    from longmemo.store import memories
-
     rows = _read(
         lambda db: memories.rows(db, prefix=incomplete, hidden=False, order=memories.LAST_INDEXED, limit=_MOST)
     )
@@ -28,8 +28,6 @@ def ids(incomplete: str) -> list[tuple[str, str]]:
 
 
 def scopes(incomplete: str) -> list[str]:
-    from longmemo.store import memories
-
     def in_use(db: sqlite3.Connection) -> list[str]:
         like = (scope for scope in memories.scopes(db) if scope.startswith(incomplete))
         return [scope for scope in like if memories.exists(db, scope=scope, hidden=False)][:_MOST]
@@ -39,8 +37,6 @@ def scopes(incomplete: str) -> list[str]:
 
 
 def _read(find: Callable[[sqlite3.Connection], Iterable[Any]]) -> list[Any]:
-    from longmemo.store.store import Store
-
     try:
         with closing(Store.open(".")) as store:
             return [*find(store.db)]

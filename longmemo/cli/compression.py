@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from longmemo.cli.options import Json, Scope, open_scope
-from longmemo.cli.output import counted, out, print_json, print_table, say, short_id, when
+from longmemo.cli.options import Json, Scope, open_scope, option
+from longmemo.cli.output import counted, out, print_exactly, print_json, print_results, say, short_id, when
 from longmemo.compression.restore import text_of
 from longmemo.core.files import read_at_most
 from longmemo.core.memory import SHORT_ID
@@ -22,7 +22,7 @@ def compress(
     max_tokens: Annotated[int, typer.Option(help="The most that the whole result may hold.")] = 8000,
     keep_recent: Annotated[int, typer.Option(help="How many of the last messages stay whole.")] = 10,
     task: Annotated[str | None, typer.Option(help="The summary's goal. The default is the first request.")] = None,
-    output: Annotated[str | None, typer.Option(help="Write the result to this file.", metavar="FILE")] = None,
+    output: Annotated[str | None, option("FILE", "Write the result to this file.")] = None,
     scope: Scope = None,
     as_json: Json = False,
 ) -> None:
@@ -36,7 +36,7 @@ def compress(
     if as_json:
         return print_json(done.to_json())
     if output is None:
-        _print_exactly(done.text)
+        print_exactly(done.text.encode())
     size = f"{done.tokens_before:,} tokens became {done.tokens:,}" if done.summary else f"{done.tokens:,} tokens fit"
     return say(f"{size}, in {len(done.messages):,} messages. New memories: {len(done.memories)}.")
 
@@ -81,22 +81,18 @@ def list_(scope: Scope = None, as_json: Json = False) -> None:
     Example: longmemo snapshot list
     """
     found = open_scope(scope).snapshots(scope=scope)
-    if as_json:
-        return print_json({"results": found})
     rows = [
         (short_id(one["id"]), when(one["time"]), one["level"], counted(one["tokens"], "token"), one["source"])
         for one in found
     ]
-    print_table(rows, ("ID", "WHEN", "LEVEL", "SIZE", "SOURCE"))
-    return None if found else say("No snapshots. `longmemo heartbeat` takes one from 70% of the window on.")
+    if_none = "No snapshots. `longmemo heartbeat` takes one from 70% of the window on."
+    print_results(found, as_json, rows, ("ID", "WHEN", "LEVEL", "SIZE", "SOURCE"), if_none)
 
 
 @snapshots.command()
 def restore(
     id: Annotated[str | None, typer.Argument(help="Its id, or the start of it. The default is the newest.")] = None,
-    output: Annotated[
-        str | None, typer.Option(help="A file for its messages, or a new folder for its files.", metavar="PATH")
-    ] = None,
+    output: Annotated[str | None, option("PATH", "A file for its messages, or a new folder for its files.")] = None,
     state: Annotated[bool, typer.Option("--state", help="Also put its task, to-dos and blockers back.")] = False,
     scope: Scope = None,
     as_json: Json = False,
@@ -116,9 +112,3 @@ def restore(
 
 def _source(transcript: str) -> str | bytes:
     return read_at_most(sys.stdin.buffer, "stdin", 500) if transcript == "-" else transcript
-
-
-def _print_exactly(text: str) -> None:
-    """These very bytes were counted, so Windows must not change their line ends."""
-    sys.stdout.buffer.write(text.encode())
-    sys.stdout.buffer.flush()

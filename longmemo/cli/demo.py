@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Annotated, NamedTuple
 
 from longmemo.cli.options import Json, choice
-from longmemo.cli.output import out, print_json
+from longmemo.cli.output import out, print_reply
 from longmemo.core.errors import LongMemoError
 from longmemo.core.memory import one_of
 from longmemo.git.command import environment, git
@@ -172,7 +172,5 @@ def demo(language: Annotated[str, choice("en or zh.", tuple(SCRIPTS))] = "en", a
         for number, scene in enumerate(scenes, 1):
             stage.show(f"\n{number}. {scene.__doc__}")
             scene(stage)
-    if as_json:
-        print_json({"scenes": len(scenes), "transcript": transcript})
-    else:
-        out(f"\nAll {len(scenes)} scenes played. In your own project, run `longmemo init`.")
+    ending = f"\nAll {len(scenes)} scenes played. In your own project, run `longmemo init`."
+    print_reply({"scenes": len(scenes), "transcript": transcript}, as_json, ending)

@@ -6,7 +6,7 @@ import typer
 
 from longmemo.api import LongMemo, Memory
 from longmemo.cli import completion
-from longmemo.cli.options import ID_HELP, Json, Scope, time_option
+from longmemo.cli.options import ID_HELP, Json, Scope, option
 from longmemo.cli.output import counted, is_interactive, memory_cells, out, print_json, print_table, say
 from longmemo.core.errors import LongMemoError, UsageError
 from longmemo.forget import targets
@@ -22,7 +22,7 @@ def forget(
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
     scope: Scope = None,
     below_importance: Annotated[float | None, typer.Option(help="All that is less important than this.")] = None,
-    older_than: Annotated[str | None, time_option("All from before this: 90d, 6 months or a date.")] = None,
+    older_than: Annotated[str | None, option("TIME", "All from before this: 90d, 6 months or a date.")] = None,
     as_json: Json = False,
 ) -> None:
     """Take memories out of every result and view, by id or by filter.

@@ -1,27 +1,75 @@
-"""`longmemo history` and `longmemo graph`. networkx is imported only by the commands that use it."""
+"""`why`, `history` and `graph`. networkx is imported only by the commands that use it."""
 
+import os
 from typing import Annotated
 
 import typer
 
-from longmemo.cli.options import Id, Json, Scope, choice, open_scope
-from longmemo.cli.output import MEMORY_COLUMNS, memory_cells, out, print_json, print_memories, print_table, say
+from longmemo.api import LongMemo
+from longmemo.cli.options import Id, Json, Output, Scope, choice, open_scope
+from longmemo.cli.output import (
+    MEMORY_COLUMNS,
+    memory_cells,
+    out,
+    print_json,
+    print_memories,
+    print_reply,
+    print_results,
+    remark,
+    say,
+)
 from longmemo.core.memory import SHORT_ID
+from longmemo.core.place import find_place
+from longmemo.git import blame
+from longmemo.text.labels import headline, one_line
 
-app = typer.Typer()
+app = typer.Typer(
+    help="""Link memories, trace the links and export them.
+
+    Example: longmemo graph path Stripe src/refunds.py
+    """
+)
 
 _RELATIONS = ("depends-on", "related", "supersedes")
 _FORMATS = ("mermaid", "dot", "graphml", "json")
 
 Thing = Annotated[str, typer.Argument(help="A memory's id, a name, a file, a commit or a branch.")]
+_TIES = {
+    "line": "wrote this line",
+    "earlier line": "wrote an earlier form of this line",
+    "file": "is about this file",
+    "commit": "changed this file",
+    "folder": "is about a folder above it",
+    "successor": "holds now, in place of what was decided for this code",
+}
+_SHOWN = 3
 
 
-@app.callback()
-def _graph() -> None:
-    """Link memories, trace the links and export them.
+def why(path: Annotated[str, typer.Argument(help="A file or folder, or FILE:LINE.")], as_json: Json = False) -> None:
+    """Show the decisions behind a file or a line.
 
-    Example: longmemo graph path Stripe src/refunds.py
+    Each comes with its reason, and with what it replaced.
+
+    Example: longmemo why src/pay.py:12
     """
+    reasons = LongMemo.open().why(path)
+    if not any(reason.via == "line" for reason in reasons):
+        _name_commits(path)
+    rows = []
+    for reason in reasons:
+        commits = ", ".join(commit[:SHORT_ID] for commit in reason.commits[:_SHOWN])
+        rows += [memory_cells(reason.memory), remark(_TIES[reason.via] + (f", in commit {commits}" if commits else ""))]
+        rows += [remark(f"replaced {old.id[:SHORT_ID]}: {headline(old, 200)}") for old in reason.replaced[:_SHOWN]]
+    hint = "Add a memory with `longmemo remember --file`, or mine the history with `longmemo import git`."
+    results = (reason.to_json() for reason in reasons)
+    print_results(results, as_json, rows, MEMORY_COLUMNS, f"No memory is tied to {path}. {hint}")
+
+
+def _name_commits(path: str) -> None:
+    """Most commits explain too little to become a memory, but their subject is still a lead."""
+    if place := find_place(os.getcwd()):
+        for commit in blame.writers(place, blame.parse(place, path))[:_SHOWN]:
+            say(f"{path} was written in commit {one_line(commit, 200)}")
 
 
 def history(
@@ -51,10 +99,8 @@ def link(
     memory, relation = open_scope(scope), type.strip().lower().replace("-", "_")
     memory.link(source, target, relation, scope=scope)
     one, other = (memory.show(id, scope=scope).id for id in (source, target))
-    if as_json:
-        print_json({"source": one, "type": relation, "target": other})
-    else:
-        out(f"Linked {one[:SHORT_ID]} --{relation}--> {other[:SHORT_ID]}")
+    text = f"Linked {one[:SHORT_ID]} --{relation}--> {other[:SHORT_ID]}"
+    print_reply({"source": one, "type": relation, "target": other}, as_json, text)
 
 
 @app.command()
@@ -91,20 +137,17 @@ def dependents(id: Id, scope: Scope = None, as_json: Json = False) -> None:
     root = memory.show(id, scope=scope)
     links = relations.dependents(memory.graph(scope=root.scope), root.id)
     found = [(memory.show(each.id, scope=root.scope), each) for each in links]
-    if as_json:
-        results = [item.to_json() | {"depends_on": each.depends_on, "depth": each.depth} for item, each in found]
-        return print_json({"results": results})
+    results = (item.to_json() | {"depends_on": each.depends_on, "depth": each.depth} for item, each in found)
     notes = {each.id: f"through {each.depends_on[:SHORT_ID]}" for each in links if each.depends_on != root.id}
-    print_table([memory_cells(item, note=notes.get(each.id, "")) for item, each in found], MEMORY_COLUMNS)
-    return None if found else say("Nothing depends on it. `longmemo graph link` records what does.")
+    rows = (memory_cells(item, note=notes.get(each.id, "")) for item, each in found)
+    if_none = "Nothing depends on it. `longmemo graph link` records what does."
+    print_results(results, as_json, rows, MEMORY_COLUMNS, if_none)
 
 
 @app.command()
 def export(
     format: Annotated[str, choice("mermaid, dot, graphml or json.", _FORMATS)] = "mermaid",
-    output: Annotated[
-        str | None, typer.Option(help="The file to write. The default is stdout.", metavar="FILE")
-    ] = None,
+    output: Output = None,
     scope: Scope = None,
     as_json: Annotated[bool, typer.Option("--json", help="The same as --format json.")] = False,
 ) -> None:

@@ -8,30 +8,8 @@ from longmemo.api import LongMemo
 from longmemo.cli.options import DryRun, Json, scope_option
 from longmemo.cli.output import out, print_json, print_table, say, short_id
 from longmemo.core.memory import REPO_SCOPE
+from longmemo.jobs.hygiene import COUNTS
 
-_LABELS = {
-    "duplicates": "Duplicates merged",
-    "lessons_merged": "Related lessons merged",
-    "raised": "Recurring lessons raised",
-    "stale": "Lessons flagged as stale",
-    "contradictory": "Lessons flagged as contradictory",
-    "promoted": "Promoted",
-    "unpromoted": "No longer promoted",
-    "revived": "Revived",
-    "demoted": "Demoted",
-    "archived": "Archived",
-    "proposed": "Proposed for deletion",
-    "months": "Months summarized",
-    "expired": "Past their TTL",
-    "log_summaries": "Old logs summarized",
-    "operations_compacted": "Operations compacted",
-    "prompts_expired": "Prompts expired",
-    "operations_expired": "Operations expired",
-    "sessions_expired": "Sessions expired",
-    "snapshots_expired": "Snapshots expired",
-    "vector_tables": "Vector tables compacted",
-    "backups": "Backups exported",
-}
 _SHOWN = 5
 _STEPS = "Only these: deduplicate, reflect, promote, age, propose, distil, compact, expire, vectors, backup."
 
@@ -71,7 +49,7 @@ def _print_action(report: dict[str, Any], action: str) -> None:
     rows = [
         (short_id(each["id"]), each["text"] + f" [{each['scope']}]" * (each["scope"] != REPO_SCOPE)) for each in shown
     ]
-    out(f"{_LABELS[action]}: {count:,}")
+    out(f"{COUNTS[action]}: {count:,}")
     print_table(rows, indent="  ")
     if 0 < len(shown) < count:
         out(f"  and {count - len(shown):,} more")

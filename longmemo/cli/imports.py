@@ -6,7 +6,7 @@ import typer
 
 from longmemo.api import LongMemo
 from longmemo.cli.options import Json, Scope
-from longmemo.cli.output import out, print_json, progress_bars, say
+from longmemo.cli.output import print_reply, progress_bars, say
 from longmemo.core.memory import GLOBAL_SCOPE, REPO_SCOPE
 
 _MOST_PROBLEMS = 100
@@ -32,10 +32,7 @@ def import_(
         say(problem)
     if len(problems) > _MOST_PROBLEMS:
         say(f"There are {len(problems) - _MOST_PROBLEMS:,} more problems. --json lists them all.")
-    if as_json:
-        print_json(result)
-    else:
-        out(_summary(result, dry_run))
+    print_reply(result, as_json, _summary(result, dry_run))
     if problems:
         raise typer.Exit(1)
 

@@ -1,26 +1,29 @@
 """Commands that connect LongMemo to an agent, to git or to the system's scheduler, and disconnect it."""
 
-from typing import Annotated
+from collections.abc import Sequence
+from typing import Annotated, Any
 
 import typer
 
 from longmemo.cli import completion
-from longmemo.cli.options import DryRun, Json
+from longmemo.cli.options import AlwaysJson, DryRun, Json, Scope
 from longmemo.cli.output import is_interactive, out, print_json, say, say_error
 from longmemo.core.errors import LongMemoError, UsageError
 from longmemo.core.place import Place, find_place
-from longmemo.hook.entry import AGENTS
+from longmemo.hook.entry import AGENTS, run
 from longmemo.install import agents_to_offer, install_agent, uninstall_agent
-from longmemo.install.git_hooks import uninstall_git
+from longmemo.install.git_hooks import install_git, uninstall_git
 from longmemo.install.schedule import install_schedule, uninstall_schedule
 from longmemo.store.store import Store
 
 _TARGETS = (*AGENTS, "git", "cron")
 
-Target = Annotated[
-    str,
-    typer.Argument(help=f"{', '.join(_TARGETS[:-1])} or {_TARGETS[-1]}.", autocompletion=completion.among(_TARGETS)),
-]
+
+def _one_of(names: Sequence[str]) -> Any:
+    return typer.Argument(help=f"{', '.join(names[:-1])} or {names[-1]}.", autocompletion=completion.among(names))
+
+
+Target = Annotated[str, _one_of(_TARGETS)]
 
 
 def install(
@@ -41,8 +44,6 @@ def install(
     place = Store.open(".").place
     notes: list[str] = []
     if target == "git":
-        from longmemo.install.git_hooks import install_git
-
         changes = install_git(place, sync_on_push=sync_on_push, dry_run=dry_run)
     elif target == "cron":
         changes, notes = install_schedule(place, dry_run=dry_run)
@@ -68,6 +69,17 @@ def uninstall(target: Target, dry_run: DryRun = False, as_json: Json = False) ->
     _report(target, changes, notes, dry_run, as_json)
 
 
+def hook(agent: Annotated[str, _one_of(AGENTS)], scope: Scope = None, as_json: AlwaysJson = False) -> None:
+    """Answer an agent's hook. `install` sets this up.
+
+    It reads the payload on stdin, writes the agent's reply on stdout, and always exits 0.
+
+    Example: longmemo hook claude-code < payload.json
+    """
+    # For the help: the entry point runs a real hook before typer is loaded.
+    run([agent, "--scope", scope] if scope else [agent])
+
+
 def offer_agents() -> None:
     """On a terminal, ask whether to install for each agent on this machine, and for git. Elsewhere, say how."""
     targets = [*agents_to_offer(_repository()), "git"]
@@ -76,10 +88,8 @@ def offer_agents() -> None:
         return
     for target in targets:
         is_local = target != "openclaw"
-        question = f"Install for {target}?" + (
-            " This changes its settings in your home folder." if not is_local else ""
-        )
-        if typer.confirm(question, default=is_local, err=True):
+        warning = "" if is_local else " This changes its settings in your home folder."
+        if typer.confirm(f"Install for {target}?{warning}", default=is_local, err=True):
             try:
                 install(target)
             except LongMemoError as error:  # The store is made, and the other targets may still work.

@@ -22,8 +22,8 @@ def id_option(help: str) -> Any:
     return typer.Option(help=help, metavar="ID", autocompletion=completion.ids)
 
 
-def time_option(help: str) -> Any:
-    return typer.Option(help=help, metavar="TIME")
+def option(metavar: str, help: str) -> Any:
+    return typer.Option(help=help, metavar=metavar)
 
 
 def scope_option(help: str) -> Any:
@@ -34,6 +34,7 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 AlwaysJson = Annotated[bool, typer.Option("--json", help="It speaks JSON with or without this.")]
 Scope = Annotated[str | None, scope_option(SCOPE_HELP)]
 Id = Annotated[str, typer.Argument(help=ID_HELP, autocompletion=completion.ids)]
+Output = Annotated[str | None, option("FILE", "The file to write. The default is stdout.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would change, and change nothing.")]
 
 

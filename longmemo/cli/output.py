@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -46,6 +46,19 @@ def print_json(value: Any) -> None:
     print(json.dumps(value, ensure_ascii=False, indent=2))
 
 
+def print_reply(value: Any, as_json: bool, text: str) -> None:
+    if as_json:
+        print_json(value)
+    else:
+        out(text)
+
+
+def print_exactly(data: bytes) -> None:
+    """These very bytes were counted, or go to a file, so Windows must not change their line ends."""
+    sys.stdout.buffer.write(data)
+    sys.stdout.buffer.flush()
+
+
 def print_table(rows: Sequence[Row], heading: Sequence[str] = (), indent: str = "", *, err: bool = False) -> None:
     """Only a person is shown the heading: in a pipe, every line is a result."""
     stream = sys.stderr if err else sys.stdout
@@ -74,11 +87,7 @@ def memory_cells(memory: Memory, snippet: str | None = None, note: str = "") -> 
     """A terminal is spared the end of a long text. A pipe gets it whole, though a document goes by its title."""
     is_cut = sys.stdout.isatty() or (memory.title and not snippet)
     most = _MOST_CHARACTERS if is_cut else len(snippet or memory.text)
-    notes = (
-        ([memory.scope] if memory.scope != REPO_SCOPE else [])
-        + ([memory.source or ""] if memory.title else [])
-        + [note]
-    )
+    notes = (memory.scope != REPO_SCOPE and memory.scope, memory.title and memory.source, note)
     text = describe(memory, "en", most, snippet) + "".join(f" [{note}]" for note in notes if note)
     return short_id(memory.id), memory.kind, Styled(when(memory.at, "%Y-%m-%d"), DIM), text
 
@@ -95,13 +104,20 @@ def print_memory(memory: Memory, as_json: bool, verb: str) -> None:
         print_table([memory_cells(memory)], indent=f"{verb} ")
 
 
-def print_memories(found: Sequence[Memory], as_json: bool, if_none: str) -> None:
+def print_results(
+    results: Iterable[Any], as_json: bool, rows: Iterable[Row], heading: Sequence[str], if_none: str
+) -> None:
+    """The results as JSON, or else their rows as a table."""
     if as_json:
-        print_json({"results": [memory.to_json() for memory in found]})
-    elif found:
-        print_table([memory_cells(memory) for memory in found], MEMORY_COLUMNS)
+        print_json({"results": list(results)})
+    elif table := list(rows):
+        print_table(table, heading)
     else:
         say(if_none)
+
+
+def print_memories(found: Sequence[Memory], as_json: bool, if_none: str) -> None:
+    print_results(map(Memory.to_json, found), as_json, map(memory_cells, found), MEMORY_COLUMNS, if_none)
 
 
 def print_fields(fields: dict[str, Any]) -> None:

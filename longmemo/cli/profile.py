@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from longmemo.cli.options import Json, Scope, id_option, open_scope
-from longmemo.cli.output import memory_cells, out, print_json, print_memory, print_table, say, short_id
+from longmemo.cli.output import memory_cells, out, print_json, print_memory, print_results, print_table, say, short_id
 from longmemo.cli.terminal import Row
 from longmemo.core import times
 from longmemo.core.errors import UsageError
@@ -66,11 +66,8 @@ def _print_profile(found: dict[str, Any]) -> None:
 
 
 def _print_history(versions: list[dict[str, Any]], as_json: bool) -> None:
-    if as_json:
-        return print_json({"results": versions})
     rows = []
     for each in versions:
         held = f"{times.local_day(each['at'])} to {times.local_day(each['until']) if each['until'] else 'now'}"
         rows.append((short_id(each["id"]), each["field"], held, one_line(each["value"], 2000)))
-    print_table(rows, ("ID", "FIELD", "HELD", "VALUE"))
-    return None if versions else say("No value has been set.")
+    print_results(versions, as_json, rows, ("ID", "FIELD", "HELD", "VALUE"), "No value has been set.")

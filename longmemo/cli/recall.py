@@ -1,12 +1,13 @@
 """Commands that get things out of memory."""
 
 import json
+from collections.abc import Iterator
 from typing import Annotated
 
 import typer
 
 from longmemo.api import LongMemo
-from longmemo.cli.options import Id, Json, Scope, choice, open_scope, time_option
+from longmemo.cli.options import Id, Json, Scope, choice, open_scope, option
 from longmemo.cli.output import (
     MEMORY_COLUMNS,
     memory_cells,
@@ -14,9 +15,8 @@ from longmemo.cli.output import (
     print_fields,
     print_json,
     print_memories,
-    print_table,
+    print_results,
     remark,
-    say,
 )
 from longmemo.cli.terminal import Row
 from longmemo.core import times
@@ -26,8 +26,8 @@ from longmemo.providers import tokens
 Kind = Annotated[list[str] | None, choice("Only this kind, such as decision or lesson. Repeatable.", KINDS)]
 Type = Annotated[list[str] | None, choice(f"Only this type: {', '.join(TYPES)}. Repeatable.", tuple(TYPES))]
 Limit = Annotated[int | None, typer.Option(help="The most results to show.")]
-Since = Annotated[str | None, time_option('Only what began then or later, such as 2026-03-01 or "last week".')]
-Until = Annotated[str | None, time_option("Only what began by then.")]
+Since = Annotated[str | None, option("TIME", 'Only what began then or later, such as 2026-03-01 or "last week".')]
+Until = Annotated[str | None, option("TIME", "Only what began by then.")]
 
 
 def recall(
@@ -36,7 +36,7 @@ def recall(
     kind: Kind = None,
     type: Type = None,
     scope: Scope = None,
-    as_of: Annotated[str | None, time_option("Answer with what held at this time.")] = None,
+    as_of: Annotated[str | None, option("TIME", "Answer with what held at this time.")] = None,
     since: Since = None,
     until: Until = None,
     min_score: Annotated[float | None, typer.Option(help="The least relevance, from 0 to 1.")] = None,
@@ -62,16 +62,16 @@ def recall(
         until=until,
         sources=sources,
     )
-    if as_json:
-        return print_json({"results": [hit.to_json(explain) for hit in hits]})
     heading = ("SCORE", *MEMORY_COLUMNS)
-    rows: list[Row] = []
-    for hit in hits:
-        rows.append((f"{hit.score:.2f}", *memory_cells(hit.memory, hit.text)))
-        for channel, gave in hit.explain.items() if explain else ():
-            rows.append(remark(f"{channel}: {json.dumps(gave, ensure_ascii=False)}", len(heading)))
-    print_table(rows, heading)
-    return None if hits else say("Nothing relevant. Try other words, or --min-score 0.")
+
+    def rows() -> Iterator[Row]:
+        for hit in hits:
+            yield f"{hit.score:.2f}", *memory_cells(hit.memory, hit.text)
+            for channel, gave in hit.explain.items() if explain else ():
+                yield remark(f"{channel}: {json.dumps(gave, ensure_ascii=False)}", len(heading))
+
+    results = (hit.to_json(explain) for hit in hits)
+    print_results(results, as_json, rows(), heading, "Nothing relevant. Try other words, or --min-score 0.")
 
 
 def list_(
@@ -109,12 +109,8 @@ def show(id: Id, scope: Scope = None, as_json: Json = False) -> None:
 def handoff(
     task: Annotated[str | None, typer.Argument(help="What the subagent is to do.")] = None,
     max_tokens: Annotated[int | None, typer.Option(help="The most that the whole output may hold.")] = None,
-    session: Annotated[
-        str | None, typer.Option(help="The agent session whose task is the current one.", metavar="ID")
-    ] = None,
-    record: Annotated[
-        list[str] | None, typer.Option(help="Include this record whole. Repeatable.", metavar="NAME")
-    ] = None,
+    session: Annotated[str | None, option("ID", "The agent session whose task is the current one.")] = None,
+    record: Annotated[list[str] | None, option("NAME", "Include this record whole. Repeatable.")] = None,
     scope: Scope = None,
     as_json: Json = False,
 ) -> None:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from longmemo.cli.options import Json, Scope, choice, open_scope
-from longmemo.cli.output import out, print_json, print_table, say, when
+from longmemo.cli.output import print_reply, print_results, when
 from longmemo.core.errors import UsageError
 from longmemo.core.files import decode, read_at_most
 from longmemo.core.memory import Memory
@@ -15,18 +15,15 @@ from longmemo.text.input_files import read_bytes
 from longmemo.text.labels import one_line
 from longmemo.write.records import TYPES, name_of
 
-app = typer.Typer(no_args_is_help=True)
-
-Name = Annotated[str, typer.Argument(help="The record's name.")]
-Type = Annotated[str | None, choice(f"One of: {', '.join(TYPES)}.", TYPES)]
-
-
-@app.callback()
-def _record() -> None:
-    """Keep subagent contracts and blueprints by name.
+app = typer.Typer(
+    help="""Keep subagent contracts and blueprints by name.
 
     Example: longmemo record set reviewer "Report findings; change no files." --type contract --ttl 2h
     """
+)
+
+Name = Annotated[str, typer.Argument(help="The record's name.")]
+Type = Annotated[str | None, choice(f"One of: {', '.join(TYPES)}.", TYPES)]
 
 
 @app.command("set")
@@ -50,7 +47,7 @@ def set_(
     elif text == "-":
         text = decode(read_at_most(sys.stdin.buffer, "stdin", 2), "stdin")
     record = open_scope(scope).set_record(name, text or "", type=type, ttl=ttl, scope=scope)
-    return print_json(record.to_json()) if as_json else out(f"Set {_row(record)}")
+    print_reply(record.to_json(), as_json, f"Set {_row(record)}")
 
 
 @app.command()
@@ -60,7 +57,7 @@ def get(name: Name, scope: Scope = None, as_json: Json = False) -> None:
     Example: longmemo record get checkout
     """
     [record] = open_scope(scope).records(name, scope=scope)
-    return print_json(record.to_json()) if as_json else out(record.text)
+    print_reply(record.to_json(), as_json, record.text)
 
 
 @app.command("list")
@@ -70,11 +67,9 @@ def list_(type: Type = None, scope: Scope = None, as_json: Json = False) -> None
     Example: longmemo record list --type contract
     """
     found = open_scope(scope).records(type=type, scope=scope)
-    if as_json:
-        return print_json({"results": [record.to_json() for record in found]})
     rows = [(name_of(record), _terms(record), one_line(record.text, 100)) for record in found]
-    print_table(rows, ("NAME", "TYPE", "TEXT"))
-    return None if found else say("No records. Add one with `longmemo record set`.")
+    if_none = "No records. Add one with `longmemo record set`."
+    print_results(map(Memory.to_json, found), as_json, rows, ("NAME", "TYPE", "TEXT"), if_none)
 
 
 @app.command()
@@ -85,7 +80,7 @@ def remove(name: Name, scope: Scope = None, as_json: Json = False) -> None:
     """
     memory = open_scope(scope)
     [record] = memory.forget(memory.records(name, scope=scope)[0].id, scope=scope)
-    return print_json(record.to_json()) if as_json else out(f"Removed {_row(record)}")
+    print_reply(record.to_json(), as_json, f"Removed {_row(record)}")
 
 
 def _row(record: Memory) -> str:

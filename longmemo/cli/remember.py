@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from longmemo.api import LongMemo
-from longmemo.cli.options import Json, Scope, choice, id_option, time_option
+from longmemo.cli.options import Json, Scope, choice, id_option, option
 from longmemo.cli.output import out, print_json, print_memory, print_table, say
 from longmemo.core.errors import UsageError
 from longmemo.core.memory import GLOBAL_SCOPE, KINDS, PRIVACIES
@@ -15,11 +15,11 @@ def remember(
     text: Annotated[str, typer.Argument(help="What to remember, in a sentence or two.")],
     kind: Annotated[str, choice(f"One of: {', '.join(KINDS)}.", KINDS)] = "fact",
     importance: Annotated[float | None, typer.Option(help="From 0 to 1. The default depends on the kind.")] = None,
-    why: Annotated[str | None, typer.Option(help="The reason behind it.", metavar="TEXT")] = None,
+    why: Annotated[str | None, option("TEXT", "The reason behind it.")] = None,
     file: Annotated[list[str] | None, typer.Option(help="A file that it concerns. Repeatable.")] = None,
     tag: Annotated[list[str] | None, typer.Option(help="A label. Repeatable.")] = None,
     supersedes: Annotated[list[str] | None, id_option("A memory that it replaces. Repeatable.")] = None,
-    at: Annotated[str | None, time_option("Since when it has held. The default is now.")] = None,
+    at: Annotated[str | None, option("TIME", "Since when it has held. The default is now.")] = None,
     privacy: Annotated[str | None, choice("team, personal or private.", PRIVACIES)] = None,
     scope: Scope = None,
     everywhere: Annotated[bool, typer.Option("--global", help="Keep it for all your repositories.")] = False,
@@ -53,7 +53,7 @@ def state(
     todo: Annotated[str | None, typer.Option(help="Add a to-do.")] = None,
     done: Annotated[int | None, typer.Option(help="Close the to-do or blocker with this number.")] = None,
     blocker: Annotated[str | None, typer.Option(help="Add something that blocks the work.")] = None,
-    session: Annotated[str | None, typer.Option(help="The agent session whose task it is.", metavar="ID")] = None,
+    session: Annotated[str | None, option("ID", "The agent session whose task it is.")] = None,
     scope: Scope = None,
     as_json: Json = False,
 ) -> None:

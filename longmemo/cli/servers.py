@@ -1,12 +1,25 @@
-"""Commands that serve memory to other programs."""
+"""Commands that serve memory to other programs: `mcp`, `serve` and `daemon`."""
 
 import json
-from typing import Annotated
+import secrets
+from typing import Annotated, Any
 
 import typer
 
 from longmemo.cli.options import AlwaysJson, Json, Scope, scope_option
-from longmemo.cli.output import out, say
+from longmemo.cli.output import out, print_reply, say
+from longmemo.core.errors import LongMemoError
+from longmemo.store import daemon_link
+from longmemo.store.store import Store
+
+daemon = typer.Typer(
+    help="""Control the process that keeps the model warm.
+
+    It starts and exits by itself, and everything works without it.
+
+    Example: longmemo daemon status
+    """
+)
 
 
 def mcp(scope: Scope = None, as_json: AlwaysJson = False) -> None:
@@ -32,8 +45,6 @@ def serve(
 
     Example: longmemo serve --port 8080
     """
-    import secrets
-
     from longmemo.servers.web.listener import Server, open_browser
 
     made = secrets.token_urlsafe(24) if token is None else None
@@ -45,3 +56,41 @@ def serve(
     if made and not (no_open or as_json):
         open_browser(link)
     server.run()
+
+
+@daemon.command()
+def start(as_json: Json = False) -> None:
+    """Start the daemon now.
+
+    Example: longmemo daemon start
+    """
+    place = Store.open(".").place
+    if not daemon_link.allowed():
+        raise LongMemoError("LONGMEMO_DAEMON forbids background processes. Unset it to start the daemon.")
+    if daemon_link.ask_or_start(place, {"do": "upkeep"}, timeout=5, wait=True) is None:
+        raise LongMemoError("The daemon did not start. `longmemo check` shows why; everything works without it.")
+    status(as_json)
+
+
+@daemon.command()
+def stop(as_json: Json = False) -> None:
+    """Stop the daemon. The next hook starts another.
+
+    Example: longmemo daemon stop
+    """
+    daemon_link.stop(Store.open(".").place)
+    _print_daemon(None, as_json)
+
+
+@daemon.command()
+def status(as_json: Json = False) -> None:
+    """Say whether the daemon is running.
+
+    Example: longmemo daemon status --json
+    """
+    _print_daemon(daemon_link.ask(Store.open(".").place, {"do": "status"}, timeout=5), as_json)
+
+
+def _print_daemon(reply: dict[str, Any] | None, as_json: bool) -> None:
+    text = "Not running." if reply is None else f"Running, pid {reply.get('pid')}."
+    print_reply({"running": reply is not None, "pid": None} | (reply or {}), as_json, text)

@@ -6,8 +6,18 @@ from typing import Annotated, Any
 import typer
 
 from longmemo.cli import completion
-from longmemo.cli.options import Json, Scope, choice, open_scope, time_option
-from longmemo.cli.output import memory_cells, out, print_json, print_memories, print_table, say, when
+from longmemo.cli.options import Json, Scope, choice, open_scope, option
+from longmemo.cli.output import (
+    MEMORY_COLUMNS,
+    memory_cells,
+    out,
+    print_json,
+    print_reply,
+    print_results,
+    print_table,
+    say,
+    when,
+)
 from longmemo.core import times
 from longmemo.core.memory import Memory, one_of
 from longmemo.core.profile import LEVELS, level_of
@@ -20,12 +30,9 @@ app = typer.Typer()
 
 Project = Annotated[str | None, typer.Option(help="A name for one line of work, which has sessions of its own.")]
 SessionId = Annotated[
-    str | None,
-    typer.Option(
-        help="A session's id, or six or more of its first characters. The default is the latest.", metavar="ID"
-    ),
+    str | None, option("ID", "A session's id, or six or more of its first characters. The default is the latest.")
 ]
-Next = Annotated[str | None, typer.Option(help="The step that comes next.", metavar="TEXT")]
+Next = Annotated[str | None, option("TEXT", "The step that comes next.")]
 Limit = Annotated[int, typer.Option(help="The most to show.")]
 
 _SECTIONS = {
@@ -57,9 +64,7 @@ def session(context: typer.Context, project: Project = None, scope: Scope = None
 def start(
     task: Annotated[str | None, typer.Argument(help="What the session is for.")] = None,
     project: Project = None,
-    session: Annotated[
-        str | None, typer.Option(help="The id to resume, or to give to a new session.", metavar="ID")
-    ] = None,
+    session: Annotated[str | None, option("ID", "The id to resume, or to give to a new session.")] = None,
     new: Annotated[bool, typer.Option("--new", help="Start one even if the last is unfinished.")] = False,
     scope: Scope = None,
     as_json: Json = False,
@@ -69,9 +74,7 @@ def start(
     Example: longmemo session start "Add refunds" --project billing
     """
     found = open_scope(scope).start_session(task, project=project, session=session, new=new, scope=scope)
-    if as_json:
-        return print_json(found)
-    return out(f"Resumed {_shown(found)}" if found["resumed"] else f"Started {found['id']}")
+    print_reply(found, as_json, f"Resumed {_shown(found)}" if found["resumed"] else f"Started {found['id']}")
 
 
 @app.command()
@@ -111,7 +114,7 @@ def summarize(
     Example: longmemo session summarize --next "Write the migration"
     """
     found = open_scope(scope).summarize_session(text, next=next, session=session, scope=scope)
-    return print_json(found) if as_json else out(found["summary"])
+    print_reply(found, as_json, found["summary"])
 
 
 @app.command()
@@ -139,8 +142,8 @@ def restore(
 @app.command("list")
 def list_(
     project: Project = None,
-    since: Annotated[str | None, time_option("Only those at work from this date on.")] = None,
-    until: Annotated[str | None, time_option("Only those at work up to this date.")] = None,
+    since: Annotated[str | None, option("TIME", "Only those at work from this date on.")] = None,
+    until: Annotated[str | None, option("TIME", "Only those at work up to this date.")] = None,
     limit: Limit = 20,
     scope: Scope = None,
     as_json: Json = False,
@@ -150,14 +153,12 @@ def list_(
     Example: longmemo session list --since "last week"
     """
     found = open_scope(scope).sessions(project=project, since=since, until=until, limit=limit, scope=scope)
-    if as_json:
-        return print_json({"results": found})
     rows = []
     for each in found:
         subject = each["task"] or each["request"] or "".join(each["done"][-1:])
         rows.append((*_particulars(each, "en"), one_line(subject, 100)))
-    print_table(rows, ("ID", "WHEN", "STATUS", "PROJECT", "AGENT", "SUBJECT"))
-    return None if found else say("There are no such sessions.")
+    heading = ("ID", "WHEN", "STATUS", "PROJECT", "AGENT", "SUBJECT")
+    print_results(found, as_json, rows, heading, "There are no such sessions.")
 
 
 @app.command()
@@ -174,11 +175,8 @@ def search(
     Example: longmemo session search "connection refused" --type error
     """
     found = open_scope(scope).search_sessions(query, type=type, project=project, limit=limit, scope=scope)
-    if as_json:
-        return print_json({"results": found})
     rows = [(hit["session"], when(hit["time"]), hit["type"], hit["text"]) for hit in found]
-    print_table(rows, ("SESSION", "WHEN", "TYPE", "TEXT"))
-    return None if found else say("Nothing in the logs has those words.")
+    print_results(found, as_json, rows, ("SESSION", "WHEN", "TYPE", "TEXT"), "Nothing in the logs has those words.")
 
 
 @app.command()
@@ -186,7 +184,7 @@ def queue(
     message: Annotated[str, typer.Argument(help='What the user said; or "-" to read {"message", "reply"} on stdin.')],
     scope: Annotated[str, typer.Option(help="Whose memory it is: user:ID.")],
     reply: Annotated[str, typer.Argument(help="What the bot answered.")] = "",
-    session: Annotated[str | None, typer.Option(help="The conversation, if a user has several.", metavar="ID")] = None,
+    session: Annotated[str | None, option("ID", "The conversation, if a user has several.")] = None,
     as_json: Json = False,
 ) -> None:
     """Save a chat user's message and its reply, at the speed of a hook.
@@ -211,9 +209,8 @@ def memories(
     kinds = (None,) if level is None else LEVELS[one_of("level", level.lower(), tuple(LEVELS))]
     found = [each for kind in kinds for each in memory.list(kind=kind, limit=limit, scope=scope)]
     found = sorted(found, key=lambda each: each.at, reverse=True)[:limit]
-    if as_json:
-        return print_json({"results": [memory.to_json() | {"level": level_of(memory.kind)} for memory in found]})
-    return print_memories(found, False, "There are no such memories.")
+    results = (each.to_json() | {"level": level_of(each.kind)} for each in found)
+    print_results(results, as_json, map(memory_cells, found), MEMORY_COLUMNS, "There are no such memories.")
 
 
 def _shown(recap: dict[str, Any]) -> str:

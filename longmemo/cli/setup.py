@@ -1,5 +1,6 @@
 """Commands that set a store up and look after it."""
 
+import json
 from typing import Annotated
 
 import typer
@@ -8,8 +9,9 @@ from longmemo.api import LongMemo
 from longmemo.cli.backup import offer_backups
 from longmemo.cli.install import offer_agents
 from longmemo.cli.options import Json
-from longmemo.cli.output import counted, is_interactive, out, print_json, progress_bars, say
+from longmemo.cli.output import counted, is_interactive, out, print_json, print_reply, progress_bars, say
 from longmemo.cli.sync import offer_fetch
+from longmemo.core.errors import UsageError
 from longmemo.core.events import actor
 from longmemo.install import check_hooks
 from longmemo.store import daemon_link
@@ -113,3 +115,26 @@ def organize(
     if not dry_run and any(move["tracked"] for move in done["files"]):
         say("Git tracks some of these, so their move is staged. Commit it when you are ready.")
     return None if done["files"] else say("There is nothing to take over.")
+
+
+def trust(
+    yes: Annotated[bool, typer.Option("--yes", help="Approve without asking.")] = False, as_json: Json = False
+) -> None:
+    """Approve the changes in memory-config.json that are waiting.
+
+    Those are what would send more, keep more, erase or garble. It first says what each would do, and cost.
+
+    Example: longmemo trust
+    """
+    memory = LongMemo.open()
+    found = memory.trust(approve={})
+    for key, value in found["asked"].items():
+        say(f"It asks for {key} = {json.dumps(value, ensure_ascii=False)}.")
+    for effect in found["effects"]:
+        say(effect)
+    if found["asked"] and not yes and not is_interactive():
+        raise UsageError("Nothing was approved. Pass --yes, or run this on a terminal.")
+    if found["asked"] and not yes:
+        typer.confirm("Approve?", abort=True, err=True)
+    found = memory.trust(approve=found["asked"])
+    print_reply(found, as_json, "Approved." if found["approved"] else "Nothing needs approval.")

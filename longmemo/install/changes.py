@@ -78,7 +78,7 @@ class Changes:
         def verb(path: Path) -> str:
             return "Delete" if self._planned[path] is None else "Edit" if path.exists() else "Create"
 
-        return [f"{verb(path)} {self.name(path)}: {self._subjects[path]}" for path in self._planned]
+        return [f"{verb(path)} {name_of(self._place, path)}: {self._subjects[path]}" for path in self._planned]
 
     def make(self) -> None:
         if not self._planned:
@@ -98,7 +98,7 @@ class Changes:
                     self._write(*done)
             if isinstance(error, OSError):
                 raise LongMemoError(
-                    f"{self.name(path)} could not be written ({error.strerror}), so nothing was changed. "
+                    f"{name_of(self._place, path)} could not be written ({error.strerror}), so nothing was changed. "
                     "Check its folder, the permissions and the disk's space."
                 ) from None
             raise
@@ -109,11 +109,9 @@ class Changes:
             yield
         except (ValueError, OSError) as error:
             cause = error.strerror if isinstance(error, OSError) else error
-            raise LongMemoError(f"{self.name(path)} cannot be edited: {cause}. Mend it and try again.") from None
-
-    def name(self, path: Path) -> str:
-        inside = self._place.root and path.is_relative_to(self._place.root)
-        return path.relative_to(str(self._place.root)).as_posix() if inside else str(path)
+            raise LongMemoError(
+                f"{name_of(self._place, path)} cannot be edited: {cause}. Mend it and try again."
+            ) from None
 
     def _bytes(self, path: Path) -> bytes | None:
         if (real := _real(path)) in self._planned:
@@ -152,6 +150,11 @@ class Changes:
             return os.path.relpath(real, self._place.common_dir)
         except ValueError:  # It is on another drive.
             return str(real)
+
+
+def name_of(place: Place, path: Path) -> str:
+    """From the repository's root, if it is under that."""
+    return path.relative_to(place.root).as_posix() if place.root and path.is_relative_to(place.root) else str(path)
 
 
 def _real(path: Path) -> Path:

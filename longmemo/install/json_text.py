@@ -44,6 +44,11 @@ class Document:
         node = self._find(keys)
         return node.value if node else None
 
+    def listed(self, *keys: str | int) -> list[Any]:
+        """Empty unless a list stands there."""
+        value = self.get(*keys)
+        return value if isinstance(value, list) else []
+
     def put(self, keys: Keys, value: Any) -> None:
         """Set a value, making the objects above it where they are missing."""
         if node := self._find(keys):

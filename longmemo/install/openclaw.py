@@ -7,7 +7,8 @@ from pathlib import Path
 from longmemo.core.place import Place
 from longmemo.install.changes import Changes
 from longmemo.install.json_text import Document
-from longmemo.install.parts import WholeFile, template
+from longmemo.install.parts import WholeFile
+from longmemo.install.programs import template
 from longmemo.install.script import ON_PATH, find_script
 
 _PLUGIN = ("package.json", "openclaw.plugin.json", "index.js")
@@ -27,7 +28,7 @@ class _Entry:
         document.put((*_ENTRY, "config", "command"), self.script)
         document.put((*_ENTRY, "config", "project"), self.project)
         # With no list every plugin may load, and starting one would shut the others out.
-        if (allowed := document.get(*_ALLOWED)) and "longmemo" not in _names(allowed):
+        if document.get(*_ALLOWED) and "longmemo" not in document.listed(*_ALLOWED):
             document.append(_ALLOWED, "longmemo")
         return document.text
 
@@ -37,7 +38,7 @@ class _Entry:
             return text
         document.remove(_ENTRY)
         # Emptying the list would let every plugin load.
-        if "longmemo" in (allowed := _names(document.get(*_ALLOWED))) and len(allowed) > 1:
+        if "longmemo" in (allowed := document.listed(*_ALLOWED)) and len(allowed) > 1:
             document.remove((*_ALLOWED, allowed.index("longmemo")))
         return "" if document.is_empty() else document.text
 
@@ -56,11 +57,9 @@ class OpenClaw:
             self._changes.add(path, part, "plugin")
         self._changes.add(self._config, _Entry(find_script(), self._project), "plugin settings")
         notes = [f"OpenClaw has no settings for one project, so the plugin is installed in {_state_folder()}."]
-        return (
-            notes
-            + ([f"It keeps its memory in this repository now, not in {other}."] if other else [])
-            + [self.first_run]
-        )
+        if other:
+            notes.append(f"It keeps its memory in this repository now, not in {other}.")
+        return [*notes, self.first_run]
 
     def uninstall(self) -> list[str]:
         if other := self._other_project():
@@ -96,7 +95,3 @@ class OpenClaw:
 def _state_folder() -> Path:
     home = Path(os.environ.get("OPENCLAW_HOME") or "~")
     return Path(os.environ.get("OPENCLAW_STATE_DIR") or home / ".openclaw").expanduser()
-
-
-def _names(value: object) -> list[object]:
-    return value if isinstance(value, list) else []

@@ -4,8 +4,6 @@ import re
 from dataclasses import dataclass
 from typing import Protocol
 
-from longmemo.install.programs import shipped
-
 
 class Part(Protocol):
     """Both methods are harmless twice, and raise ValueError over a text that they cannot edit safely.
@@ -57,10 +55,6 @@ class WholeFile:
 
     def remove(self, text: str) -> str:
         return "" if self.signature in text else text
-
-
-def template(name: str) -> str:
-    return shipped(name).read_text(encoding="utf-8")
 
 
 def with_newlines_of(text: str, lines: str) -> str:

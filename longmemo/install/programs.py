@@ -17,3 +17,7 @@ def shipped(name: str) -> Path:
     package = Path(__file__).resolve().parent.parent
     in_wheel = package / "hooks"
     return (in_wheel if in_wheel.is_dir() else package.parent / "hooks") / name
+
+
+def template(name: str) -> str:
+    return shipped(name).read_text(encoding="utf-8")

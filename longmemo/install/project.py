@@ -10,7 +10,8 @@ from longmemo.core.place import Place
 from longmemo.install.changes import Changes
 from longmemo.install.excludes import can_exclude, is_tracked, set_excluded
 from longmemo.install.layouts import LAYOUTS, AgentLayout, SettingsFile
-from longmemo.install.parts import Block, Part, WholeFile, template
+from longmemo.install.parts import Block, Part, WholeFile
+from longmemo.install.programs import template
 from longmemo.install.script import ON_PATH, find_script, why_unrunnable
 from longmemo.install.settings import JsonSettings, TomlServer
 

@@ -34,7 +34,7 @@ class JsonSettings:
                 document.put(_SERVER, server)
             elif _is_our_server(document.get(*_SERVER), server):
                 document.put((*_SERVER, "command"), self.script)
-        if _APPROVED_SERVERS in wanted and _NAME not in _listed(document, _APPROVED_SERVERS):
+        if _APPROVED_SERVERS in wanted and _NAME not in document.listed(_APPROVED_SERVERS):
             document.append((_APPROVED_SERVERS,), _NAME)
         return document.text
 
@@ -44,7 +44,7 @@ class JsonSettings:
         self._remove_hooks(document, self._ours(document))
         if _is_our_server(document.get(*_SERVER), wanted.get("mcpServers", {}).get(_NAME)):
             document.remove(_SERVER)
-        if _APPROVED_SERVERS in wanted and _NAME in (approved := _listed(document, _APPROVED_SERVERS)):
+        if _APPROVED_SERVERS in wanted and _NAME in (approved := document.listed(_APPROVED_SERVERS)):
             document.remove((_APPROVED_SERVERS, approved.index(_NAME)))
         if document.text == before:
             return text
@@ -128,17 +128,12 @@ def _hooks(document: Document) -> Iterator[tuple[Keys, str]]:
     """Every hook's place and command. Cursor lists hooks directly, and the others in groups."""
     events = document.get("hooks")
     for event in events if isinstance(events, dict) else ():
-        for at in range(len(_listed(document, "hooks", event))):
+        for at in range(len(document.listed("hooks", event))):
             entry: Keys = ("hooks", event, at)
-            inner = [(*entry, "hooks", n) for n in range(len(_listed(document, *entry, "hooks")))]
+            inner = [(*entry, "hooks", n) for n in range(len(document.listed(*entry, "hooks")))]
             for keys in inner or [entry]:
                 if isinstance(command := document.get(*keys, "command"), str):
                     yield keys, command
-
-
-def _listed(document: Document, *keys: str | int) -> list[Any]:
-    value = document.get(*keys)
-    return value if isinstance(value, list) else []
 
 
 def _is_our_server(found: Any, wanted: Any) -> bool:

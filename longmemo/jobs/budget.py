@@ -1,4 +1,4 @@
-"""Entering spending by hand, and telling the user where the budget stands."""
+"""Entering spending by hand, and the report on it."""
 
 import calendar
 from typing import Any
@@ -41,10 +41,3 @@ def report(store: Store) -> dict[str, Any]:
         "by_purpose": by("purpose"),
         "savings": {strategy: saved(strategy, unit) for strategy, unit in ledger.STRATEGIES.items()},
     }
-
-
-def daily_notice(store: Store) -> str | None:
-    """The budget's message, once a day for each mode."""
-    budget = store.budget()
-    due = budget.message and store.writable and store.local.first_time(f"budget {budget.today} {budget.mode}")
-    return budget.message if due else None

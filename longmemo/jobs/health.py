@@ -118,11 +118,6 @@ def check(store: Store) -> dict[str, Any]:
     return {"ok": not problems, "events": len(known), "problems": problems, "warnings": warnings}
 
 
-def untrusted_notices(store: Store) -> list[str]:
-    """For a command to print, once for each change."""
-    return [news] if (news := store.settings_news("command")) else []
-
-
 def _last_injected(store: Store, scope: str) -> dict[str, Any] | None:
     last = next(iter(injections(store.local.db, scope, limit=1, moment="prompt")), None)
     if last is None:

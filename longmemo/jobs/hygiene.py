@@ -23,12 +23,30 @@ from longmemo.views.layout import Layout
 _log = logging.getLogger("longmemo")
 _BACKUP = "hygiene backup"
 _WHOLE_STORE = {"vectors", "backup"}
-COUNTS = (
-    *("duplicates", "lessons_merged", "raised", "stale", "contradictory"),
-    *("promoted", "unpromoted", "revived", "demoted", "archived", "proposed", "months", "expired"),
-    *("log_summaries", "operations_compacted", "prompts_expired", "operations_expired", "sessions_expired"),
-    *("snapshots_expired", "vector_tables", "backups"),
-)
+# What a report counts, and what a person is told it is.
+COUNTS = {
+    "duplicates": "Duplicates merged",
+    "lessons_merged": "Related lessons merged",
+    "raised": "Recurring lessons raised",
+    "stale": "Lessons flagged as stale",
+    "contradictory": "Lessons flagged as contradictory",
+    "promoted": "Promoted",
+    "unpromoted": "No longer promoted",
+    "revived": "Revived",
+    "demoted": "Demoted",
+    "archived": "Archived",
+    "proposed": "Proposed for deletion",
+    "months": "Months summarized",
+    "expired": "Past their TTL",
+    "log_summaries": "Old logs summarized",
+    "operations_compacted": "Operations compacted",
+    "prompts_expired": "Prompts expired",
+    "operations_expired": "Operations expired",
+    "sessions_expired": "Sessions expired",
+    "snapshots_expired": "Snapshots expired",
+    "vector_tables": "Vector tables compacted",
+    "backups": "Backups exported",
+}
 
 
 def hygiene(

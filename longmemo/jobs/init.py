@@ -13,7 +13,7 @@ from longmemo.core.progress import Progress
 from longmemo.git.command import git
 from longmemo.importers import sources
 from longmemo.importers.instructions import import_instructions
-from longmemo.jobs.rounds import follow_git, update_views
+from longmemo.jobs.rounds import follow_git, require_valid_config, update_views
 from longmemo.store.settings import config_path
 from longmemo.store.store import Store
 from longmemo.views.neighbours import protect, survey
@@ -25,8 +25,7 @@ _RECORD_FOLDERS = ("adr", "adrs", "decisions", "architecture/adr", "architecture
 def initialise(path: str, progress: Progress) -> Store:
     try:
         store = _create_store(path)
-        if errors := store.parsed_config.errors:
-            raise LongMemoError("\n".join(errors))
+        require_valid_config(store)
         update_views(store)  # Fetched notes come first, so that records a teammate imported are known.
         with suppress(ReadOnlyError):
             for problem in _import_existing(store, progress).problems:
@@ -59,10 +58,7 @@ def _create_store(path: str) -> Store:
 
 def _import_existing(store: Store, progress: Progress) -> sources.Imported:
     """Decision records in their usual folders, and the agents' instruction files. Those stay as they are."""
-    root = store.place.root
-    total = sources.Imported()
-    if root is None:
-        return total
+    root, total = str(store.place.root), sources.Imported()
     usual = [os.path.join(parent, name) for parent in ("", "doc", "docs") for name in _RECORD_FOLDERS]
     named = files.read_text(os.path.join(root, ".adr-dir"))  # adr-tools keeps its folder's name here.
     for folder in dict.fromkeys(os.path.realpath(os.path.join(root, name)) for name in [*usual, named] if name):

@@ -11,8 +11,6 @@ from longmemo.core.errors import LongMemoError, ReadOnlyError, UnavailableError
 from longmemo.core.progress import Progress, silent
 from longmemo.edits.watch import take_in_edits
 from longmemo.forget.purge import condemn_echoes, finish_purges, purge_pending
-from longmemo.jobs.budget import daily_notice
-from longmemo.jobs.health import untrusted_notices
 from longmemo.providers import local_model, tokens
 from longmemo.store import daemon_link, journal_copy, sessions, sqlite
 from longmemo.store.store import Store
@@ -22,6 +20,9 @@ from longmemo.views.neighbours import survey
 from longmemo.views.pages import write_curated
 from longmemo.views.state_file import write_state_file
 from longmemo.write.commit import SAVED_ASIDE, catch_up
+
+_log = logging.getLogger("longmemo")
+_EMBED_AFTER_IMPORT = 5000  # About a minute.
 
 
 def update_views(store: Store, *, everything: bool = False) -> None:
@@ -38,17 +39,16 @@ def update_views(store: Store, *, everything: bool = False) -> None:
     take_in_edits(store)  # What was saved meanwhile.
 
 
-_log = logging.getLogger("longmemo")
-_EMBED_AFTER_IMPORT = 5000  # About a minute.
+def require_valid_config(store: Store) -> None:
+    if errors := store.parsed_config.errors:
+        raise LongMemoError("\n".join(errors))
 
 
 def before_verb(store: Store, noticed: set[str]) -> None:
     """Refuse a bad config, give each notice once, and take in what arrived behind our back."""
-    parsed = store.parsed_config
-    if parsed.errors:
-        raise LongMemoError("\n".join(parsed.errors))
-    for notice in (*parsed.warnings, *untrusted_notices(store)):
-        if notice not in noticed:
+    require_valid_config(store)
+    for notice in (*store.parsed_config.warnings, store.settings_news("command")):
+        if notice and notice not in noticed:
             noticed.add(notice)
             _log.warning("%s", notice)
     if catch_up(store) or (store.writable and (notes_moved(store) or purge_pending(store))):
@@ -72,14 +72,21 @@ def follow_git(store: Store, progress: Progress = silent) -> None:
 def after_write(store: Store, *, spooled: bool = False) -> None:
     if spooled:
         _log.warning(SAVED_ASIDE)
-    elif notice := store.recovering(lambda: daily_notice(store)):
-        _log.warning("%s", notice)
+    else:
+        store.recovering(lambda: _tell_budget(store))
     if store.place.root and daemon_link.allowed():
         if not spooled:
             keep_copy(store)
         daemon_link.ask_or_start(store.place, {"do": "upkeep"}, timeout=1)
     elif not spooled:
         _update_views_now(store)
+
+
+def _tell_budget(store: Store) -> None:
+    """Once a day for each mode."""
+    budget = store.budget()
+    if budget.message and store.writable and store.local.first_time(f"budget {budget.today} {budget.mode}"):
+        _log.warning("%s", budget.message)
 
 
 def after_removal(store: Store) -> None:

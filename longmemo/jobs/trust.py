@@ -101,7 +101,9 @@ def _embedding(store: Store, config: Config) -> tuple[list[str], float | None]:
         by_key = {embedding_cache.key("document", text): text for text in texts}
         texts = [text for key, text in by_key.items() if key not in known]
     if not known:
-        own = _own_sentences()
+        from longmemo.providers.probes import PAIRS  # It loads NumPy.
+
+        own = [*(text for pair in PAIRS for text in pair), *EXAMPLES]
         effects += [f"The model is first measured, once, on {len(own)} short sentences of LongMemo's own."]
         texts += own
     cost = price.of(Usage(sum(map(estimate, texts))))
@@ -109,12 +111,6 @@ def _embedding(store: Store, config: Config) -> tuple[list[str], float | None]:
     if not price.input and service.model not in config.prices:
         effects += ["A server on this machine counts as free. If it is not, set costBudget.prices."]
     return [*effects, f"Starting, with the {len(parts):,} memories here, costs {amount}."], cost / ledger.NANOS
-
-
-def _own_sentences() -> list[str]:
-    from longmemo.providers.probes import PAIRS
-
-    return [*(text for pair in PAIRS for text in pair), *EXAMPLES]
 
 
 def _extraction(store: Store, config: Config) -> list[str]:

@@ -19,13 +19,10 @@ from typing import Any
 
 from longmemo.core import files
 from longmemo.core.errors import StoreBusyError
-from longmemo.core.files import locked
 from longmemo.core.place import find_place
 from longmemo.jobs import rounds
-from longmemo.jobs.rounds import update_views
 from longmemo.recall.search import answer, query_from_json
 from longmemo.store import daemon_link, journal_copy, troubles
-from longmemo.store.daemon_link import has_outdated_keys
 from longmemo.store.store import Store
 from longmemo.vectors.models import Meaning
 
@@ -108,7 +105,7 @@ class Daemon:
             if not hmac.compare_digest(request["token"], self._token):
                 return
             differs = request["identity"] != self._identity
-            differs = differs or has_outdated_keys(request.get("keys", {}), self._store.config)
+            differs = differs or daemon_link.has_outdated_keys(request.get("keys", {}), self._store.config)
             if differs and request["do"] not in ("status", "stop"):
                 self.stop()  # Hanging up makes the caller start a daemon of its own version.
                 return
@@ -172,7 +169,7 @@ class Daemon:
                 place = find_place(root) if root else self._store.place
                 if place and place.home == self._store.place.home:
                     worktree = self._store if place.root == self._store.place.root else Store(place)
-                    update_views(worktree)
+                    rounds.update_views(worktree)
                     rounds.follow_git(worktree)
         finally:
             journal_copy.keep_up(self._store)
@@ -210,7 +207,7 @@ def main(root: str, *wishes: str) -> None:
     if place is None or not os.path.isdir(place.home):
         return
     daemon_link.leave_parent()
-    with suppress(StoreBusyError), locked(os.path.join(place.home, "daemon.lock"), _HANDOVER_SECONDS):
+    with suppress(StoreBusyError), files.locked(os.path.join(place.home, "daemon.lock"), _HANDOVER_SECONDS):
         daemon = Daemon(Store(place.main()), {"root": root} | dict.fromkeys(wishes, True))
         signal.signal(signal.SIGTERM, lambda *_: daemon.stop())
         try:

@@ -19,9 +19,9 @@ def apply(job: Job, *, wanted: bool, dry_run: bool) -> list[str]:
     if [line.rstrip(b"\n") for line in ours] == entries:
         return []
     table = b"".join(line for line in lines if line not in ours)
-    table += (b"\n" if not table.endswith(b"\n") and bool(table) else b"") + b"".join(
-        entry + b"\n" for entry in entries
-    )
+    if table and not table.endswith(b"\n"):
+        table += b"\n"
+    table += b"".join(entry + b"\n" for entry in entries)
     if not dry_run:
         require(call("crontab", "-", feed=table))
     changes = [("remove from", line) for line in ours] + [("add to", line) for line in entries]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from longmemo.core.errors import LongMemoError
 from longmemo.core.files import decode
-from longmemo.install.programs import shipped, which
+from longmemo.install.programs import template, which
 
 PASSES = {"weekly": ("hygiene",), "monthly": ("hygiene", "--deep")}
 MINUTES = {"weekly": 17, "monthly": 47}
@@ -21,8 +21,8 @@ class Job(NamedTuple):
     environment: dict[str, str]
 
 
-def filled(template: str, **values: object) -> str:
-    return Template(shipped(f"schedules/{template}").read_text(encoding="utf-8")).substitute(values)
+def filled(name: str, /, **values: object) -> str:
+    return Template(template(f"schedules/{name}")).substitute(values)
 
 
 def call(program: str, *arguments: str, feed: bytes = b"") -> subprocess.CompletedProcess[bytes]:

@@ -1,27 +1,18 @@
-"""The application: routes behind the guard."""
+"""The application: every route, and what they all refuse."""
 
 from functools import cache
 from typing import Any
 
 from fastapi import Depends, FastAPI, Request
-from starlette.types import ASGIApp
 
 from longmemo import __version__
 from longmemo.core.errors import UsageError
-from longmemo.servers.web import assets, schemas
-from longmemo.servers.web.access import Tokens
+from longmemo.servers.web import assets, replies, rest, viewer
 from longmemo.servers.web.errors import handle_errors
-from longmemo.servers.web.guard import Guard
-from longmemo.servers.web.routes import context, memories, sessions, store, viewer
-from longmemo.servers.web.verbs import Served
 
 _FAILURES: dict[int | str, dict[str, Any]] = {
-    "default": {"model": schemas.Error, "description": "The cause of the failure, and its fix."}
+    "default": {"model": replies.Error, "description": "The cause of the failure, and its fix."}
 }
-
-
-def build(memory: Served, tokens: Tokens) -> ASGIApp:
-    return Guard(api(), memory, tokens)
 
 
 async def _refuse_repeats(request: Request) -> None:
@@ -51,8 +42,7 @@ def api() -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         dependencies=[Depends(_refuse_repeats)],
     )
-    for public in (memories, context, sessions, store):
-        app.include_router(public.router, prefix="/v1", responses=_FAILURES)
+    app.include_router(rest.router, prefix="/v1", responses=_FAILURES)
     app.include_router(viewer.router, prefix="/viewer", include_in_schema=False)
     app.include_router(assets.router)
     handle_errors(app)

@@ -42,27 +42,33 @@ class Guard:
         self._tokens = tokens
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_safely(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                message["headers"] = [*message["headers"], *_SAFETY]
-            await send(message)
+        with watched() as redacted:
 
+            async def send_safely(message: Message) -> None:
+                if message["type"] == "http.response.start":
+                    notices = [(b"longmemo-notice", notice.encode())] if (notice := redacted()) else []
+                    message["headers"] = [*message["headers"], *notices, *_SAFETY]
+                await send(message)
+
+            await self._answer(scope, receive, send_safely)
+
+    async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers = Headers(scope=scope)
         refused = _from_elsewhere(scope, headers) or self._authorise(scope, headers)
         if not refused and int(headers.get("content-length", 0)) > MAX_BODY:
             refused = refusal(413, _TOO_LARGE)
         if refused and "expect" in headers:  # The client waits for our word before it sends the body.
-            return await refused(scope, receive, send_safely)
+            return await refused(scope, receive, send)
         try:
             body = await _body(receive, keep=0 if refused else MAX_BODY)
         except ConnectionAbortedError:
             return None
         if refused or body is None:
-            return await (refused or refusal(413, _TOO_LARGE))(scope, receive, send_safely)
+            return await (refused or refusal(413, _TOO_LARGE))(scope, receive, send)
         try:
             unread = [{"type": "http.request", "body": body and decode(body, "The body").encode()}]
         except LongMemoError:
-            return await refusal(400, "The body is not text. Send JSON, in UTF-8.")(scope, receive, send_safely)
+            return await refusal(400, "The body is not text. Send JSON, in UTF-8.")(scope, receive, send)
 
         async def replay() -> Message:
             return unread.pop() if unread else await receive()
@@ -71,14 +77,7 @@ class Guard:
         others = [header for header in scope["headers"] if header[0] != b"content-type"]
         scope["headers"] = [*others, (b"content-type", b"application/json")]
         scope["query_string"] = in_utf8(scope["query_string"])
-        with watched() as redacted:
-
-            async def send_with_notice(message: Message) -> None:
-                if message["type"] == "http.response.start" and (notice := redacted()):
-                    message["headers"] = [*message["headers"], (b"longmemo-notice", notice.encode())]
-                await send_safely(message)
-
-            return await self._app(scope, replay, send_with_notice)
+        return await self._app(scope, replay, send)
 
     def _authorise(self, scope: Scope, headers: Headers) -> Response | None:
         scheme, _, offered = headers.get("authorization", "").partition(" ")

@@ -13,7 +13,8 @@ import uvicorn
 from longmemo.core import files
 from longmemo.core.errors import LongMemoError
 from longmemo.servers.web.access import Tokens
-from longmemo.servers.web.app import build
+from longmemo.servers.web.app import api
+from longmemo.servers.web.guard import Guard
 from longmemo.servers.web.typed_queries import Lenient
 from longmemo.servers.web.verbs import Served
 from longmemo.store.store import Store
@@ -29,7 +30,7 @@ class Server:
         store = Store.open(Store.open(path).place.root or path)
         memory = Served(store)
         memory.list(limit=1)  # A bad setting or a newer format is reported now, not by the first request.
-        app = build(memory, Tokens(token, files.read_text(store.path("key")), scope))
+        app = Guard(api(), memory, Tokens(token, files.read_text(store.path("key")), scope))
         # No access log: a query is as private as a memory.
         config = uvicorn.Config(
             app,
@@ -65,14 +66,10 @@ def _listen(port: int) -> socket.socket:
     try:
         listener = socket.create_server((HOST, port), backlog=1024)
     except OSError as error:
-        cause = (
-            "is in use, perhaps by another `longmemo serve`"
-            if error.errno == errno.EADDRINUSE
-            else "is not open to you"
-        )
-        raise LongMemoError(
-            f"Port {port} {cause}. Choose another with --port, or any free one with --port 0."
-        ) from None
+        in_use = error.errno == errno.EADDRINUSE
+        cause = "is in use, perhaps by another `longmemo serve`" if in_use else "is not open to you"
+        fix = "Choose another with --port, or any free one with --port 0."
+        raise LongMemoError(f"Port {port} {cause}. {fix}") from None
     # asyncio sets this only on sockets that it made. Without it each reply waits 40 ms for an acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

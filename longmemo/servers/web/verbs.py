@@ -4,15 +4,11 @@ import builtins
 import os
 from collections import Counter
 from functools import cache
-from typing import Annotated, Any, NamedTuple
-
-from fastapi import Depends, Request
-from fastapi.security import HTTPBearer
+from typing import Any
 
 from longmemo.api import LongMemo, verb
 from longmemo.core.memory import TYPES
 from longmemo.servers.web import pages
-from longmemo.servers.web.access import Grant
 from longmemo.store import memories, session_log
 from longmemo.store.memories import Selection
 from longmemo.text.arguments import Several
@@ -42,7 +38,7 @@ class Served(LongMemo):
     def counts(self, scope: str | None, as_of: str | None = None) -> dict[str, int]:
         """How many memories of each kind hold, now or then."""
         found: Counter[str] = Counter()
-        for each, selection in self._store.reach(self._selection(scope, None, None, as_of, None, None)):
+        for each, selection in self._store.reach(self._selection(scope, as_of=as_of)):
             found.update(memories.count(each.db, selection))
         return {kind: found[kind] for kinds in reversed(TYPES.values()) for kind in kinds if found[kind]}
 
@@ -104,19 +100,3 @@ class Served(LongMemo):
             "branch": place.branch(),
             "scopes": list(dict.fromkeys([*own, *memories.scopes(self._store.db)[:_MOST_SCOPES]])),
         }
-
-
-class Call(NamedTuple):
-    memory: Served
-    grant: Grant
-
-
-# The guard has checked the token already. This only declares it in the schema.
-_BEARER = HTTPBearer(auto_error=False, scheme_name="token")
-
-
-async def _call(request: Request, _: Annotated[object, Depends(_BEARER)]) -> Call:
-    return Call(request.state.memory, request.state.grant)
-
-
-Caller = Annotated[Call, Depends(_call)]

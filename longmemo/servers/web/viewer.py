@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Body, Query
 
 from longmemo.servers.web import subgraphs, topics
-from longmemo.servers.web.verbs import Caller
+from longmemo.servers.web.requests import Caller
 
 router = APIRouter()
 
@@ -17,9 +17,9 @@ _MOST_TO_REVIEW = 200
 @router.get("/overview")
 def overview(call: Caller, scope: str | None = None) -> Reply:
     scope, confined = call.grant.scope(scope), call.grant.confined_to
-    where: Reply = (
-        {"project": confined, "branch": None, "scopes": [confined]} if confined else call.memory.whereabouts()
-    )
+    where: Reply = {"project": confined, "branch": None, "scopes": [confined]}
+    if not confined:
+        where = call.memory.whereabouts()
     return where | {
         "scope": scope or where["scopes"][0],
         "confined": confined is not None,
