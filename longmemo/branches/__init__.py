@@ -4,7 +4,7 @@ from longmemo.core.progress import Progress, silent
 from longmemo.store.bookmark import is_behind
 from longmemo.store.store import Store
 
-__all__ = ["catch_up", "is_behind", "rebuild_commit_notes"]
+__all__ = ["catch_up", "is_behind"]
 
 
 def catch_up(store: Store, progress: Progress = silent) -> None:
@@ -12,10 +12,3 @@ def catch_up(store: Store, progress: Progress = silent) -> None:
     from longmemo.branches.commits import follow
 
     follow(store, progress, with_code=True)
-
-
-def rebuild_commit_notes(store: Store) -> None:
-    """Make refs/notes/longmemo-commits afresh, with no history and no reflog. Its old objects stay in the store."""
-    from longmemo.branches.commits import rebuild_notes
-
-    rebuild_notes(store)

@@ -39,10 +39,11 @@ def withheld(store: Store) -> set[str]:
 
 def update(store: Store, history: History, memory_ids: Iterable[str] | None, staying: Set[str]) -> None:
     """Rewrite the notes that these memories are or were in; with None, all of them."""
-    parent = tip(history)
-    is_there = parent or os.path.exists(os.path.join(store.place.common_dir, NOTES_REF))
+    place = store.place
+    parent = history.resolve(NOTES_REF) if refs.is_reftable(place) else place.resolve(NOTES_REF)
+    is_there = parent or os.path.exists(os.path.join(place.common_dir, NOTES_REF))
     if is_there and not history.known([parent or ""]):  # It is damaged.
-        delete(history)
+        refs.delete(place, NOTES_REF)
         parent, memory_ids = None, None
     ids = [twin for memory_id in memory_ids or () for twin in index.twins(store.db, memory_id)]
     links = _links(store) if memory_ids is None else _links(store, target=ids)
@@ -58,7 +59,7 @@ def update(store: Store, history: History, memory_ids: Iterable[str] | None, sta
         path = f"{commit[:2]}/{commit[2:]}"
         stream.append(f"M 100644 inline {path}\n".encode() + _data(text) if text else f"D {path}\n".encode())
     keep_listed(store, listed(store) | {_blob_id(text, commit) for commit, text in texts.items() if text})
-    refs.recover(history.place, NOTES_REF)
+    refs.recover(place, NOTES_REF)
     offline_bytes(history.root, "fast-import", "--quiet", "--force", feed=b"".join(stream))
 
 
@@ -70,14 +71,6 @@ def keep_listed(store: Store, ids: set[str]) -> None:
     """The caller holds the lock of following."""
     if ids != listed(store):
         files.replace(store.path(_WRITTEN), "\n".join(sorted(ids)).encode(), durable=True)
-
-
-def delete(history: History) -> None:
-    refs.delete(history.place, NOTES_REF)
-
-
-def tip(history: History) -> str | None:
-    return history.place.resolve(NOTES_REF) if history.has_ref_files else history.resolve(NOTES_REF)
 
 
 def _note(store: Store, commit: str, staying: Set[str]) -> str:

@@ -9,6 +9,7 @@ from longmemo.branches.ties import Scene, Tied
 from longmemo.core.errors import ReadOnlyError
 from longmemo.core.files import locked
 from longmemo.core.progress import Progress
+from longmemo.git import refs
 from longmemo.git.history import Commit, History
 from longmemo.git.rebase import is_rebasing, restore_hook
 from longmemo.store import bookmark, flags, index
@@ -38,7 +39,7 @@ def follow(store: Store, progress: Progress, *, with_code: bool) -> None:
         if not waits:
             after = _follow_commits(scene, before, progress)
         if with_code and not waits:
-            from longmemo.branches.code import follow_code
+            from longmemo.branches.code_flags import follow_code
 
             after = follow_code(scene, after, progress)
             _write(scene)
@@ -60,10 +61,11 @@ def follow(store: Store, progress: Progress, *, with_code: bool) -> None:
 
 
 def rebuild_notes(store: Store) -> None:
+    """Make refs/notes/longmemo-commits afresh, with no history and no reflog. Its old objects stay in the store."""
     if store.place.root is not None:
         with _alone(store):
             history = History(store.place)
-            commit_notes.delete(history)
+            refs.delete(store.place, bookmark.NOTES_REF)
             commit_notes.update(store, history, None, commit_notes.withheld(store))
 
 
@@ -80,7 +82,7 @@ def _follow_commits(scene: Scene, before: Bookmark, progress: Progress) -> Bookm
     rewritten = set(ties.linked_to(db, (f"commit:{gone.id}" for gone in _dropped(history, before))))
     everyone = ties.load(db, {*fresh, *before.pending, *rewritten})
     # What was imported waits for no commit.
-    everyone = [tied for tied in everyone if tied.memory.bound or not tied.imported or _has_work(tied)]
+    everyone = [tied for tied in everyone if tied.memory.bound or not tied.imported or tied.has_work]
 
     now, waiting = time.time(), []
     for done, tied in enumerate(everyone):
@@ -118,9 +120,9 @@ def _follow_commits(scene: Scene, before: Bookmark, progress: Progress) -> Bookm
     _write(scene)
     if unlanded or flagged:
         flags.replace(scene.store, [(id, "unlanded", detail) for id, detail in unlanded.items()], flag="unlanded")
-    refs = ["refs/remotes/origin/HEAD", *(ref for branch in sorted(branches) for ref in history.refs_of(branch))]
+    watched = ["refs/remotes/origin/HEAD", *(ref for branch in sorted(branches) for ref in history.refs_of(branch))]
     return before._replace(
-        refs=refs, pending=sorted(pending), doubts=doubts, tips=history.tips, defaults=history.defaults
+        refs=watched, pending=sorted(pending), doubts=doubts, tips=history.tips, defaults=history.defaults
     )
 
 
@@ -128,9 +130,8 @@ def _dropped(history: History, before: Bookmark) -> list[Commit]:
     """What an amend, a rebase or a reset took off the default branch."""
     moved = [tip for tip in before.defaults if tip not in history.defaults]
     # After an ordinary commit, asking about the new one answers this and serves the linking too.
-    parents = {
-        parent for tip in history.known(history.defaults[:1] if moved else ()).values() for parent in tip.parents
-    }
+    newest = history.known(history.defaults[:1] if moved else ())
+    parents = {parent for tip in newest.values() for parent in tip.parents}
     return history.log([tip for tip in moved if tip not in parents], history.defaults[:1])
 
 
@@ -165,7 +166,7 @@ def _take_trailers(scene: Scene, before: Bookmark) -> list[str]:
     if not found:
         return []
     taker, on_default = trailers.Trailers(scene), history.reached((each.id for each in found), history.defaults)
-    made_on = {step.new: step.branch for trail in history.trails for step in trail if step.is_commit}
+    made_on = {step.new: step.branch for step in history.steps if step.is_commit}
     by_tip = {tip: name for name, tip in history.branches.items()} | {history.head: history.branch}
     for each in found:
         name = history.name_now(made_on.get(each.id) or "")
@@ -200,7 +201,3 @@ def _past_own_events(scene: Scene, offset: int) -> int:
     """Our own events need no second look, unless someone else wrote in between."""
     end = index.position(scene.store.db).offset
     return end if end == offset + scene.written else offset
-
-
-def _has_work(tied: Tied) -> bool:
-    return any("paths" in body for body in tied.marks)

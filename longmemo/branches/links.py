@@ -96,9 +96,8 @@ def _next_by_ancestry(history: History, memory: Memory) -> tuple[Commit, str | N
     if tip is None or not is_own(history, memory):
         return None
     before = [memory.commit] if memory.commit and is_object_id(memory.commit) else []
-    later = history.log(
-        [tip], before + (history.defaults if memory.bound else []), "--no-merges", f"--max-age={recorded}"
-    )
+    before += history.defaults if memory.bound else []
+    later = history.log([tip], before, "--no-merges", f"--max-age={recorded}")
     own = [commit for commit in later if commit.authored >= recorded and commit.author == memory.author]
     return (own[-1], branch) if own else None
 

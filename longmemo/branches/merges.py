@@ -34,7 +34,7 @@ def follow_rewrites(scene: Scene, tied: Tied) -> None:
 
 def follow_amends(scene: Scene, tied: Tied) -> None:
     commits = set(tied.commits)
-    for step in (step for trail in scene.history.trails for step in trail if step.old in commits and step.is_amend):
+    for step in (step for step in scene.history.steps if step.old in commits and step.is_amend):
         if step.new and step.new not in commits and (commit := scene.history.known([step.new]).get(step.new)):
             scene.tie(tied, commit, step.branch)
             commits.add(step.new)
@@ -55,9 +55,7 @@ def describe_branch(scene: Scene, tied: Tied) -> None:
     if not memory.branch or not (tied.imported or is_own(history, memory)):
         return
     branch = history.name_now(memory.branch)
-    steps = [
-        step for trail in history.trails for step in trail if step.branch and history.name_now(step.branch) == branch
-    ]
+    steps = [step for step in history.steps if step.branch and history.name_now(step.branch) == branch]
     made = [step for step in steps if step.is_commit]
     tip = history.branches.get(branch) or (steps[-1].new if steps else None)
     if not tip or tip in (tie.commit for tie in ties) or not (made or _came_from_remote(history, branch)):
@@ -95,7 +93,7 @@ def is_branch_gone(history: History, tied: Tied) -> bool:
     name = tied.memory.branch
     if name is None or history.tips_of(history.name_now(name)) or history.branch == name:
         return False
-    return any(step.branch == name for trail in history.trails for step in trail) or bool(history.known(tied.commits))
+    return any(step.branch == name for step in history.steps) or bool(history.known(tied.commits))
 
 
 def _candidates(history: History, tie: Tie, tips: list[str], seen: list[str]) -> list[Commit]:

@@ -14,9 +14,8 @@ def find(history: History, known: list[Revert], tips: dict[str, str], seen: dict
     """Those that were known and the new ones, oldest first."""
     found, ids = list(known), {revert[0] for revert in known}
     new = set(tips.values()) - set(seen.values())
-    for commit in history.log(
-        new, seen.values(), "--reverse", "--topo-order", "--fixed-strings", "--grep=This reverts"
-    ):
+    options = ("--reverse", "--topo-order", "--fixed-strings", "--grep=This reverts")
+    for commit in history.log(new, seen.values(), *options):
         named = re.findall(r"This reverts(?:\s+commit)?\s+([0-9a-f]{7,64})\b", commit.message)
         whole = [name if is_object_id(name) else history.resolve(f"{name}^{{commit}}") or name for name in named]
         merges = [each for each in history.known(whole).values() if len(each.parents) > 1]
@@ -42,7 +41,6 @@ def of(history: History, tied: Tied, undone: dict[str, Revert]) -> str | None:
     revert = next((undone[commit] for commit in own if commit in undone), None)
     if revert is None or revert[0] in own:
         return None
-    keeps = [body for body in tied.marks if body["type"] == "confirm" and is_object_id(body.get("commit"))]
-    if any(seconds(body["time"]) > revert[1] or history.reached(revert[:1], [body["commit"]]) for body in keeps):
+    if any(seconds(body["time"]) > revert[1] or history.reached(revert[:1], [body["commit"]]) for body in tied.keeps):
         return None
     return str(revert[0])

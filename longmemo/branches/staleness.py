@@ -10,7 +10,7 @@ from longmemo.branches.ties import Scene, Tied, seconds
 from longmemo.branches.work import essence, is_repository_path
 from longmemo.core.events import is_object_id
 from longmemo.core.memory import Memory
-from longmemo.git.command import GitError, offline, offline_bytes
+from longmemo.git.command import GitError, ask, contents, offline
 from longmemo.text.terms import terms
 
 _SURVIVING = 1 / 3
@@ -97,8 +97,7 @@ class Judge:
 
     def _kept_at(self, tied: Tied) -> list[str]:
         """Whoever keeps a memory from another branch has still seen the flag that this one gave it."""
-        keeps = [body for body in tied.marks if body["type"] == "confirm" and is_object_id(body.get("commit"))]
-        if not keeps:
+        if not (keeps := tied.keeps):
             return []
         commit, before = keeps[-1]["commit"], f"--min-age={seconds(keeps[-1]['time']) - 1}"
         return [commit, *(each.id for each in self._scene.history.log([self._tip], [commit], "-1", before))]
@@ -112,9 +111,7 @@ class Judge:
     def _renames(self) -> list[tuple[str, str]]:
         """Oldest first, since the earliest commit that matters."""
         commits = sorted(self._in_history)
-        start = []
-        with suppress(GitError):
-            start = offline(self._root, "merge-base", "--octopus", *commits).split() if len(commits) <= 100 else []
+        start = ask(self._root, "merge-base", "--octopus", *commits).split() if len(commits) <= 100 else []
         log = ("log", "--reverse", "--topo-order", "-z", "--format=", "--name-status", "--diff-filter=R", self._tip)
         try:
             listed = offline(self._root, *log, "-M", *(f"^{commit}" for commit in start))
@@ -144,19 +141,12 @@ class Judge:
 
     def _read(self, blobs: set[str]) -> dict[str, bytes]:
         """Text files of a moderate size. Nothing is said of the others."""
-        texts = {}
-        with suppress(GitError):
-            listed = offline(self._root, "cat-file", "--batch-check", lines=blobs) if blobs else ""
-            rows = [row for line in listed.split("\n") if (row := line.split(" "))[1:2] == ["blob"]]
-            sizes = {blob: int(size) for blob, _, size in rows if int(size) <= _LARGEST}
-            feed = "".join(f"{blob}\n" for blob in sizes).encode()
-            data, at = offline_bytes(self._root, "cat-file", "--batch", feed=feed) if sizes else b"", 0
-            for blob, size in sizes.items():
-                start = data.index(b"\n", at) + 1
-                at = start + size + 1
-                if b"\0" not in (text := data[start : start + size]):
-                    texts[blob] = text
-        return texts
+        listed = ask(self._root, "cat-file", "--batch-check", lines=blobs) if blobs else ""
+        rows = [row for line in listed.split("\n") if (row := line.split(" "))[1:2] == ["blob"]]
+        if small := [blob for blob, _, size in rows if int(size) <= _LARGEST]:
+            with suppress(GitError):
+                return {blob: text for blob, text in contents(self._root, small, b"blob").items() if b"\0" not in text}
+        return {}
 
 
 def _survives(old: bytes, new: bytes) -> bool:
@@ -168,9 +158,7 @@ def _survives(old: bytes, new: bytes) -> bool:
 
 def _carries_out(memory: Memory, old: bytes | None, new: bytes | None) -> bool:
     """The commit that follows a memory may rewrite its file because of it, or in spite of it."""
-    if old is None or re.search(_ANNOUNCES_CHANGE, memory.text):
-        return True
-    if new is None or _survives(old, new):
+    if old is None or new is None or re.search(_ANNOUNCES_CHANGE, memory.text) or _survives(old, new):
         return True
     words = set(terms(memory.text))
     before, after = (len(words.intersection(terms(text.decode(errors="replace")))) for text in (old, new))

@@ -45,11 +45,18 @@ class Tied(NamedTuple):
 
     @property
     def commits(self) -> list[str]:
-        return [commit for commit in self.linked("in", "commit:") if is_object_id(commit)]
+        nodes = (body["to"] for body in self.marks if body["type"] == "link" and body["rel"] == "in")
+        named = (node.removeprefix("commit:") for node in nodes if node.startswith("commit:"))
+        return list(dict.fromkeys(filter(is_object_id, named)))
 
-    def linked(self, rel: str, prefix: str) -> list[str]:
-        links = (body["to"] for body in self.marks if body["type"] == "link" and body["rel"] == rel)
-        return list(dict.fromkeys(node.removeprefix(prefix) for node in links if node.startswith(prefix)))
+    @property
+    def keeps(self) -> list[dict[str, Any]]:
+        """Each time that a person kept it, at a commit."""
+        return [body for body in self.marks if body["type"] == "confirm" and is_object_id(body.get("commit"))]
+
+    @property
+    def has_work(self) -> bool:
+        return any("paths" in body for body in self.marks)
 
 
 class Scene:

@@ -16,8 +16,8 @@ from longmemo.git.command import shallow_edge
 from longmemo.git.history import Commit
 from longmemo.store import index, memories, tombstones
 from longmemo.write.commit import repeated
-from longmemo.write.drafts import memory_fields
-from longmemo.write.remember import remember_event, supersede
+from longmemo.write.drafts import memory_fields, package_of
+from longmemo.write.remember import new_memory, supersede
 
 _KINDS = ("decision", "lesson", "constraint")
 GREP = ("--regexp-ignore-case", "--extended-regexp", f"--grep=^[[:space:]]*({'|'.join(_KINDS)}) ?(:|：)")
@@ -80,7 +80,7 @@ class Trailers:
     def _reworded(self, commit: Commit, branch: str | None, kind: str, text: str) -> Memory | None:
         """The memory of the one trailer in whose place an amend put this one."""
         history, db = self._scene.history, self._scene.store.db
-        amended = [step.old for trail in history.trails for step in trail if step.new == commit.id and step.is_amend]
+        amended = [step.old for step in history.steps if step.new == commit.id and step.is_amend]
         for old in history.known(filter(None, amended)).values():
             before, after = ({said for of, said in read(each.message) if of == kind} for each in (old, commit))
             if after - before == {text} and len(before - after) == 1:
@@ -105,8 +105,7 @@ class Trailers:
             return next(iter(ties.load(db, known)), None)
         if origin in self._taken:
             return None
-        at_root = scene.store.place._replace(cwd=scene.history.root)
-        packages = {at_root.package(path) for path in scene.reader.commit(commit).fields()["paths"]}
-        event = remember_event(scene.store, fields | {"package": packages.pop() if len(packages) == 1 else None})
+        package = package_of(scene.store, scene.reader.commit(commit).fields()["paths"])
+        event, memory = new_memory(scene.store, fields | {"package": package})
         scene.events.append(event)
-        return Tied(index.memory_of(event.id, event.body), True, [])
+        return Tied(memory, True, [])

@@ -4,6 +4,7 @@ import re
 import zlib
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 from typing import Any, NamedTuple
 
 from longmemo.core.events import is_object_id
@@ -81,17 +82,12 @@ class Reader:
 
     def __init__(self, root: str) -> None:
         self._root = root
-        self._read: dict[tuple[str, ...], Work] = {}
+        self.between = cache(self._work)
 
     def commit(self, commit: Commit) -> Work:
         return self.between(*commit.parents[:1], commit.id)
 
-    def between(self, *ends: str) -> Work:
-        if ends not in self._read:
-            self._read[ends] = self._work(ends)
-        return self._read[ends]
-
-    def _work(self, ends: tuple[str, ...]) -> Work:
+    def _work(self, *ends: str) -> Work:
         try:
             parts = offline(self._root, *_DIFF, "-z", *ends).split("\0")
         except GitError:  # A treeless clone has the trees of only what was checked out.

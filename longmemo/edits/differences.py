@@ -83,9 +83,8 @@ def compare(now: list[Entry], before: list[Line], shown: Callable[[str], str]) -
         del missing[key]
     taken = {entry._replace(tag=None) for entry in found.values()}
     tagged = [(entry, by_id.get(key)) for key, entry in found.items()]
-    return Difference(
-        tagged, [line for entry in added if entry not in taken for line in _apart(entry)], [*missing.values()]
-    )
+    new = [line for entry in added if entry not in taken for line in _apart(entry)]
+    return Difference(tagged, new, [*missing.values()])
 
 
 def is_same(entry: Entry, before: Line | None) -> bool:

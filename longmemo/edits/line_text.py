@@ -24,7 +24,7 @@ class Reworded(NamedTuple):
 
 
 def unescape(text: str) -> str:
-    """The reverse of `store.markdown.escape`."""
+    """The reverse of `views.lines.escape`."""
     text = re.sub(r"(?<!\\)(\\*)\1\\(<(?=[A-Za-z!/?])|\](?=\())", r"\1\2", text)
     bare = text.lstrip("\\")
     return "\\" * ((len(text) - len(bare)) // 2) + bare if bare.startswith(OPENERS) else text

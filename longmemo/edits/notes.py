@@ -13,11 +13,10 @@ from longmemo.core.files import decode
 from longmemo.core.memory import REPO_SCOPE, Draft, Memory
 from longmemo.core.place import Whereabouts
 from longmemo.edits import revisions
-from longmemo.edits.committed import follow_committed_view
 from longmemo.edits.differences import pair_up
 from longmemo.edits.line_text import Reworded
 from longmemo.edits.note_text import drafts_in, with_subjects, without_subjects
-from longmemo.edits.saved_views import read_whole
+from longmemo.edits.saved_views import follow_committed_view, read_whole
 from longmemo.git.command import offline_bytes
 from longmemo.store import generations, index, memories
 from longmemo.store.erased import Erased
@@ -29,7 +28,7 @@ from longmemo.text.redact import safe_text
 from longmemo.views.daily import daily_document
 from longmemo.views.layout import MARK, Layout
 from longmemo.write.commit import commit
-from longmemo.write.remember import readable, shelve
+from longmemo.write.remember import created, readable, shelve
 
 _LAST_SEEN = "notes"  # Such a file has one generation.
 _WORDS = 12  # Shorter than an origin, which `_is_elsewhere` would otherwise find in it.
@@ -158,7 +157,7 @@ def _events(
                 batch += revisions.revised(store, old._replace(tags=draft.tags), said, old.kind, origin)
             elif not is_known:
                 where, document = Whereabouts(store.place.author()), daily_document(draft.source)
-                batch.append(revisions.created(store, draft, where, origin=key, document=document)[0])
+                batch.append(created(store, draft, where, origin=key, document=document)[0])
             elif current and current.tier == "hidden" and before is not None:
                 batch.append(shelve(store, current, "active"))
             staying |= {current.id} if current else set()

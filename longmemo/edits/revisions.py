@@ -1,7 +1,6 @@
 """The events with which a person's change to a line, or to a memory's kind, takes effect."""
 
 import sqlite3
-from typing import Any
 
 from longmemo.core.events import Event
 from longmemo.core.memory import KINDS, PRIVACIES, TYPES, Draft, Memory, default_importance, one_of
@@ -11,15 +10,10 @@ from longmemo.store import index, memories
 from longmemo.store.store import Store
 from longmemo.views.daily import daily_document
 from longmemo.write.commit import commit
-from longmemo.write.drafts import due_of, memory_fields
-from longmemo.write.remember import remember_event, shelve, supersede
+from longmemo.write.drafts import due_of
+from longmemo.write.remember import created, shelve, supersede
 
 _KEPT = ("tags", "files", "scope", "privacy", "source", "status", "name", "expires")
-
-
-def created(store: Store, draft: Draft, where: Whereabouts, **more: Any) -> tuple[Event, Memory]:
-    event = remember_event(store, memory_fields(store, draft, where, store.config.secret_patterns) | more)
-    return event, index.memory_of(event.id, event.body)
 
 
 def revised(store: Store, old: Memory, said: Reworded, kind: str, origin: str | None = None) -> list[Event]:

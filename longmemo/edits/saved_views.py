@@ -15,7 +15,8 @@ from longmemo.core.files import decode
 from longmemo.core.memory import Memory
 from longmemo.core.place import Place, Whereabouts
 from longmemo.edits.differences import Difference, compare, read_view
-from longmemo.edits.events import Editor
+from longmemo.edits.editor import Editor
+from longmemo.git.command import offline_bytes
 from longmemo.store import generations
 from longmemo.store.generations import STATE_FILE, Line, View
 from longmemo.store.store import Store
@@ -24,6 +25,7 @@ from longmemo.text.redact import redact
 from longmemo.text.traces import Traces, without_lines
 from longmemo.views import tags as tagged
 from longmemo.views.lines import NO_MEMORY
+from longmemo.views.writer import is_git_busy, line_of
 from longmemo.write.commit import commit
 from longmemo.write.remember import readable
 
@@ -90,6 +92,24 @@ def absorb(store: Store, saves: list[Save]) -> list[Save]:
             if may_store and _absorb(store, save._replace(difference=save.difference._replace(removed=removed))):
                 stale.append(save)
     return stale
+
+
+def follow_committed_view(store: Store, place: Place, row: View, text: str) -> None:
+    """A view that someone committed is never rewritten, but what differs from git's index is a person's edit.
+
+    Added lines are indexed as in any tracked file.
+    """
+    try:
+        staged = read_view(decode(offline_bytes(place.root or "", "show", f":0:{row.name}"), row.name))
+    except LongMemoError:
+        return
+    saved = read_view(text)
+    if not (saved.generation and saved.generation == staged.generation and saved.is_whole) or is_git_busy(place):
+        return
+    before = [line_of(entry) for entry in staged.entries if entry.tag]
+    difference = compare(saved.entries, before, lambda _: "")._replace(added=[])
+    view = row._replace(page=row.name)
+    absorb(store, [Save(place, view, row.signature, 0, text, f"committed {saved.generation}", difference)])
 
 
 def _absorb(store: Store, save: Save) -> bool:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from longmemo.core.events import Event
-from longmemo.forget.provenance import Retellings, by_scope
+from longmemo.forget.retellings import Retellings, by_scope
 from longmemo.store import index, memories, state, tombstones
 from longmemo.store.erased import Erased
 from longmemo.store.store import Store

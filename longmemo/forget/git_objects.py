@@ -3,28 +3,27 @@
 Old commits and trees hold only ids. They are left for git's own housekeeping.
 """
 
-import io
 import re
 from collections.abc import Iterator
 
 import pygit2
 
-from longmemo.branches import commit_notes, rebuild_commit_notes
+from longmemo.branches import commit_notes
+from longmemo.branches.commits import rebuild_notes
 from longmemo.core.errors import UnavailableError
 from longmemo.core.events import Event
 from longmemo.core.files import locked
 from longmemo.core.memory import SHORT_ID
 from longmemo.core.place import NOTES_REF
 from longmemo.git import debris, refs
-from longmemo.git.command import git, offline_bytes
+from longmemo.git.command import contents, git
 from longmemo.git.notes import Notes, libgit2_errors
 from longmemo.git.packs import remove_objects
-from longmemo.store import index, tombstones
+from longmemo.store import bookmark, index, tombstones
 from longmemo.store.store import Store
 from longmemo.sync.remote import TRACKING
 from longmemo.text.traces import Traces, short_ids
 
-_COMMIT_NOTES = f"{NOTES_REF}-commits"
 # The start of an event, or of a note on a commit. Either may be cut short.
 _OURS = re.compile(
     rb'\A(blob \d+\0)?(\{"[a-z]+":.*"nonce":"[0-9a-f]{32}"|[A-Z][a-z]+: .*( \[[0-9a-f]{8}(; superseded)?\]\n|\Z))'
@@ -41,7 +40,7 @@ def clear_commit_notes(store: Store, victims: list[Event]) -> None:
         listed = tombstones.begin(store, frozenset(doomed))
         commit_notes.keep_listed(store, (set(blobs) if victims else commit_notes.listed(store)) - listed)
     if listed:
-        rebuild_commit_notes(store)
+        rebuild_notes(store)
 
 
 def clear_debris(store: Store) -> None:
@@ -69,7 +68,7 @@ def clear_objects(store: Store) -> list[str]:
     if not doomed:
         return []
     for ref in [*_refs_that_may_hold_notes(notes)]:
-        held = doomed & notes.history(*_commits(notes, ref))
+        held = doomed & notes.history(*notes.logged(ref), *filter(None, [notes.tip(ref)]))
         if held and ref == NOTES_REF:
             notes.start_again(id for id in notes.ids(notes.tip()) - purged if index.has_event(store.db, id))
         elif held and _is_copy(ref):
@@ -106,22 +105,12 @@ def _is_copy(ref: str) -> bool:
     return named_alike or ref.startswith(TRACKING)
 
 
-def _commits(notes: Notes, ref: str) -> set[str]:
-    return notes.logged(ref) | {tip for tip in [notes.tip(ref)] if tip}
-
-
 def _in_commit_notes(store: Store) -> set[str]:
     """Every object in that ref's history."""
     options = ("--objects", "--no-object-names", "--missing=allow-any", "--ignore-missing")
-    return set(git(store.place.common_dir, "rev-list", *options, _COMMIT_NOTES, "--").split())
+    return set(git(store.place.common_dir, "rev-list", *options, bookmark.NOTES_REF, "--").split())
 
 
 def _texts(store: Store, ids: set[str]) -> dict[str, str]:
     """Of those that are blobs, and still there."""
-    feed, blobs = "".join(f"{object_id}\n" for object_id in ids).encode(), {}
-    stream = io.BytesIO(offline_bytes(store.place.common_dir, "cat-file", "--batch", feed=feed))
-    while header := stream.readline().split():
-        content = b"" if header[1] == b"missing" else stream.read(int(header[2]) + 1)
-        if header[1] == b"blob":
-            blobs[header[0].decode()] = content.decode(errors="replace")
-    return blobs
+    return {id: data.decode(errors="replace") for id, data in contents(store.place.common_dir, ids, b"blob").items()}

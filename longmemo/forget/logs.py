@@ -5,27 +5,23 @@ from collections.abc import Iterator
 
 from longmemo.core.events import Event
 from longmemo.core.memory import REPO_SCOPE
-from longmemo.forget.provenance import Retellings, by_scope
+from longmemo.forget.retellings import Retellings, by_scope
 from longmemo.store import concerns, months, sessions, snapshots
 from longmemo.store.sqlite import transaction
 from longmemo.store.store import Store
 
 
-def forget_in_logs(store: Store, victims: list[Event]) -> None:
-    """Delete the rows that would give their text back. The rest of the work of those turns stays on record."""
-    _clear(store, victims, whole_turns=False)
-
-
 def clear_logs(store: Store, victims: list[Event]) -> None:
     """For a purge: also all of the turn that each came from, and whatever was counted about them."""
     db, ids = store.local.db, [victim.id for victim in victims]
-    _clear(store, victims, whole_turns=True)
+    forget_in_logs(store, victims, whole_turns=True)
     months.scrub(db, ids)
     concerns.scrub(db, ids)
     store.local.forget_uses(ids)
 
 
-def _clear(store: Store, victims: list[Event], whole_turns: bool) -> None:
+def forget_in_logs(store: Store, victims: list[Event], *, whole_turns: bool = False) -> None:
+    """Delete the rows that would give their text back. Without `whole_turns`, the rest of that work stays on record."""
     db = store.local.db
     snapshots.scrub(store, victims)
     for scope, among in by_scope(victims).items():

@@ -18,7 +18,7 @@ from longmemo.text.traces import Traces, short_ids, text_of, without_lines
 from longmemo.views.layout import Layout, is_ours
 from longmemo.views.pages import write_curated
 from longmemo.views.state_file import write_state_file
-from longmemo.write.commit import _unnamed_waiting, drop_waiting
+from longmemo.write.commit import drop_waiting, unnamed_waiting
 
 
 def scrub_views(store: Store, labels: set[str]) -> None:
@@ -41,11 +41,7 @@ def scrub_views(store: Store, labels: set[str]) -> None:
 
 
 def _scrub(store: Store, name: str, path: str, labels: set[str]) -> None:
-    data = files.read_bytes(path) or b""
-    try:
-        lines = decode(data, name).split("\n")
-    except LongMemoError:
-        lines = data.decode(errors="replace").split("\n")
+    lines = _read(path).split("\n")
     kept: list[str] = []
     is_purged = False
     for line in lines:
@@ -99,7 +95,7 @@ def clear_files(store: Store, victims: list[Event], own: list[Event]) -> None:
             # Nothing can be cut out of a damaged database, and a killed writer's file is of no use.
             if name.startswith(("local.db.damaged-", ".journal.", ".troubles.log.")):
                 files.remove(store.path(name))
-        for path in _unnamed_waiting(store):
+        for path in unnamed_waiting(store):
             if traces.within((files.read_bytes(path) or b"").decode(errors="ignore")):
                 files.remove(path)
     ids, scopes = {victim.id for victim in victims}, {victim.body["scope"] for victim in own}

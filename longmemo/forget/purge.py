@@ -15,7 +15,7 @@ from longmemo.core.files import locked
 from longmemo.core.memory import SHORT_ID
 from longmemo.core.place import worktrees_of
 from longmemo.forget import echoes, logs, plain_files
-from longmemo.forget.provenance import by_scope
+from longmemo.forget.retellings import by_scope
 from longmemo.git import stashes
 from longmemo.store import arrivals, index, memories, tombstones
 from longmemo.store.erased import Erased

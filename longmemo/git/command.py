@@ -1,5 +1,6 @@
 """Running the git command line, for what libgit2 cannot do or does without the user's credentials."""
 
+import io
 import os
 import subprocess
 import sys
@@ -33,16 +34,36 @@ def git(folder: str, *arguments: str, feed: bytes = b"", timeout: float = 120) -
     return _run(folder, arguments, feed, timeout, environment()).decode(errors="replace")
 
 
-def offline_bytes(folder: str, *arguments: str, feed: bytes = b"") -> bytes:
-    """For reading history: a path is never a pattern, and a partial clone fails where it would go and fetch."""
+def offline_bytes(folder: str, *arguments: str, feed: bytes = b"", lines: Iterable[str] = ()) -> bytes:
+    """For reading history: a path is never a pattern, and a partial clone fails where it would go and fetch.
+
+    `lines` go to stdin, which has no limit on length as a command line has.
+    """
     offline = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "", "GIT_LITERAL_PATHSPECS": "1"}
+    feed += "".join(f"{line}\n" for line in lines).encode()
     return _run(folder, arguments, feed, 120, environment() | offline)
 
 
 def offline(folder: str, *arguments: str, lines: Iterable[str] = ()) -> str:
-    """`lines` go to stdin, which has no limit on length as a command line has."""
-    feed = "".join(f"{line}\n" for line in lines).encode()
-    return offline_bytes(folder, *arguments, feed=feed).decode(errors="replace")
+    return offline_bytes(folder, *arguments, lines=lines).decode(errors="replace")
+
+
+def ask(folder: str, *arguments: str, lines: Iterable[str] = ()) -> str:
+    """Empty if git fails, which is also how it says that it found nothing."""
+    try:
+        return offline(folder, *arguments, lines=lines)
+    except GitError:
+        return ""
+
+
+def contents(folder: str, ids: Iterable[str], type: bytes) -> dict[str, bytes]:
+    """Of those objects that are there, and of this type."""
+    stream, found = io.BytesIO(offline_bytes(folder, "cat-file", "--batch", lines=ids)), {}
+    while header := stream.readline().split():
+        content = b"" if header[1] == b"missing" else stream.read(int(header[2]) + 1)[:-1]
+        if header[1] == type:
+            found[header[0].decode()] = content
+    return found
 
 
 def shallow_edge(place: Place) -> set[str]:

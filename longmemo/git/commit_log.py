@@ -9,7 +9,7 @@ from typing import NamedTuple
 from longmemo.core import times
 from longmemo.core.errors import LongMemoError
 from longmemo.core.files import clean, decode
-from longmemo.git.command import GitError, offline, offline_bytes
+from longmemo.git.command import ask, contents, offline, offline_bytes
 
 _IDENTITY = re.compile(rb"^author (.*?) ?<(.*?)>(?: (\d{1,11}) )?", re.MULTILINE)
 _ENCODING = re.compile(rb"^encoding (\S+)$", re.MULTILINE)
@@ -26,11 +26,8 @@ class Commit(NamedTuple):
 
 def existing(root: str, names: Sequence[str]) -> list[str]:
     """The commits that these refs name; a ref that does not exist is left out."""
-    found = []
-    for name in names:
-        with suppress(GitError):
-            found.append(offline(root, "rev-parse", "--verify", "--quiet", f"{name}^{{commit}}").strip())
-    return list(dict.fromkeys(found))
+    found = (ask(root, "rev-parse", "--verify", "--quiet", f"{name}^{{commit}}").strip() for name in names)
+    return list(dict.fromkeys(filter(None, found)))
 
 
 def between(root: str, old: Sequence[str], new: Sequence[str]) -> list[str]:
@@ -40,13 +37,7 @@ def between(root: str, old: Sequence[str], new: Sequence[str]) -> list[str]:
 
 
 def read(root: str, ids: Sequence[str]) -> list[Commit]:
-    output, at = _run(root, ["cat-file", "--batch"], ids), 0
-    commits = []
-    for commit_id in ids:
-        start = output.index(b"\n", at) + 1
-        at = start + int(output[at:start].split()[2]) + 1
-        commits.append(_parsed(commit_id, output[start : at - 1]))
-    return commits
+    return [_parsed(commit_id, raw) for commit_id, raw in contents(root, ids, b"commit").items()]
 
 
 def changed_files(root: str, commits: Sequence[Commit], edge: Sequence[str]) -> dict[str, list[str]]:
@@ -58,7 +49,8 @@ def changed_files(root: str, commits: Sequence[Commit], edge: Sequence[str]) -> 
     options = ["diff-tree", "--stdin", "-r", "-z", "--root", "--name-only", "--no-renames", "--diff-filter=d"]
     changed: dict[str, list[str]] = {}
     paths: list[str] = []
-    for field in _run(root, options, [" ".join(pair).strip() for pair in known.items()]).split(b"\0")[:-1]:
+    pairs = (" ".join(pair).strip() for pair in known.items())
+    for field in offline_bytes(root, *options, lines=pairs).split(b"\0")[:-1]:
         name = clean(field.decode(errors="surrogateescape"))
         if name in known:
             paths = changed[name] = []
@@ -68,14 +60,8 @@ def changed_files(root: str, commits: Sequence[Commit], edge: Sequence[str]) -> 
 
 
 def _lacks_trees(root: str) -> bool:
-    with suppress(GitError):
-        filters = offline(root, "config", "--get-regexp", r"^remote\..*\.partialclonefilter$").splitlines()
-        return any(not line.split()[-1].startswith("blob:") for line in filters)
-    return False
-
-
-def _run(root: str, arguments: list[str], lines: Sequence[str]) -> bytes:
-    return offline_bytes(root, *arguments, feed="".join(line + "\n" for line in lines).encode())
+    filters = ask(root, "config", "--get-regexp", r"^remote\..*\.partialclonefilter$").splitlines()
+    return any(not line.split()[-1].startswith("blob:") for line in filters)
 
 
 def _parsed(commit_id: str, raw: bytes) -> Commit:

@@ -1,15 +1,13 @@
 """Questions about a repository's commits, asked through the git command line so that every repository format works."""
 
-import os
 from collections.abc import Iterable
-from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
 from longmemo.core.events import is_object_id
 from longmemo.core.place import Place
 from longmemo.git import reflog
-from longmemo.git.command import GitError, offline
+from longmemo.git.command import ask, offline
 
 _FORMAT = "--format=%H%n%P%n%an%n%at%n%ct%n%S%n%B"
 
@@ -46,9 +44,8 @@ class History:
         tips = self.tips_of(self.default) if self.default else [self.head] if self.head else []
         self.defaults = list(dict.fromkeys(tips))
         # A commit that is only checked out may be anybody's pull request.
-        is_own = self.branch or any(step.is_commit and step.new == self.head for trail in self.trails for step in trail)
+        is_own = self.branch or any(step.is_commit and step.new == self.head for step in self.steps)
         self.tips = sorted({*self.branches.values(), *self.defaults, *filter(None, [self.head if is_own else None])})
-        self.has_ref_files = not os.path.isdir(os.path.join(place.common_dir, "reftable"))
         self._commits: dict[str, Commit] = {}
         self._asked: set[str] = set()
         self._touched: dict[tuple[str, ...], set[str]] = {}
@@ -66,6 +63,10 @@ class History:
     @cached_property
     def trails(self) -> list[list[reflog.Step]]:
         return reflog.trails(self.place)
+
+    @cached_property
+    def steps(self) -> list[reflog.Step]:
+        return [step for trail in self.trails for step in trail]
 
     @cached_property
     def renames(self) -> dict[str, str]:
@@ -115,12 +116,7 @@ class History:
 
     def fork(self, commit: str, others: list[str]) -> str | None:
         """The newest commit that `commit` shares with any of the others."""
-        return self._ask("merge-base", commit, *others) if others else None
+        return (ask(self.root, "merge-base", commit, *others).strip() or None) if others else None
 
     def resolve(self, ref: str) -> str | None:
-        return self._ask("rev-parse", "--quiet", "--verify", ref)
-
-    def _ask(self, *arguments: str) -> str | None:
-        with suppress(GitError):
-            return offline(self.root, *arguments).strip() or None
-        return None
+        return ask(self.root, "rev-parse", "--quiet", "--verify", ref).strip() or None

@@ -45,8 +45,7 @@ class Notes:
         # It lies in a cycle, so it would keep packs open until a collection, and Windows deletes no open file.
         weakref.finalize(self, self.repo.free)
         self._place, self._common_dir = place, place.common_dir
-        packs = files.names_in(os.path.join(place.common_dir, "objects", "pack"))
-        self._is_partial = any(name.endswith(".promisor") for name in packs)
+        self._is_partial = _has_promisor(place)
 
     def tip(self, ref: str = NOTES_REF) -> str | None:
         found = self.repo.references.get(ref)
@@ -87,8 +86,7 @@ class Notes:
 
     def lacks(self, tip: str) -> set[str]:
         """What a partial clone left out of a commit's history."""
-        packs = files.names_in(os.path.join(self._common_dir, "objects", "pack"))
-        is_partial = any(name.endswith(".promisor") for name in packs)
+        is_partial = _has_promisor(self._place)  # A fetch may just have made it so.
         return {object_id for object_id in self.history(tip) if object_id not in self.repo} if is_partial else set()
 
     def is_ours(self, commit: str) -> bool:
@@ -99,13 +97,9 @@ class Notes:
         """Commit the events that the ref lacks. Returns its tip."""
         tip = self.tip()
         base = self._tree(tip) if tip else None
-        folders: dict[str, list[Event]] = defaultdict(list)
-        for event in batch:
-            folders[event.id[:2]].append(event)
-        missing = []
-        for name, members in folders.items():
-            folder = _subtree(base, name)
-            missing += [event for event in members if not _holds(folder, event.id)]
+        offered = list(batch)
+        folders = {name: _subtree(base, name) for name in {event.id[:2] for event in offered}}
+        missing = [event for event in offered if not _holds(folders[event.id[:2]], event.id)]
         if not missing:
             return tip
         write_blobs(self.repo, [event.line for event in missing])
@@ -117,7 +111,7 @@ class Notes:
         """Leave the ref with these notes alone, and with no history or log that leads to others."""
         tree = self.tree_with(None, (note_id for note_id in ids if note_id in self.repo))
         self.move(self.commit(tree, None, "Start memory again"), self.tip())
-        refs.drop_log(self._place, NOTES_REF)
+        files.remove(refs.log_path(self._place, NOTES_REF))
 
     def extend(self, parent: str | None, ids: Collection[str]) -> str:
         """A commit with these notes added. Their blobs are written already."""
@@ -222,6 +216,10 @@ class Notes:
                 yield from self._walk(entry.peel(pygit2.Tree), _subtree(before, name), depth + 1)
             elif entry.filemode == FileMode.BLOB:
                 yield str(entry.id)
+
+
+def _has_promisor(place: Place) -> bool:
+    return any(name.endswith(".promisor") for name in files.names_in(os.path.join(place.common_dir, "objects", "pack")))
 
 
 def _subtree(tree: pygit2.Tree | None, name: str) -> pygit2.Tree | None:

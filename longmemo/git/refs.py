@@ -30,9 +30,9 @@ def recover(place: Place, ref: str) -> None:
 def delete(place: Place, ref: str) -> None:
     """With its log, and even if it is garbled."""
     recover(place, ref)
-    drop_log(place, ref)
+    files.remove(log_path(place, ref))
     files.remove(os.path.join(place.common_dir, ref))
-    if place.resolve(ref) or os.path.isdir(os.path.join(place.common_dir, "reftable")):
+    if place.resolve(ref) or is_reftable(place):
         with locked((marker := os.path.join(place.home, _REPACKING)) + ".lock", _PATIENCE):
             files.replace(marker, b"")
             git(place.common_dir, "update-ref", "--no-deref", "-d", ref)
@@ -43,8 +43,8 @@ def log_path(place: Place, ref: str) -> str:
     return os.path.join(place.common_dir, "logs", ref)
 
 
-def drop_log(place: Place, ref: str) -> None:
-    files.remove(log_path(place, ref))
+def is_reftable(place: Place) -> bool:
+    return os.path.isdir(os.path.join(place.common_dir, "reftable"))
 
 
 def _drop_torn_entry(path: str) -> None:

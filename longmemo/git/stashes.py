@@ -8,7 +8,7 @@ from longmemo.core.errors import LongMemoError
 from longmemo.core.events import digest
 from longmemo.core.files import signature
 from longmemo.core.place import Place
-from longmemo.git.command import GitError, offline
+from longmemo.git.command import ask, offline
 
 
 def holds(place: Place, folder: str, root: str, name: str) -> bool:
@@ -39,8 +39,7 @@ def showing(root: str, labels: set[str]) -> list[str]:
     """The stashes whose untracked Markdown has a line with one of these labels."""
     found = []
     for name, *parents in map(str.split, offline(root, "stash", "list", "--format=%gd %P").splitlines()):
-        with suppress(GitError):  # That is how it says that nothing matched.
-            for commit in parents[2:]:
-                paths = offline(root, "grep", "-lzIF", "-f", "-", commit, lines=labels).split("\0")
-                found += [name] if any(path.endswith(".md") for path in paths) else []
+        for commit in parents[2:]:
+            paths = ask(root, "grep", "-lzIF", "-f", "-", commit, lines=labels).split("\0")
+            found += [name] if any(path.endswith(".md") for path in paths) else []
     return found

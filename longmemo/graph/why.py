@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from longmemo.core.errors import UsageError
@@ -85,7 +85,8 @@ def why(store: Store, target: str) -> list[Reason]:
         # A line shows the decision that wrote it, ended or not. Of a file, the present is asked.
         if memory.until is None or lead.closeness == _LINE:
             reasons.setdefault(memory.id, Reason(memory, via, commits, _replaced(db, memory, branch)))
-        for successor in _successors(db, memory, branch):
+        later = _chain(db, memory, branch, lambda each: each.superseded_by)
+        for successor in (each for each in later if each.until is None):
             direct = own.get(successor.id)
             tie = (_VIA[direct.closeness], direct.commits) if direct else ("successor", ())
             reasons.setdefault(successor.id, Reason(successor, *tie, _replaced(db, successor, branch)))
@@ -148,21 +149,16 @@ def _inside(db: sqlite3.Connection, folder: str) -> list[str]:
 
 def _replaced(db: sqlite3.Connection, memory: Memory, branch: str | None) -> tuple[Memory, ...]:
     """The whole chain, latest first."""
-    chain, seen = [memory], {memory.id}
+    return _chain(db, memory, branch, lambda each: memories.predecessors(db, each.id))
+
+
+def _chain(
+    db: sqlite3.Connection, start: Memory, branch: str | None, onward: Callable[[Memory], Iterable[str]]
+) -> tuple[Memory, ...]:
+    chain, seen = [start], {start.id}
     for each in chain:
-        for earlier in memories.predecessors(db, each.id):
-            if earlier not in seen and (found := memories.get(db, earlier, branch)):
+        for memory_id in onward(each):
+            if memory_id not in seen and (found := memories.get(db, memory_id, branch)):
                 chain.append(found)
-            seen.add(earlier)
+            seen.add(memory_id)
     return tuple(chain[1:])
-
-
-def _successors(db: sqlite3.Connection, memory: Memory, branch: str | None) -> list[Memory]:
-    """The current memories that stand in its place."""
-    chain, seen = [memory], {memory.id}
-    for each in chain:
-        for later in each.superseded_by:
-            if later not in seen and (found := memories.get(db, later, branch)):
-                chain.append(found)
-            seen.add(later)
-    return [each for each in chain[1:] if each.until is None]

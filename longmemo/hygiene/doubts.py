@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterator
 from longmemo.capture.claims import claims_of
 from longmemo.capture.revision import replaces
 from longmemo.core.memory import Memory
-from longmemo.hygiene.relatedness import read_lesson
+from longmemo.hygiene.advice import read_lesson
 from longmemo.hygiene.sameness import NEGATIONS, essence
 from longmemo.store import memories
 from longmemo.store.concerns import Concern

@@ -8,18 +8,18 @@ from longmemo.core.events import Event
 from longmemo.core.memory import Draft, Memory
 from longmemo.core.place import Whereabouts
 from longmemo.hygiene import doubts
+from longmemo.hygiene.advice import Lesson, are_related, read_lesson
 from longmemo.hygiene.duplicates import absorb, may_end, mergeable, setting
-from longmemo.hygiene.relatedness import Lesson, are_related, read_lesson
 from longmemo.hygiene.sweep import Change, Sweep
 from longmemo.hygiene.tiers import ARCHIVE_DAYS, ages
-from longmemo.store import concerns, index
+from longmemo.store import concerns
 from longmemo.store.concerns import Concern
 from longmemo.text.labels import is_chinese
-from longmemo.write.drafts import memory_fields
-from longmemo.write.remember import remember_event, shelve
+from longmemo.write.remember import created, shelve
 
 _LONGEST_MERGED = 300  # characters: what a line of MEMORY.md shows
 _COMPARED = 10
+_ALSO = {("because", "so that", "to "): "also ", ("因为",): "也"}
 _RAISE, _HIGHEST = 0.05, 0.95
 
 
@@ -58,9 +58,7 @@ def _joined(earlier: str, first: Lesson, later: str, second: Lesson) -> str:
         return earlier
     if not first.rest or first.rest in later:
         return later
-    also = ("also " if second.rest.startswith(("because", "so that", "to ")) else "") + (
-        "也" if (second.rest.startswith("因为")) else ""
-    )
+    also = next((word for openers, word in _ALSO.items() if second.rest.startswith(openers)), "")
     return earlier.rstrip(".。 ") + ("；" if is_chinese(earlier) else "; ") + also + second.rest
 
 
@@ -81,9 +79,8 @@ def _unite(sweep: Sweep, text: str, pair: list[Memory]) -> list[Event]:
         expires=first.expires,
     )
     where = Whereabouts(second.author, second.branch, second.commit)
-    fields = memory_fields(store, draft, where, store.config.secret_patterns) | {"package": first.package}
-    made = remember_event(store, fields)
-    return [made, *absorb(sweep, index.memory_of(made.id, made.body), pair, is_new=True)]
+    made, united = created(store, draft, where, package=first.package)
+    return [made, *absorb(sweep, united, pair, is_new=True)]
 
 
 def _raise_recurring(sweep: Sweep, scope: str) -> None:

@@ -71,8 +71,6 @@ def plainly(text: str) -> str:
     return re.sub("\0", lambda _: code.pop(0), text)
 
 
-# ruff: noqa: SIM905
-
 NEGATIONS = frozenset("not no never without avoid nor neither none nothing stop 不 别 没 无 非 勿 禁 未 莫 免".split())
 
 _HAN = "\u2e80-\ud7ff\uf900-\ufaff"

@@ -1,14 +1,14 @@
 """Whom memory would go to: the events, commits and files that they have already."""
 
 import re
-from collections.abc import Callable, Iterable, Set
+from collections.abc import Iterable, Set
 from contextlib import suppress
 from functools import cached_property
 from itertools import pairwise
 
 from longmemo.core.errors import LongMemoError
 from longmemo.core.files import clean, decode
-from longmemo.git.command import GitError, offline, offline_bytes
+from longmemo.git.command import GitError, ask, offline, offline_bytes
 from longmemo.git.history import History
 from longmemo.store.store import Store
 from longmemo.sync.remote import TRACKING, Remote, names, usual
@@ -35,7 +35,7 @@ class Audience:
         if self._remote:
             return self._events
         options = ("--objects", "--no-object-names", "--no-walk", "--ignore-missing", "--missing=allow-any")
-        listed = _or_nothing(lambda: offline(self._folder, "rev-list", *options, f"--glob={TRACKING}*"))
+        listed = ask(self._folder, "rev-list", *options, f"--glob={TRACKING}*")
         return {*listed.split(), *self._store.local.get(FETCHED, [])}
 
     def has_branch(self, name: str) -> bool:
@@ -48,17 +48,17 @@ class Audience:
         """Each of these paths that a branch or tag ends with, and its blob there."""
         if not (paths and self._tips):
             return set()
-
-        def listing() -> str:
+        try:
             options = ("--no-walk", "--ignore-missing", "--no-notes", "--format=%T", "--stdin")
             empty = offline(self._folder, "hash-object", "-t", "tree", "--stdin").strip()
             trees = [empty, *dict.fromkeys(offline(self._folder, "log", *options, lines=self._tips).split())]
             # Every file of a tree is either in the one before it, or in their difference.
             pairs = [f"{before} {after}" for before, after in pairwise(trees)]
             named = sorted(filter(str.isprintable, paths)) if len(paths) <= _PATHS_NAMED else []
-            return offline(self._folder, "diff-tree", "--stdin", "-r", "-z", "--no-renames", "--", *named, lines=pairs)
-
-        return {(path, blob) for blob, path in _IN_TREE.findall(_or_nothing(listing)) if path in paths}
+            found = offline(self._folder, "diff-tree", "--stdin", "-r", "-z", "--no-renames", "--", *named, lines=pairs)
+        except GitError:
+            return set()
+        return {(path, blob) for blob, path in _IN_TREE.findall(found) if path in paths}
 
     def records(self, paths: Set[str]) -> set[tuple[str, str]]:
         """The same for decision records, with the text that an import makes of each."""
@@ -98,9 +98,3 @@ class Audience:
     def _branches(self, prefix: str) -> dict[str, list[str]]:
         refs = self._history.refs.items()
         return {f"refs/heads/{ref.removeprefix(prefix)}": [tip] for ref, tip in refs if ref.startswith(prefix)}
-
-
-def _or_nothing(ask: Callable[[], str]) -> str:
-    with suppress(GitError):
-        return ask()
-    return ""

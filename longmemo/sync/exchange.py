@@ -2,6 +2,7 @@
 
 import random
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -174,11 +175,11 @@ class _Exchange:
 
 def _summary(store: Store, events: Iterable[Event]) -> dict[str, Any]:
     """The new memories whole and as they stand now, and a count of the other events by type."""
-    found, changes, branch = [], dict[str, int](), store.place.branch()
+    found, changes, branch = [], Counter[str](), store.place.branch()
     for event in events:
         if event.type == "remember":
             memory = memories.get(store.db, event.id, branch) or index.memory_of(event.id, event.body)
             found.append(memory.to_json())
         else:
-            changes[event.type] = changes.get(event.type, 0) + 1
-    return {"events": len(found) + sum(changes.values()), "memories": found, "changes": changes}
+            changes[event.type] += 1
+    return {"events": len(found) + changes.total(), "memories": found, "changes": dict(changes)}

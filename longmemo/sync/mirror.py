@@ -24,28 +24,10 @@ from longmemo.write import withdrawals
 if TYPE_CHECKING:
     from longmemo.git.notes import Notes
 
-_KEY = "loose notes"
-_LOOSE_COMMITS = 250
-
-
-def pack_when_due(store: Store) -> None:
-    """Call it after a commit to the notes, under their lock. Unlike `git gc`, it drops no object."""
-    with store.lock():
-        loose = (index.get(store.db, _KEY, 0) + 1) % _LOOSE_COMMITS
-        index.put(store.db, _KEY, loose)
-    if loose:
-        return
-    git_dir = store.place.common_dir
-    options = ("--quiet", "--revs", "--unpacked", "--incremental", "--local", "--non-empty", "--delta-base-offset")
-    prefix, feed = os.path.join(git_dir, "objects", "pack", "pack"), f"{NOTES_REF}\n".encode()
-    with suppress(GitError):  # They stay loose, and the next time takes them along.
-        git(git_dir, "pack-objects", *options, "--missing=allow-any", prefix, feed=feed, timeout=600)
-        git(git_dir, "prune-packed", "--quiet", timeout=600)
-
-
 BAD_NOTES = "bad notes"
 
-_SEEN, _WITHHELD = "notes seen", "notes withheld"
+_SEEN, _WITHHELD, _LOOSE = "notes seen", "notes withheld", "loose notes"
+_LOOSE_COMMITS = 250
 _BATCH = 1000
 _NOTES_A_COMMIT = 50_000
 
@@ -70,10 +52,8 @@ def mirror_notes(store: Store, *, look_again: bool = False) -> list[Event]:
                     index.put(store.db, _SEEN, now)
             return []
 
-        from longmemo.git.notes import (
-            Notes,
-            libgit2_errors,  # pygit2 takes 100 ms to import.
-        )
+        # pygit2 takes 100 ms to import.
+        from longmemo.git.notes import Notes, libgit2_errors
 
         notes = Notes(store.place)
         try:
@@ -122,6 +102,21 @@ def _exchange(store: Store, notes: Notes, seen: _Seen, now: _Seen) -> list[Event
         index.put(store.db, _SEEN, now._replace(tip=notes.tip(), offset=end))
         index.put(store.db, _WITHHELD, sorted(staying))
     return arrived
+
+
+def pack_when_due(store: Store) -> None:
+    """Call it after a commit to the notes, under their lock. Unlike `git gc`, it drops no object."""
+    with store.lock():
+        loose = (index.get(store.db, _LOOSE, 0) + 1) % _LOOSE_COMMITS
+        index.put(store.db, _LOOSE, loose)
+    if loose:
+        return
+    git_dir = store.place.common_dir
+    options = ("--quiet", "--revs", "--unpacked", "--incremental", "--local", "--non-empty", "--delta-base-offset")
+    prefix, feed = os.path.join(git_dir, "objects", "pack", "pack"), f"{NOTES_REF}\n".encode()
+    with suppress(GitError):  # They stay loose, and the next time takes them along.
+        git(git_dir, "pack-objects", *options, "--missing=allow-any", prefix, feed=feed, timeout=600)
+        git(git_dir, "prune-packed", "--quiet", timeout=600)
 
 
 def _start_afresh(store: Store, notes: Notes) -> list[Event]:

@@ -12,12 +12,12 @@ from longmemo.core.files import locked
 from longmemo.core.progress import Progress, silent
 from longmemo.providers import dialects, local_model
 from longmemo.providers.meter import Meter
-from longmemo.providers.services import Price, Service
+from longmemo.providers.services import Price
 from longmemo.store import embedding_cache, index, settings
 from longmemo.store.store import Store
 from longmemo.vectors import table as vectors
 from longmemo.vectors.nearest import VectorSearch
-from longmemo.vectors.rows import DelayedError, Rows, texts_of
+from longmemo.vectors.rows import Rows, texts_of
 from longmemo.vectors.self_contained import EXAMPLES
 from longmemo.vectors.team import Borrower
 from longmemo.views.layout import Layout
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from longmemo.providers.remote_embedder import Pace, RemoteEmbedder
 
 _log = logging.getLogger("longmemo")
-_PIECES_VERSION = 6  # Raise it when core/pieces.py cuts differently: everything is then embedded again.
+_PIECES_VERSION = 6  # Raise it when `sizes.pieces` cuts differently: everything is then embedded again.
 _WORTH_WAITING_FOR = 500  # A few seconds of embedding.
 _WORTH_ASKING_FOR = 32  # One request.
 
@@ -48,13 +48,9 @@ def why_off(store: Store) -> str | None:
         return local_model.why_unavailable(model_of(store))
 
     try:
-        return Meter(store, _service(store), "embedding").obstacle()
+        return Meter(store, dialects.embedding_service(store.config), "embedding").obstacle()
     except UnavailableError as error:
         return str(error)
-
-
-def _service(store: Store) -> Service:
-    return dialects.embedding_service(store.config)
 
 
 class Meaning:
@@ -133,7 +129,7 @@ class Meaning:
     def _connect(self, store: Store, pace: Pace) -> RemoteEmbedder:
         from longmemo.providers.remote_embedder import RemoteEmbedder
 
-        service, found = _service(store), self._remote
+        service, found = dialects.embedding_service(store.config), self._remote
         if found is None or found.service != service:
             with suppress(UnavailableError):
                 found = self._remote = RemoteEmbedder(store, service, pace._replace(attempts=0), EXAMPLES)
@@ -175,10 +171,8 @@ class Meaning:
                 table.reset()
                 at = (end.epoch, 0)
             borrow = Borrower(store, embedder, is_paid=bool(price and price.input), insists=insists)
-            try:
-                rows.update(table, embedder, at, end, None if afresh else price, progress, borrow)
-            except DelayedError as error:
-                _log.warning("Vectors are delayed. %s", error)
+            if failure := rows.update(table, embedder, at, end, None if afresh else price, progress, borrow):
+                _log.warning("Vectors are delayed. %s", failure)
 
     def _checked(self, store: Store, remote: Any, table: vectors.VectorTable, since: int) -> tuple[Embedder, Price]:
         """Start again if the server has changed its model under us."""
@@ -203,6 +197,6 @@ def _embedded_before(store: Store) -> int:
         return 0
     made_by = stamp[0].split()[0] if " remote " in stamp[0] else None
     with suppress(UnavailableError):
-        if made_by == (dialects.model_name(_service(store)) if is_remote(store) else None):
+        if made_by == (dialects.model_name(dialects.embedding_service(store.config)) if is_remote(store) else None):
             return stamp[1][1]
     return 0

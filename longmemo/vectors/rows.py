@@ -26,10 +26,6 @@ Borrow = Callable[[list[str]], dict[str, Any]]
 _BATCH = 512
 
 
-class DelayedError(UnavailableError):
-    """The provider gave out. What it had made by then is stored."""
-
-
 def texts_of(memory: Memory) -> list[str]:
     return pieces(memory.text, memory.title, memory.why)
 
@@ -62,8 +58,11 @@ class Rows:
         price: Price | None,
         progress: Progress,
         borrow: Borrow,
-    ) -> None:
-        """Stopped at any point, it goes on from the last batch. With a `price`, what is skipped counts as saved."""
+    ) -> UnavailableError | None:
+        """Stopped at any point, it goes on from the last batch. With a `price`, what is skipped counts as saved.
+
+        Returns why the provider gave out, if it did. What it had made by then is stored.
+        """
         db, build = self._store.db, index.get(self._store.db, "build")
         touched = memories.ids(db, changed_since=at[1], offset_before=at[1])
         wanted = {row.id: row.seq for row in memories.rows(db, id=touched, **self._wanted)}
@@ -74,7 +73,7 @@ class Rows:
         for start in range(0, max(len(seqs), 1), _BATCH):
             found = [*memories.rows(db, seq=seqs[start : start + _BATCH], order=memories.FIRST_INDEXED)]
             if index.get(db, "build") != build:
-                return  # The index is being rebuilt, so these row numbers mean nothing any more.
+                return None  # The index is being rebuilt, so these row numbers mean nothing any more.
             batch = [row.stated for row in found]
             embedded, failure = _embed(embedder, batch, borrow)
             last = found[len(embedded) - 1].offset if embedded else -1
@@ -85,10 +84,11 @@ class Rows:
             if price is not None:
                 self._count_skipped(at[1], reached[1], price)
             if failure:
-                raise DelayedError(str(failure))
+                return failure
             at = reached
             if found:
                 progress("Embedding", start + len(found), len(seqs))
+        return None
 
     def _count_skipped(self, start: int, end: int, price: Price) -> None:
         allowed = {*memories.seqs(self._store.db, **_between(start, end), **self._allowed)}
@@ -99,26 +99,19 @@ class Rows:
 
 def _embed(embedder: Embedder, batch: list[Memory], borrow: Borrow) -> tuple[list[list[Any]], UnavailableError | None]:
     """The rows of each memory, as far as the provider got."""
-    parts = [texts_of(memory) for memory in batch]
-    texts = [text for each in parts for text in each]
-    vectors, failure = [], None
+    parts = [(memory, texts_of(memory)) for memory in batch]
+    embedded: list[list[Any]] = []
     try:
-        shared = (each for memory, each in zip(batch, parts, strict=True) if memory.privacy == "team")
-        borrowed = borrow([text for each in shared for text in each])
-        rest = [text for text in texts if text not in borrowed]
+        borrowed = borrow([text for memory, texts in parts if memory.privacy == "team" for text in texts])
+        rest = [text for _, texts in parts for text in texts if text not in borrowed]
         made = iter(getattr(embedder, "each_document", embedder.embed_documents)(rest) if rest else ())
-        for text in texts:
-            vectors.append(borrowed[text] if text in borrowed else next(made))
+        for memory, texts in parts:
+            vectors = [borrowed[text] if text in borrowed else next(made) for text in texts]
+            embedded.append([(memory.id, n, memory.scope, vector) for n, vector in enumerate(vectors)])
         next(made, None)  # A provider's generator has its own work to finish.
     except UnavailableError as error:
-        failure = error
-    embedded, start = [], 0
-    for memory, each in zip(batch, parts, strict=True):
-        if start + len(each) > len(vectors):
-            break
-        embedded.append([(memory.id, n, memory.scope, vectors[start + n]) for n in range(len(each))])
-        start += len(each)
-    return embedded, failure
+        return embedded, error
+    return embedded, None
 
 
 def _between(start: int, end: int) -> dict[str, Any]:

@@ -17,7 +17,6 @@ from longmemo.vectors.rows import texts_of
 
 if TYPE_CHECKING:
     from longmemo.providers.embedder import Embedder
-    from longmemo.providers.shared_vectors import SharedVectors
 
 _log = logging.getLogger("longmemo")
 _READ_SECONDS, WRITE_SECONDS = 10, 3600

@@ -27,9 +27,8 @@ def _item(memory: Memory, language: str) -> str:
     notes = [phrase("why", language, memory.why)] if memory.why else []
     notes += [*labels(memory._replace(why=None), language), *memory.files, *(f"#{each}" for each in memory.tags)]
     text = memory.text if not memory.title or memory.title in memory.text else f"{memory.title}\n{memory.text}"
-    return (
-        f"- {day_prefix(memory)}{_whole(text)}" + (f" ({escape('; '.join(notes))})" if notes else "") + tag(memory.id)
-    )
+    aside = f" ({escape('; '.join(notes))})" if notes else ""
+    return f"- {day_prefix(memory)}{_whole(text)}{aside}{tag(memory.id)}"
 
 
 def _whole(text: str) -> str:

@@ -54,21 +54,16 @@ class _Pages:
     def _changed(self, offset: int) -> set[str]:
         db, changed = self._store.db, {"changed_since": offset, "scope": self._selection.scope}
         dated = {*memories.seqs(db, of_a_day=True, **changed)}
-        rows = {
-            (
-                (row.document or "")[:10] if row.seq in dated else row.recorded[:16],
-                row.kind,
-                row.changed != row.offset and row.at[:7],
-                row.tier == "archived",
-            )
-            for row in memories.rows(db, **changed)
-        }
-        days = {times.local_day(when + "Z") if "T" in when else when for when, *_ in rows}
-        names = {f"{day}.md" for day in days} | {KIND_FILES[kind] for _, kind, *_ in rows if kind in KIND_FILES}
-        there = {row.page for row in self._rows}
-        months = {(f"{self._folder}/{ARCHIVE}/{month}.md", archived) for *_, month, archived in rows if month}
-        pages = {f"{self._folder}/{name}" for name in names}
-        return pages | {page for page, archived in months if archived or page in there}
+        there, pages = {row.page for row in self._rows}, set()
+        for row in memories.rows(db, **changed):
+            day = (row.document or "")[:10] if row.seq in dated else times.local_day(row.recorded)
+            pages.add(f"{self._folder}/{day}.md")
+            if row.kind in KIND_FILES:
+                pages.add(f"{self._folder}/{KIND_FILES[row.kind]}")
+            month = f"{self._folder}/{ARCHIVE}/{row.at[:7]}.md"
+            if row.changed != row.offset and (row.tier == "archived" or month in there):
+                pages.add(month)
+        return pages
 
     def _changed_topics(self, offset: int, reached: int) -> set[str]:
         """A hook has no time to group."""

@@ -23,6 +23,8 @@ from longmemo.views.state_file import write_state_file
 # Says which events to write. It is given no index when none can be read, and must then do without.
 Plan = Callable[[sqlite3.Connection | None], list[Event]]
 
+SAVED_ASIDE = "The store cannot be written just now, so this is saved aside. The next hook takes it in."
+
 # Taking things out of memory costs nothing, so the budget never stops it.
 _ALWAYS_ALLOWED = ("forget", "purge")
 _HELD_IN_VIEW = 500
@@ -158,7 +160,7 @@ def _write_state(store: Store) -> None:
 def drop_waiting(store: Store, doomed: Callable[[Event], bool]) -> None:
     with store.lock():
         paths = {path for place in worktrees_of(store.place) for path in waiting_paths(place)}
-        for path in (*paths, *_unnamed_waiting(store)):
+        for path in (*paths, *unnamed_waiting(store)):
             batch = list(read_waiting(path))
             kept = [event for event in batch if event.type in ("forget", "purge") or not doomed(event)]
             if len(kept) < len(batch):
@@ -166,11 +168,8 @@ def drop_waiting(store: Store, doomed: Callable[[Event], bool]) -> None:
                 files.replace(path, journal.encode(kept), durable=True) if kept else files.remove(path)
 
 
-def _unnamed_waiting(store: Store) -> list[str]:
+def unnamed_waiting(store: Store) -> list[str]:
     """A write that was cut off before it had its name was never acknowledged, but holds its text, or part of it."""
     spools = (os.path.join(place.root, SPOOL) for place in worktrees_of(store.place) if place.root)
     folders = [folder for folder in (store.path("waiting"), *spools) if not os.path.islink(folder)]
     return [os.path.join(at, name) for at in folders for name in files.names_in(at) if name.endswith(files.TEMPORARY)]
-
-
-SAVED_ASIDE = "The store cannot be written just now, so this is saved aside. The next hook takes it in."

@@ -84,7 +84,7 @@ def memory_fields(store: Store, draft: Draft, where: Whereabouts, patterns: tupl
         "branch": where.branch if in_repo else None,
         "bound": in_repo and where.on_side_branch and kind in BRANCH_KINDS,
         "commit": where.commit if in_repo else None,
-        "package": (_package(store, paths) if paths else where.package) if in_repo else None,
+        "package": (package_of(store, paths) if paths else where.package) if in_repo else None,
     }
 
 
@@ -95,7 +95,7 @@ def due_of(text: str, at: str) -> str | None:
     return day.isoformat() if day else None
 
 
-def _package(store: Store, paths: tuple[str, ...]) -> str | None:
+def package_of(store: Store, paths: tuple[str, ...]) -> str | None:
     at_root = store.place._replace(cwd=store.place.root or "")
     packages = {at_root.package(path) for path in paths}
     return packages.pop() if len(packages) == 1 else None

@@ -10,13 +10,13 @@ from longmemo.core.errors import UsageError
 from longmemo.core.events import Event
 from longmemo.core.memory import Draft, Memory, one_of
 from longmemo.core.profile import field_draft
-from longmemo.store import index, memories
+from longmemo.store import memories
 from longmemo.store.memories import UnknownMemoryError
 from longmemo.store.store import Store
 from longmemo.text.redact import safe_text
 from longmemo.write.commit import commit
 from longmemo.write.drafts import memory_fields
-from longmemo.write.remember import Saved, readable, remember, remember_event, strictest, supersede
+from longmemo.write.remember import Saved, new_memory, readable, remember, strictest, supersede
 
 PREFIX = "record."
 TYPES = ("contract", "blueprint", "note")
@@ -49,9 +49,9 @@ def set_record(store: Store, scope: str, name: str, text: str, type: str | None,
             result[:] = earlier
             return []
         privacy = strictest(fields["privacy"], *(old.privacy for old in earlier))
-        event = remember_event(store, fields | {"tags": tags, "privacy": privacy})
-        result[:] = [index.memory_of(event.id, event.body)]
-        return [event, *(supersede(store, old, result[0]) for old in earlier)]
+        event, record = new_memory(store, fields | {"tags": tags, "privacy": privacy})
+        result[:] = [record]
+        return [event, *(supersede(store, old, record) for old in earlier)]
 
     spooled = commit(store, plan).spooled
     return Saved(result[0], spooled)

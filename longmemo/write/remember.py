@@ -39,7 +39,7 @@ def remember(
         branch = store.place.branch() if by_model and supersedes else None
         replaced = [memories.require(readable(db), prefix, stated["scope"], branch) for prefix in supersedes]
         same = _said_before(db, stated, any_privacy=not draft.privacy) if db and draft.kind != "episode" else None
-        guessed = guess(_as_memory(store, stated)) if guess and db and not same else []
+        guessed = guess(new_memory(store, stated)[1]) if guess and db and not same else []
         fields = stated
         if by_model or not draft.privacy:
             privacy = strictest(stated["privacy"], *(old.privacy for old in (*replaced, *guessed, same) if old))
@@ -52,8 +52,8 @@ def remember(
             if not (same.confirmed or draft.captured or by_model):
                 batch.append(mark(store, "confirm", same))
         else:
-            batch = [remember_event(store, _merged(same, fields, draft) if same else fields)]
-            memory = index.memory_of(batch[0].id, batch[0].body)
+            event, memory = new_memory(store, _merged(same, fields, draft) if same else fields)
+            batch = [event]
             replaced += [same] if same and all(old.id != same.id for old in replaced) else []
         result[:] = [memory]
         replaced = [old for old in replaced if old.id != memory.id and not (by_model and _is_settled(db, old, memory))]
@@ -73,6 +73,16 @@ def remember_event(store: Store, fields: dict[str, Any]) -> Event:
         return store.event("remember", **(fields | {"captured": True} if actor().proposes else fields))
     except MalformedEventError as error:
         raise UsageError(f"This memory cannot be stored: {error}. Correct or shorten it.") from None
+
+
+def new_memory(store: Store, fields: dict[str, Any]) -> tuple[Event, Memory]:
+    """Its event, which is not written yet, and the memory that this makes."""
+    event = remember_event(store, fields)
+    return event, index.memory_of(event.id, event.body)
+
+
+def created(store: Store, draft: Draft, where: Whereabouts, **more: Any) -> tuple[Event, Memory]:
+    return new_memory(store, memory_fields(store, draft, where, store.config.secret_patterns) | more)
 
 
 def mark(store: Store, type: str, target: Memory, **fields: Any) -> Event:
@@ -136,11 +146,6 @@ def readable(db: sqlite3.Connection | None) -> sqlite3.Connection:
 def _stricter(one: Memory, other: Memory) -> str:
     # A team event may name only team ids.
     return strictest(one.privacy, other.privacy)
-
-
-def _as_memory(store: Store, fields: dict[str, Any]) -> Memory:
-    event = remember_event(store, fields)
-    return index.memory_of(event.id, event.body)
 
 
 def _said_before(db: sqlite3.Connection, fields: dict[str, Any], *, any_privacy: bool) -> Memory | None:

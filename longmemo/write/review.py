@@ -44,9 +44,8 @@ def keep(store: Store, memory: Memory) -> None:
     """Confirm it, settle any conflict in its favour, and accept what it was proposed to replace."""
     raised = concerns.unanswered(store.db, store.local.db, memory.scope, memory.id)
     suspects = store.local.get(tombstones.SUSPECT, [])
-    settles = tuple(sorted({concern.reason for concern in raised})) + (
-        (tombstones.SUSPECT,) if memory.id in suspects else ()
-    )
+    settles = tuple(sorted({concern.reason for concern in raised}))
+    settles += (tombstones.SUSPECT,) if memory.id in suspects else ()
 
     def plan(db: sqlite3.Connection | None) -> list[Event]:
         rivals = [memories.require(readable(db), rival, memory.scope) for rival in memory.conflicts]
@@ -105,9 +104,8 @@ def _doubts(memory: Memory, raised: list[Concern]) -> dict[str, str]:
 
 
 def _proposed(db: sqlite3.Connection, memory: Memory) -> list[Memory]:
-    found = (
-        memories.get(db, link.other, memory.branch) for link in marks.find(db, target=memory.id, rel="may_supersede")
-    )
+    links = marks.find(db, target=memory.id, rel="may_supersede")
+    found = (memories.get(db, link.other, memory.branch) for link in links)
     return [old for old in found if old and old.until is None and old.scope == memory.scope]
 
 

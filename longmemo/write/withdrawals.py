@@ -9,7 +9,7 @@ from longmemo.core.memory import Memory
 from longmemo.store import arrivals, index, memories, tombstones
 from longmemo.store.store import Store
 from longmemo.write.commit import commit
-from longmemo.write.remember import remember_event
+from longmemo.write.remember import new_memory
 
 _REMOVALS = ("forget", "purge")
 _OF_ITS_FIRST_LIFE = ("v", "type", "clock", "nonce", "time", "origin", "document", "captured", "copy_of")
@@ -59,9 +59,9 @@ def give_back(store: Store, prefix: str, scope: str | None) -> Memory | None:
     if event is None:
         return None
     fields = {key: value for key, value in event.body["memory"].items() if key not in _OF_ITS_FIRST_LIFE}
-    kept = remember_event(store, fields | {"privacy": "personal"})
+    kept, memory = new_memory(store, fields | {"privacy": "personal"})
     commit(store, lambda _: [kept, answer(store, event)])
-    return index.memory_of(kept.id, kept.body)
+    return memory
 
 
 def answer(store: Store, event: Event) -> Event:

@@ -12,6 +12,7 @@ from repos import Repo
 
 from longmemo import LongMemo, branches
 from longmemo.branches import trailers
+from longmemo.branches.commits import rebuild_notes
 
 
 def links(repo, memory):
@@ -96,7 +97,7 @@ def test_notes_drop_what_is_forgotten_and_a_rebuild_has_no_history(repo):
     repo.memory.forget(gone.id)
     store = catch_up(repo)
     assert (STRIPE in notes(repo), "pigeon" in notes(repo)) == (True, False)
-    branches.rebuild_commit_notes(store)
+    rebuild_notes(store)
     assert STRIPE in notes(repo)
     assert "pigeon" not in repo.git("log", "-p", "refs/notes/longmemo-commits")
     assert len(repo.git("reflog", "refs/notes/longmemo-commits").splitlines()) <= 1

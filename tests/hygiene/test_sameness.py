@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from longmemo.core.memory import Memory
+from longmemo.hygiene.advice import are_related, read_lesson
 from longmemo.hygiene.doubts import contradictions
-from longmemo.hygiene.relatedness import are_related, read_lesson
 from longmemo.hygiene.sameness import essence
 
 

@@ -33,7 +33,7 @@ from longmemo.views import tags as tagged
 from longmemo.views.daily import daily_document
 from longmemo.views.lines import BRIEF, LONGEST, STEP, most_shown
 from longmemo.write.drafts import due_of, storable
-from longmemo.write.remember import shelve
+from longmemo.write.remember import created, shelve
 
 _RECENT_NOTES = ("fact", "profile", "procedure", "episode")
 
@@ -51,7 +51,7 @@ class Editor:
         self._day = day_in(self._stem)
         self._batch: list[Event] = []
         self._fresh: set[str] = set()
-        self.applied = {key: made for key, made in applied.items() if index.has_event(db, made) or self._gone(made)}
+        self.applied = {key: id for key, id in applied.items() if index.has_event(db, id) or index.is_purged(db, id)}
         self.refused: list[str] = []
         self.purged: list[str] = []
 
@@ -91,9 +91,6 @@ class Editor:
             notice = "A line that says what was purged was left out. `longmemo remember` stores it again."
             self._store.log_trouble(self._view.name, notice)
         return is_purged
-
-    def _gone(self, event_id: str) -> bool:
-        return index.is_purged(self._db, event_id)
 
     def _thing(self, tag: str, hash: str | None) -> Memory | Work | None:
         """What an earlier save of the same buffer made of the line, or else what the line names."""
@@ -157,9 +154,8 @@ class Editor:
         is_past = self._day is not None and self._day < date.today()
         at = times.stamp(datetime.combine(self._day, time(12))) if self._day and is_past else None
         draft = Draft(said.text, kind, why=said.why, tags=tags, at=at, due=said.due, source=self._page)
-        event, memory = revisions.created(
-            store, draft, self._where, document=daily_document(self._page) if is_past else None
-        )
+        document = daily_document(self._page) if is_past else None
+        event, memory = created(store, draft, self._where, document=document)
         # Whoever writes in the summary wants the line there, however full it is.
         return [event, *([shelve(store, memory, "promoted")] if self._page == SUMMARY_FILE else [])]
 

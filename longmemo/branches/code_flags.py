@@ -26,9 +26,8 @@ def follow_code(scene: Scene, before: Bookmark, progress: Progress) -> Bookmark:
     known = reverts.find(history, before.reverts, tips, before.code_tips)
     due = set(ties.changed_since(db, before.code_offset))
     if known != before.reverts:
-        due.update(
-            ties.linked_to(db, (f"commit:{commit}" for revert in (*known, *before.reverts) for commit in revert[2]))
-        )
+        nodes = (f"commit:{commit}" for revert in (*known, *before.reverts) for commit in revert[2])
+        due.update(ties.linked_to(db, nodes))
     for name, tip in tips.items():
         due.update(_touched(scene, before.code_tips.get(name), tip) if before.code_tips.get(name) != tip else ())
 
@@ -59,9 +58,8 @@ def _touched(scene: Scene, old: str | None, new: str) -> list[str]:
     db = scene.store.db
     listed = None
     with suppress(GitError):  # The old commit may be gone, and a partial clone may lack the trees.
-        listed = old and offline(
-            scene.history.root, "diff-tree", "-r", "-t", "-z", "--name-only", "--no-renames", old, new
-        )
+        options = ("-r", "-t", "-z", "--name-only", "--no-renames")
+        listed = old and offline(scene.history.root, "diff-tree", *options, old, new)
     if listed is None:
         return ties.changed_since(db, 0) if new == scene.history.defaults[0] else memories.ids(db, is_bound=True)
     nodes = [f"file:{path}" for path in listed.split("\0") if path]
