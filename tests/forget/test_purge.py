@@ -17,7 +17,6 @@ from longmemo.forget import git_objects, logs, purge
 from longmemo.store import index
 from longmemo.store.journal import waiting_paths
 from longmemo.store.store import Store
-from longmemo.vectors import rows as vector_rows
 from longmemo.vectors import table as vectors
 
 WORD = "quokkazebra"
@@ -209,7 +208,7 @@ def test_a_global_memory_is_purged_from_any_repository(repo):
         (logs, "clear_logs"),
         (git_objects, "remove_objects"),
         (purge, "_rewrite_journal"),
-        (vector_rows, "scrub_cache"),
+        (purge, "scrub_cache"),
         (purge, "compact"),
     ],
 )
