@@ -42,9 +42,8 @@ from longmemo.write import records as named
 from longmemo.write import review, tasks, withdrawals
 from longmemo.write.commit import commit
 from longmemo.write.links import link_memories
-from longmemo.write.proposals import require_own
 from longmemo.write.records import set_field
-from longmemo.write.remember import remember, shelve
+from longmemo.write.remember import remember, require_own, shelve
 
 if TYPE_CHECKING:
     import networkx

@@ -106,6 +106,7 @@ def test_an_agents_edit_of_a_view_is_a_proposal_and_the_users_is_not(repo, raced
 
 
 @pytest.mark.parametrize("privacy", ["personal", "private"])
+@pytest.mark.thorough
 def test_a_successor_is_as_private_as_what_it_replaces(repo, privacy):
     memory = repo.memory
 
@@ -236,6 +237,7 @@ def test_taking_back_a_turn_with_no_words_takes_nothing_older(repo, between):
     assert current(repo) == ["We use Valkey for the cache"]
 
 
+@pytest.mark.thorough
 def test_taking_back_a_turn_takes_all_of_it_and_nothing_else(repo):
     memory, model = repo.memory, Model(repo.root)
     rent, bins = memory.remember("The rent is 800"), memory.remember("Bins go out on Tuesday", "decision")

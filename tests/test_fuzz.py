@@ -212,6 +212,7 @@ def test_a_decision_record(tmp_path, old, new):
         ["Use a queue instead of cron\n\nBecause jobs overlap.\n\n```\nx\n```\nFixes: #12\n", "改用队列，因为任务重叠"]
     )
 )
+@pytest.mark.thorough
 def test_a_commit_message(message):
     found = explanation(message)
     assert found is None or found.text.strip()
@@ -242,6 +243,7 @@ def test_a_query(lived_in, query):
 
 @effort(200)
 @given(altered([default_document()]).map(json.dumps) | spliced([json.dumps(default_document(), indent=2)]))
+@pytest.mark.thorough
 def test_a_config(text):
     parsed = parse_config(text)
     assert all("memory-config.json" in message for message in parsed.errors + parsed.warnings)

@@ -105,6 +105,7 @@ def test_a_huge_markdown_file_costs_the_hook_nothing(repo, tmp_path, name):
 
 
 @needs_a_cap
+@pytest.mark.thorough
 def test_a_pasted_log_of_five_megabytes_is_answered_under_the_cap(repo, tmp_path):
     repo.memory.remember("The queue runs on RabbitMQ", "decision")
     prompt = f"We decided to use Valkey for the cache.\n{LOG * 85}\nWhy is RabbitMQ slow?"

@@ -44,7 +44,7 @@ class Moment(NamedTuple):
 
 
 class Adapter(Protocol):
-    """What a module in `adapters` provides."""
+    """What each agent's module provides."""
 
     def read(self, payload: dict[str, Any]) -> Moment | None: ...
 

@@ -13,7 +13,7 @@ _ROOM_FOR_PREAMBLE = 120
 
 
 class Line(NamedTuple):
-    section: str  # A key of core.phrases.
+    section: str  # A key of `phrase`.
     text: str
     memory: str | None = None
 

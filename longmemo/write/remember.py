@@ -4,9 +4,9 @@ import sqlite3
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from longmemo.core.errors import StoreBusyError, UsageError
+from longmemo.core.errors import LongMemoError, StoreBusyError, UsageError
 from longmemo.core.events import Event, MalformedEventError, actor
-from longmemo.core.memory import PRIVACIES, SHELVED, Draft, Memory
+from longmemo.core.memory import PRIVACIES, SHELVED, SHORT_ID, Draft, Memory
 from longmemo.core.place import Whereabouts
 from longmemo.store import index, marks, memories
 from longmemo.store.store import Store
@@ -179,3 +179,13 @@ def _merged(same: Memory, fields: dict[str, Any], draft: Draft) -> dict[str, Any
         "files": tuple(dict.fromkeys(same.files + fields["files"])),
         "importance": same.importance if draft.importance is None else fields["importance"],
     }
+
+
+def require_own(store: Store, memory: Memory) -> None:
+    """Ending a shared memory takes it from everyone who syncs."""
+    if is_the_teams(store, memory):
+        short = memory.id[:SHORT_ID]
+        raise LongMemoError(
+            f"{short} is shared with the team and is not the user's own, so only a person may forget it. "
+            f"Ask the user to run `longmemo forget {short}`, or store a correction that supersedes it."
+        )

@@ -98,6 +98,7 @@ def test_an_archive_restores_and_a_bad_one_changes_nothing(repo, other, tmp_path
     assert "PostgreSQL" in other.read("MEMORY.md")
 
 
+@pytest.mark.thorough
 def test_what_the_age_program_made_is_restored(repo):
     repo.memory.restore(MADE_BY_AGE, passphrase="hörse 电池")
     assert repo.texts() == ["Use Redis on the feature", "Use Stripe"]

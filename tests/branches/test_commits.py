@@ -311,6 +311,7 @@ def test_a_commit_is_linked_in_an_unusual_repository(tmp_path, kind):
 
 
 @pytest.mark.parametrize("option", ["--depth=1", "--filter=blob:none", "--filter=tree:0", "--sparse"])
+@pytest.mark.thorough
 def test_an_incomplete_clone_follows_without_its_remote(repo, tmp_path, option):
     repo.git("config", "uploadpack.allowFilter", "true")
     repo.commit({"src/pay.py": code("stripe", 10)}, "Draft\n\nLesson: Webhooks come twice")

@@ -404,6 +404,7 @@ def test_a_statement_has_only_the_prompts_own_words(text):
 
 @settings(derandomize=True, max_examples=300, deadline=None)
 @given(st.sampled_from(["the second one", "A", "yes use that", "就用第一个", "last"]), TEXTS)
+@pytest.mark.thorough
 def test_an_answer_to_any_reply_is_at_most_one_decision(answer, reply):
     assert [kind for kind, _ in kept(answer, reply)] in ([], ["decision"])
 

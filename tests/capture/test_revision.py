@@ -22,5 +22,6 @@ def test_a_sentence_does_not_replace_a_long_record():
 
 @settings(derandomize=True, max_examples=300, deadline=None)
 @given(st.lists(st.sampled_from(WORDS) | st.text(max_size=3), max_size=10).map(" ".join), st.booleans())
+@pytest.mark.thorough
 def test_nothing_replaces_itself(text, revises):
     assert not replaces(text, text, revises)

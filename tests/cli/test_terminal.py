@@ -54,6 +54,7 @@ def test_a_pipe_gets_each_memory_whole_on_one_plain_line(repo):
 
 
 @pytest.mark.parametrize("arguments", [("list",), ("--help",), ("show", "ffff")])
+@pytest.mark.thorough
 def test_colour_can_be_turned_off(repo, arguments):
     repo.memory.remember(MARKUP, at="2020-01-02")
     coloured = shown(repo, *arguments)

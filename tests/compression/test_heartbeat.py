@@ -49,6 +49,7 @@ def test_a_snapshot_is_a_valid_conversation_without_secrets_or_opt_outs(repo, fo
     ] == []
 
 
+@pytest.mark.thorough
 def test_snapshots_are_bounded_in_number_and_size(repo, monkeypatch):
     monkeypatch.setattr(snapshots, "MAX_BYTES", 5000)
     for _ in range(2):

@@ -94,6 +94,7 @@ PIECES = "- |1. |# |## Decisions|### To-dos|[x] |```|\n|\n|\n\n|  |---|=======|<
 PIECES += "(why: |(due 2031-13-45)|)|…| · |a|中|\\"
 
 
+@pytest.mark.thorough
 def test_no_jumble_fails_a_command_or_is_taken_in_twice(repo):
     repo.memory.remember("Charge through Stripe", "decision", why="fees")
 

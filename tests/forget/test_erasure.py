@@ -52,6 +52,7 @@ def cloned_afresh(repo, tmp_path):
     return Repo(tmp_path / "new")
 
 
+@pytest.mark.thorough
 def test_a_teammates_purge_waits_for_the_owner_and_nowhere_else(team):
     owner, mate, memory = taken_away(team, purge=True)
     owner.longmemo("sync")
@@ -68,6 +69,7 @@ def test_a_teammates_purge_waits_for_the_owner_and_nowhere_else(team):
 
 
 @pytest.mark.parametrize("purged", [True, False])
+@pytest.mark.thorough
 def test_the_owner_gets_it_back_as_a_personal_memory(team, purged):
     owner, mate, memory = taken_away(team, purge=purged)
     owner.memory.sync()
@@ -84,6 +86,7 @@ def test_the_owner_gets_it_back_as_a_personal_memory(team, purged):
 
 
 @pytest.mark.parametrize("answered", [True, False])
+@pytest.mark.thorough
 def test_a_forget_that_becomes_a_purge_asks_once(team, answered):
     owner, mate, memory = taken_away(team, purge=False)
     owner.memory.sync()
@@ -97,6 +100,7 @@ def test_a_forget_that_becomes_a_purge_asks_once(team, answered):
     assert owner.files_holding(WORD) == []
 
 
+@pytest.mark.thorough
 def test_nothing_personal_goes_on_a_teammates_word(team, tmp_path):
     other, mate = team.first, team.clone()
     memory = mate.memory.remember(RULE, "decision")
@@ -119,6 +123,7 @@ def test_nothing_personal_goes_on_a_teammates_word(team, tmp_path):
     assert waiting(other) == []
 
 
+@pytest.mark.thorough
 def test_a_store_that_never_listed_its_arrivals_goes_by_the_authors_name(team):
     owner, mate = team.first, team.clone()
     mate.git("config", "user.name", "Another")

@@ -63,6 +63,7 @@ def test_an_empty_or_senseless_filter_is_refused(repo, arguments):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+@pytest.mark.thorough
 def test_a_purge_asks_on_a_terminal_and_needs_yes_elsewhere(repo):
     found = repo.memory.remember("Deploy on Fridays")
     repo.longmemo("forget", found.id, "--purge", exit_code=2, feed="y\n")

@@ -160,6 +160,7 @@ def test_with_no_retention_no_prompt_is_kept(repo):
     assert logged(repo, "operations") == []
 
 
+@pytest.mark.thorough
 def test_secrets_in_prompts_tools_and_replies_reach_no_file(repo):
     key = "sk-ant-api03-" + "Ab1" * 20
     repo.prompt(f"Remember that the key is {key} <private>salary</private>")

@@ -109,6 +109,7 @@ def test_a_corrupt_file_loses_nothing(repo, name):
     assert repo.texts() == [DATABASE, STRIPE]
 
 
+@pytest.mark.thorough
 def test_with_git_read_only_the_cli_recalls_and_spools_for_the_next_hook(repo):
     read_only = "mount --bind -o ro .git .git"
     assert STRIPE in in_sandbox(repo, read_only, "recall", "Stripe").stdout

@@ -116,6 +116,7 @@ OBJECTS = st.dictionaries(st.sampled_from([*Draft._fields, "id"]), VALUES, max_s
 
 @settings(derandomize=True, deadline=None)
 @given(st.lists(OBJECTS, max_size=4))
+@pytest.mark.thorough
 def test_each_entry_gives_one_result_in_either_layout(read, entries):
     def outcomes(content):
         return [result.message if isinstance(result, Problem) else result for result in read(content)]

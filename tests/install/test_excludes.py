@@ -172,6 +172,7 @@ def test_files_of_the_users_own_are_not_ignored(tmp_path):
 
 @pytest.mark.parametrize("flag", ["--all", "--include-untracked"])
 @pytest.mark.parametrize("files", [{}, {"pyproject.toml": PYPROJECT}], ids=["plain", "packaged"])
+@pytest.mark.thorough
 def test_a_stash_pops_whatever_ran_in_between(tmp_path, flag, files):
     repo = project(tmp_path, files)
     pages = sorted(repo.root.rglob("*.md"))

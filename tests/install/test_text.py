@@ -27,6 +27,7 @@ def spaced(value, between):
 
 
 @given(objects, values, st.sampled_from([None, 0, 2, "\t"]))
+@pytest.mark.thorough
 def test_a_value_put_into_json_comes_out_again_without_a_trace(theirs, ours, indent):
     text = json.dumps(theirs, indent=indent)
     document = Document(text, "JSON")
@@ -39,6 +40,7 @@ def test_a_value_put_into_json_comes_out_again_without_a_trace(theirs, ours, ind
 
 
 @given(objects, gaps, st.integers(0, 3))
+@pytest.mark.thorough
 def test_adding_and_removing_keeps_other_values_and_the_comments_around_them(theirs, between, which):
     document = Document(text := spaced(theirs, between), "JSON with comments")
     gone = list(theirs)[which % len(theirs)]

@@ -59,6 +59,7 @@ texts = st.lists(
 
 
 @given(st.lists(st.tuples(st.sampled_from(["decision", "lesson"]), texts), max_size=12), st.integers(30, 400))
+@pytest.mark.thorough
 def test_a_block_always_fits_and_no_text_breaks_out_of_its_fence(items, budget):
     count = tokens.counter()
     lines = [Line(section, "".join(words), str(n)) for n, (section, words) in enumerate(items)]

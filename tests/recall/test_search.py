@@ -205,6 +205,7 @@ def test_an_error_in_the_middle_of_a_log_finds_its_lesson(shared):
 
 @settings(derandomize=True, max_examples=150, deadline=None)
 @given(st.lists(st.text(st.characters()) | st.sampled_from(['"', "*", "NEAR(", " OR ", "terms:", "\0", "^", "9999年"])))
+@pytest.mark.thorough
 def test_any_query_is_only_text(shared, fragments):
     assert DOCKER in shared.texts("Dockerfile " + " ".join(fragments)[:200], min_score=0)
 

@@ -73,6 +73,7 @@ def test_a_killed_daemon_costs_nothing_and_is_replaced(repo):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="SIGSTOP")
+@pytest.mark.thorough
 def test_a_frozen_daemon_does_not_hold_the_hook_up(repo):
     repo.memory.remember(DATABASE, "decision")
     pid = repo.json("daemon", "start")["pid"]

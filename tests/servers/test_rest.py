@@ -59,6 +59,7 @@ def test_a_purge_leaves_no_trace_and_a_secret_is_never_written(repo, api):
     assert repo.files_holding("zanzibar") == []
 
 
+@pytest.mark.thorough
 def test_every_route_replies_as_its_schema_says(repo, api):
     repo.memory.record_spending(0.25)
     id = repo.memory.remember("I prefer short answers", "preference", scope="user:a").id
@@ -119,6 +120,7 @@ def test_pages_hold_each_memory_once_while_others_write(repo, api):
     assert len(api.get("/v1/memories", as_of="2024-01-01")["results"]) == 8
 
 
+@pytest.mark.thorough
 def test_concurrent_writes_all_land_in_their_own_scopes(repo, api):
     def write(n):
         return api.confined_to(f"user:{n % 4}").post("/v1/memories", text=f"Parcel {n} is late")["id"]
@@ -199,6 +201,7 @@ def test_a_confined_token_learns_nothing_of_other_scopes(repo, api):
     mine.get("/v1/health", check=True, status=403)
 
 
+@pytest.mark.thorough
 def test_a_scopes_token_lasts_as_long_as_the_main_one(repo, api):
     token = api.confined_to("user:张三").token
     with serving(repo.root) as again, serving(repo.root, "another") as changed:

@@ -75,6 +75,7 @@ def test_a_database_is_made_again(repo, names, how):
 
 
 @pytest.mark.parametrize("name", ["index.db", "local.db"])
+@pytest.mark.thorough
 def test_a_write_that_meets_one_bad_page_is_made_once(repo, tmp_path, name):
     shutil.copytree(repo.root, saved := tmp_path / "saved")
     data = (repo.store / name).read_bytes()

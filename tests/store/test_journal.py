@@ -87,6 +87,7 @@ def replay(batch):
 
 
 @given(st.sampled_from(["remember", "supersede", "link", "state"]), st.data())
+@pytest.mark.thorough
 def test_an_event_that_parses_never_breaks_the_index(type, data):
     base = event("remember", text="Use pnpm", kind="fact", importance=0.5)
     body = base.body | {"type": type, "target": base.id, "by": base.id, "to": base.id, "rel": "related"}

@@ -42,6 +42,7 @@ def prompts(repo):
 
 
 @pytest.mark.parametrize("options", [(), ("--depth=1",)])
+@pytest.mark.thorough
 def test_a_new_clone_is_offered_all_that_a_deleted_one_held(repo, options):
     old = clone(repo, "app")
     assert old.json("init")["backups"] == []
@@ -75,6 +76,7 @@ def test_another_project_at_the_same_path_is_offered_nothing(repo):
     assert other.json("init")["backups"] == []
 
 
+@pytest.mark.thorough
 def test_a_purge_reaches_a_deleted_clones_backups_and_spares_the_rest(repo):
     old = clone(repo, "app")
     old.longmemo("init")

@@ -139,6 +139,7 @@ def test_a_decision_ends_for_the_team_though_a_version_in_between_stays_behind(t
     assert sync(one)["sent"]["events"] == 0
 
 
+@pytest.mark.thorough
 def test_rival_successors_are_a_conflict_until_someone_picks(pair):
     one, two = pair
     old = decide(one, "Queue in Postgres")
@@ -212,6 +213,7 @@ def test_pushing_and_fetching_the_ref_by_hand_breaks_nothing(team, pair):
 
 
 @pytest.mark.parametrize("options", [("--depth=1",), ("--filter=blob:none", "--sparse"), ("--filter=tree:0",)])
+@pytest.mark.thorough
 def test_shallow_partial_and_sparse_clones_sync_and_purge(team, options):
     team.remote.git("config", "uploadpack.allowFilter", "true")
     secret = decide(team.first, SECRET)
@@ -232,6 +234,7 @@ def test_shallow_partial_and_sparse_clones_sync_and_purge(team, options):
     assert_sound(clone)
 
 
+@pytest.mark.thorough
 def test_a_purge_reaches_the_remote_and_every_clone_and_stays(team, pair):
     one, two = pair
     secret = decide(one, SECRET)
@@ -256,6 +259,7 @@ def test_a_purge_reaches_the_remote_and_every_clone_and_stays(team, pair):
         assert_sound(clone)
 
 
+@pytest.mark.thorough
 def test_a_purge_takes_a_twin_that_another_clone_imported(team, pair, tmp_path):
     one, two = pair
     (tmp_path / "rows.jsonl").write_text(json.dumps({"id": "a", "text": SECRET, "kind": "decision"}))
@@ -361,6 +365,7 @@ def test_init_in_a_fresh_clone_names_the_command_and_fetches_nothing(team):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+@pytest.mark.thorough
 def test_on_a_terminal_the_fetch_is_offered(team):
     decide(team.first, "Queue in Postgres")
     sync(team.first)
@@ -382,6 +387,7 @@ def commit_two_trailers(repo):
 
 @pytest.mark.parametrize("shared_before", [False, True])
 @pytest.mark.parametrize("reads_first", ["commit", "tombstone"])
+@pytest.mark.thorough
 def test_a_purged_trailer_does_not_come_back_from_a_clone_that_reads_its_commit_later(
     team, change_machine, reads_first, shared_before
 ):
@@ -480,6 +486,7 @@ def test_a_clone_that_held_only_an_earlier_wording_does_not_share_the_purged_one
     assert WORD not in team.published()
 
 
+@pytest.mark.thorough
 def test_a_record_that_was_kept_back_waits_in_review_and_leaves_once_kept(team):
     team.first.commit(purge_a_record(team))
     team.first.git("push", "-q", "origin", "HEAD")

@@ -80,6 +80,7 @@ def test_a_trailer_and_a_link_leave_for_the_remote_that_has_their_commit(team, t
     assert all(word in team.published() for word in (WORD, "walrus", "narwhal"))
 
 
+@pytest.mark.thorough
 def test_a_decision_lands_for_the_team_after_a_squash_of_commits_that_were_never_pushed(team):
     one, two = team.first, team.clone()
     one.git("switch", "-c", "pay")
@@ -131,6 +132,7 @@ def test_a_personal_choice_does_not_end_a_teammates_decision(team):
     assert one.texts() == [old.text]
 
 
+@pytest.mark.thorough
 def test_a_mirror_push_sends_only_what_may_leave_and_a_purge_clears_its_copies(team):
     one = team.first
     one.git("fetch", "-q")

@@ -169,6 +169,7 @@ PHRASES = st.lists(
 
 @settings(derandomize=True, max_examples=400, deadline=None)
 @given(PHRASES, st.integers(0, 800))
+@pytest.mark.thorough
 def test_any_text_gives_a_sound_answer_or_a_usage_error(text, days_on):
     now = NOW + timedelta(days=days_on)
     due, period = find_due(text, now.date()), find_period(text, now)

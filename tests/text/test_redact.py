@@ -165,6 +165,7 @@ PIECES = [
 
 @settings(derandomize=True, max_examples=300, deadline=None)
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=4), max_size=8).map("".join))
+@pytest.mark.thorough
 def test_redacting_twice_changes_nothing_more(text):
     once = redact(text)
     assert redact(once) == once
