@@ -13,7 +13,7 @@ from longmemo.core.events import Event, MalformedEventError, parse
 from longmemo.core.memory import GLOBAL_SCOPE
 from longmemo.store import memories
 from longmemo.store.global_store import create_global_store
-from longmemo.store.local_copy import Copy
+from longmemo.store.local_copy import Copy, checked
 from longmemo.store.memories import Selection
 from longmemo.store.store import Store
 
@@ -57,7 +57,7 @@ def read_export(text: str, name: str) -> tuple[list[Event], Copy]:
     if version != _FORMAT or not isinstance(document.get("events"), list):
         raise _damaged(name, "it has no list of events")
     events = [_event(item, name, number) for number, item in enumerate(document["events"], 1)]
-    return events, document.get("local") or {}
+    return events, checked(document.get("local"))
 
 
 def home_of(store: Store, events: list[Event]) -> Store:

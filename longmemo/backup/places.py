@@ -1,8 +1,6 @@
 """`export`, `backup` and `restore`: from the name of a place to the copy that is kept there."""
 
-import logging
 import os
-import sqlite3
 from typing import Any
 
 from longmemo.backup import archive, supermemory
@@ -14,7 +12,6 @@ from longmemo.core.events import Event
 from longmemo.core.memory import one_of
 from longmemo.core.progress import Progress
 from longmemo.store import data_folder, local_copy
-from longmemo.store.erased import Erased
 from longmemo.store.store import Store
 from longmemo.views.document import as_markdown
 
@@ -44,14 +41,9 @@ def restore(store: Store, source: str, passphrase: str | None, progress: Progres
     """Returns the store that took the copy in, which may be the global one."""
     events, local = _read(store, source, passphrase, progress)
     home = home_of(store, events)
-    merged, erased = merge(home, events), Erased(home)
-    try:
-        kept = local_copy.without(
-            local, lambda scope, text: erased.bars({"scope": scope, "privacy": "personal", "text": text})
-        )
-        local_copy.merge(home.local.db, kept)
-    except (sqlite3.Error, AttributeError, LookupError, TypeError, ValueError) as error:
-        logging.getLogger("longmemo").warning("The memories are restored, but not the sessions or spending: %s.", error)
+    merged = merge(home, events)
+    if home.writable:
+        local_copy.merge(home, local)
     return home, merged
 
 

@@ -89,7 +89,7 @@ def scrub_backups(store: Store, victims: list[Event]) -> list[str]:
                     for name in {*files.names_in(folder)} - {"journal"}:
                         _scrub_export(os.path.join(folder, name), sieve, traces)
                     if logs := local_copy.read(parent):
-                        local_copy.write(parent, local_copy.without(logs, lambda _, text: traces.within(text)))
+                        local_copy.write(parent, local_copy.unerased(store, logs))
         except OSError as error:
             obstacles.append(f"the backups in {parent} cannot be changed ({error.strerror}), so make them writable")
     return obstacles

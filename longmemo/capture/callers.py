@@ -11,7 +11,7 @@ from longmemo.core.errors import LongMemoError, UsageError
 from longmemo.core.events import Actor, acting, actor
 from longmemo.core.memory import GLOBAL_SCOPE, REPO_SCOPE, checked_scope
 from longmemo.store import session_log
-from longmemo.store.erased import Erased, without_purged
+from longmemo.store.erased import Erased
 from longmemo.store.session_log import Entry
 from longmemo.store.sessions import Session
 from longmemo.store.store import Store
@@ -41,7 +41,7 @@ def writing(store: Store, scope: str | None, *texts: str | None) -> AbstractCont
         )
     erased, said = Erased(home), {"scope": scope if home is store else GLOBAL_SCOPE, "privacy": "personal"}
     for text in filter(None, texts):
-        if erased.bars(said | {"text": text}) or without_purged(store, scope, text) != text:
+        if erased.bars(said | {"text": text}) or erased.without(scope, text) != text:
             raise UsageError("Nothing was stored: the user purged these words, and only they can store them again.")
     turn = Session(store.local.db, caller.id, caller.scope).turn() if caller else None
     return acting(who._replace(proposes=True, session=caller.id if caller else None, turn=turn))

@@ -5,8 +5,9 @@ from datetime import datetime
 
 from longmemo.core.events import Event
 from longmemo.store import index, snapshots, tombstones
+from longmemo.store.erased import Erased
 from longmemo.store.journal import read_waiting, waiting_paths
-from longmemo.store.sessions import SIDE_LOG, Session
+from longmemo.store.sessions import SIDE_LOG, Session, operations
 from longmemo.store.store import Store
 from longmemo.write.commit import commit, drop_waiting
 
@@ -33,6 +34,7 @@ def take_back_last_turn(store: Store, session: Session) -> None:
     since, turn = turns[0].time, session.turn()
     prompted = {time for time, _ in session.prompts(1) if time >= since}
     for id in filter(None, (session.id, store.local.get(f"{SIDE_LOG} {session.id}"))):
+        Erased(store).note_rows(operations(store.local.db, session=id, since=since, turn=False))
         Session(store.local.db, id, session.scope).erase_since(since)
         snapshots.drop_since(store, id, since)
 

@@ -16,7 +16,7 @@ from longmemo.core.files import decode
 from longmemo.core.memory import REPO_SCOPE
 from longmemo.providers import tokens
 from longmemo.store import memories, snapshots
-from longmemo.store.erased import without_purged
+from longmemo.store.erased import Erased
 from longmemo.store.generations import STATE_FILE, SUMMARY_FILE
 from longmemo.store.state import state_of
 from longmemo.store.store import Store
@@ -55,7 +55,7 @@ def heartbeat(store: Store, scope: str, source: Source | None, window: int | Non
         session = transcript.messages[-1].session if transcript and transcript.messages else None
         session = session and safe_text(session, patterns)[:200]
         return snapshots.save(
-            store, scope, name, session, level, used, _unpurged(store, scope, content) | {"state": state}
+            store, scope, name, session, level, used, _unpurged(Erased(store), scope, content) | {"state": state}
         )
 
     return {
@@ -70,12 +70,12 @@ def heartbeat(store: Store, scope: str, source: Source | None, window: int | Non
     }
 
 
-def _unpurged(store: Store, scope: str, value: Any) -> Any:
+def _unpurged(erased: Erased, scope: str, value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _unpurged(store, scope, each) for key, each in value.items()}
+        return {key: _unpurged(erased, scope, each) for key, each in value.items()}
     if isinstance(value, list):
-        return [_unpurged(store, scope, each) for each in value]
-    return without_purged(store, scope, value) if isinstance(value, str) else value
+        return [_unpurged(erased, scope, each) for each in value]
+    return erased.without(scope, value) if isinstance(value, str) else value
 
 
 def _if_allowed(store: Store, take: Callable[[], dict[str, Any]]) -> dict[str, Any] | None:

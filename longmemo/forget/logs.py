@@ -7,6 +7,7 @@ from longmemo.core.events import Event
 from longmemo.core.memory import REPO_SCOPE
 from longmemo.forget.retellings import Retellings, by_scope
 from longmemo.store import concerns, months, sessions, snapshots
+from longmemo.store.erased import Erased
 from longmemo.store.sqlite import transaction
 from longmemo.store.store import Store
 
@@ -26,19 +27,17 @@ def forget_in_logs(store: Store, victims: list[Event], *, whole_turns: bool = Fa
     snapshots.scrub(store, victims)
     for scope, among in by_scope(victims).items():
         retold = Retellings(db, among)
-        turns = [turn for turn, _ in retold.turns if turn.prompt]
         scopes = (scope, REPO_SCOPE)  # A command that writes to another scope is logged in the default one.
         prompts = [prompt.id for prompt in sessions.prompts(db, scope=scopes) if retold.traces.within(prompt.text)]
-        operations = [*_operations(db, scopes, retold)]
+        going = sessions.operations(db, id=[*_operations(db, scopes, retold)])
+        for turn in [turn for turn, _ in retold.turns if turn.is_bounded] if whole_turns else ():
+            going += sessions.operations(db, session=turn.session, scope=turn.scope, since=turn.start, before=turn.end)
+            # Whatever was summarized afterwards may retell it in other words.
+            going += sessions.operations(db, session=turn.session, since=turn.start, type=("summary", "digest"))
+        Erased(store).note_rows(going)
         with transaction(db):
-            sessions.delete(db, "prompts", id=[*prompts, *(turn.prompt for turn in turns)])
-            sessions.delete(db, "operations", id=operations)
-            for turn in turns if whole_turns else ():
-                sessions.delete(
-                    db, "operations", session=turn.session, scope=turn.scope, since=turn.start, before=turn.end
-                )
-                # Whatever was summarized afterwards may retell it in other words.
-                sessions.delete(db, "operations", session=turn.session, since=turn.start, type=("summary", "digest"))
+            sessions.delete(db, "prompts", id=[*prompts, *(turn.prompt for turn, _ in retold.turns)])
+            sessions.delete(db, "operations", id=[row.id for row in going])
 
 
 def _operations(db: sqlite3.Connection, scopes: tuple[str, str], retold: Retellings) -> Iterator[int]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from longmemo.core import times
 from longmemo.core.events import Event
 from longmemo.core.memory import GLOBAL_SCOPE, REPO_SCOPE
-from longmemo.store.sessions import LOGGING_LAG, Prompt, prompts
+from longmemo.store.sessions import LOGGING_LAG, Prompt, operations, prompts
 from longmemo.text.terms import terms
 from longmemo.text.traces import Traces, text_of
 
@@ -23,6 +23,7 @@ class Turn(NamedTuple):
     scope: str
     start: str
     end: str
+    is_bounded: bool  # The log shows where it began, by its prompt or, in a restored log, by its mark alone.
 
 
 class Retellings:
@@ -71,7 +72,12 @@ def _turn_of(db: sqlite3.Connection, victim: Event) -> Iterator[Turn]:
     for number, session, _, start, *_ in found:
         after: dict[str, Any] = {"after_id": number} if number else {"since": times.shifted(start, _TICK)}
         ends = [prompt.time for prompt in prompts(db, 1, by_time=True, session=session, **after)]
-        yield Turn(number or None, session, scope, start, min([*ends, times.shifted(start, _TURN_TIME)]))
+        is_marked = bool(
+            operations(db, 1, session=session, turn=True, since=times.shifted(start, -LOGGING_LAG), until=start)
+        )
+        ends += [mark.time for mark in operations(db, 1, session=session, turn=True, since=times.shifted(start, _TICK))]
+        end = min([*ends, times.shifted(start, _TURN_TIME)])
+        yield Turn(number or None, session, scope, start, end, bool(number) or is_marked)
 
 
 def _is_mostly_in(said: set[str], text: str) -> bool:

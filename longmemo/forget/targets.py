@@ -14,7 +14,8 @@ from longmemo.core.memory import GLOBAL_SCOPE, SHORT_ID, Memory, checked_scope
 from longmemo.forget import echoes, logs
 from longmemo.forget.plain_files import worktree_stores
 from longmemo.forget.purge import events_by_id, finish_purges, tombstone
-from longmemo.store import index, memories, session_log, state, tombstones
+from longmemo.store import index, memories, session_log, sessions, state, tombstones
+from longmemo.store.erased import Erased
 from longmemo.store.lookup import here_or_beside, locate
 from longmemo.store.memories import Selection, UnknownMemoryError
 from longmemo.store.sqlite import compact
@@ -90,6 +91,7 @@ def purge_scope_logs(store: Store, scope: str) -> None:
         raise LongMemoError(f"{store.place.home} is read-only here. Purge from outside the sandbox.")
     tombstones.begin(store)
     with locked(store.path("capture.lock"), store.patience):
+        Erased(store).note_rows(sessions.operations(store.local.db, scope=scope))
         store.local.clear_scope(scope)
     drop_waiting(store, lambda event: event.body["scope"] == scope)
     finish_purges(store)

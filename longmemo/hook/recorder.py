@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 
 from longmemo.capture.controls import ENDED, IDLE, enter_phase, is_recording
 from longmemo.capture.fixes import is_quotable, learn_from_success
@@ -11,7 +11,7 @@ from longmemo.core.events import Actor, acting
 from longmemo.hook.moment import Moment
 from longmemo.jobs import unattended
 from longmemo.store import sessions, snapshots
-from longmemo.store.erased import without_purged
+from longmemo.store.erased import Erased
 from longmemo.store.sessions import Session
 from longmemo.store.store import Store
 from longmemo.text.command_output import error_line
@@ -54,9 +54,13 @@ class Recorder:
         with acting(Actor(turn=self._session.turn())):
             step()
 
+    @cached_property
+    def _erased(self) -> Erased:
+        return Erased(self._store)
+
     def _safe(self, text: str, most: int) -> str:
         text = safe_excerpt(text, self._store.config.secret_patterns, most)
-        return without_purged(self._store, self._session.scope, text)
+        return self._erased.without(self._session.scope, text)
 
     def _is_recording(self) -> bool:
         return is_recording(self._store, self._session)

@@ -187,13 +187,18 @@ class _Run:
         return bool(line.memory) and memories.exists(self._store.db, id=line.memory, private=True)
 
     def _leave_upkeep(self) -> None:
-        """To the daemon. With none, the backup at least must follow what was written."""
+        """To the daemon. With none, the backup must follow what was written, and a turn that was taken back must go."""
         name, outcome = self._moment.name, self._outcome
+        is_over = name in ("reply_end", "session_end")
         if daemon_link.allowed():
             if self._edited or outcome.needs_upkeep or name == "session_start":
                 request = {"do": "upkeep", "fetch": name == "session_start"}
                 daemon_link.ask_or_start(self._store.place, request, timeout=0.1)
-        elif self._store.journal.last_appended or name in ("session_start", "reply_end", "session_end"):
-            from longmemo.store.journal_copy import keep_up
+        elif self._store.journal.last_appended or is_over or name == "session_start":
+            from longmemo.store import journal_copy, tombstones
 
-            keep_up(self._store)
+            journal_copy.keep_up(self._store, with_local=name == "session_end")
+            if is_over and tombstones.unfinished(self._store):
+                from longmemo.forget.purge import finish_purges
+
+                finish_purges(self._store)

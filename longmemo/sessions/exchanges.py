@@ -8,7 +8,7 @@ from longmemo.capture.turns import Outcome, hear, open_session
 from longmemo.core.errors import ReadOnlyError, UsageError
 from longmemo.core.memory import GLOBAL_SCOPE, REPO_SCOPE, checked_scope
 from longmemo.store import daemon_link
-from longmemo.store.erased import without_purged
+from longmemo.store.erased import Erased
 from longmemo.store.store import Store
 from longmemo.text.redact import safe_excerpt, safe_text
 
@@ -31,7 +31,7 @@ def queue(store: Store, scope: str | None, message: str, reply: str, chat: str |
         held = error
     recorded = bool(outcome.words) and is_recording(store, session)
     if recorded:
-        answer = without_purged(store, scope, safe_excerpt(reply, store.config.secret_patterns, _KEPT))
+        answer = Erased(store).without(scope, safe_excerpt(reply, store.config.secret_patterns, _KEPT))
         if answer and store.config.logs_prompts:
             session.log("reply", answer)
         if episode := keep_conclusion(store, session, answer, outcome.words[:_KEPT], by_subagent=False):
@@ -41,7 +41,7 @@ def queue(store: Store, scope: str | None, message: str, reply: str, chat: str |
     if outcome.saved and not daemon_link.allowed():
         from longmemo.store.journal_copy import keep_up
 
-        keep_up(store)
+        keep_up(store, with_local=False)
     if held:
         raise held
     return {"session": session.id, "scope": scope, "recorded": recorded, "memories": sorted(outcome.saved)}

@@ -19,10 +19,12 @@ from longmemo.core.files import locked
 from longmemo.core.memory import GLOBAL_SCOPE
 from longmemo.core.place import global_place
 from longmemo.store import data_folder, index, tombstones
+from longmemo.store.sessions import Operation
 from longmemo.store.store import Store
 from longmemo.text.traces import is_telling, letters, loosely, text_of, without_lines
 
 _NAME = "erased"
+_OWN_REASON_BYTES = 24
 _IN_LOCAL_DB = ("purged origins", "erased lines")  # Where the first release kept its keys.
 
 
@@ -76,6 +78,19 @@ class Erased:
         names = [digest(who, scope, form) for who in whose for form in forms]
         return any(map(self._anywhere, names)) or any(book.is_within(letters(text), scope) for book in self._books)
 
+    def without(self, scope: str, text: str) -> str:
+        """Less the lines that hold what was purged, from the global store too. An agent may still have it in mind."""
+        books = [*((book, scope) for book in self._books), (self._global_book, GLOBAL_SCOPE)]
+        return without_lines(text, lambda line: any(book.is_within(letters(line), whose) for book, whose in books))
+
+    def has_row(self, session: str, time: str, type: str) -> bool:
+        return bool(self._anywhere(digest("row", session, time, type)))
+
+    def note_rows(self, rows: Iterable[Operation]) -> None:
+        """These are being erased from the log of sessions, and a backup may hold them."""
+        if names := [digest("row", row.session, row.time, row.type) for row in rows]:
+            self.note(dict.fromkeys(names, times.now()))
+
     def covers(self, event: Event) -> bool:
         """Whether an event in a backup was purged, or says what its owner purged afterwards."""
         if not self._books or event.type == "purge":
@@ -97,7 +112,7 @@ class Erased:
         names += [name for victim in own for name in _names(victim, "own")]
         names += [name for victim in others if victim.shared for name in _names(victim, "team")]
         when = max([times.now(), *(victim.body["time"] for victim in own)])
-        self.note(dict.fromkeys(names, when), filter(is_telling, (letters(text_of(victim)) for victim in own)))
+        self.note(dict.fromkeys(names, when), (found for victim in own for found in _telling_parts(victim)))
 
     def note(self, names: Mapping[str, str], texts: Iterable[str] = ()) -> None:
         store = self._store
@@ -123,18 +138,16 @@ class Erased:
         return max((book.when(name) or "" for book in self._books), default="")
 
     @cached_property
+    def _global_book(self) -> _Book:
+        return _read(os.path.join(global_place().home, _NAME))
+
+    @cached_property
     def _books(self) -> list[_Book]:
         books = [self._own]
         with suppress(OSError):
             for folder in (os.path.join(each, _NAME) for each in data_folder.of_project(self._store.place)):
                 books += [_read(os.path.join(folder, name)) for name in files.names_in(folder)]
         return [book for number, book in enumerate(books) if book.prints and book not in books[:number]]
-
-
-def without_purged(store: Store, scope: str, text: str) -> str:
-    """Less the lines that hold what was purged here or from the global store. An agent may still have it in mind."""
-    books = (_read(store.path(_NAME)), scope), (_read(os.path.join(global_place().home, _NAME)), GLOBAL_SCOPE)
-    return without_lines(text, lambda line: any(book.is_within(letters(line), whose) for book, whose in books))
 
 
 def _read(path: str) -> _Book:
@@ -156,7 +169,14 @@ def _names(victim: Event, whose: str) -> Iterator[str]:
     if letters(text):
         yield from (digest(whose, body["scope"], form) for form in (letters(text), _bare(body)) if form)
     if text and whose == "own":
-        yield from (digest("whole", body["scope"], letters(text)), digest("said", body["scope"], loosely(text)))
+        yield digest("said", body["scope"], loosely(text))
+        yield from (digest("whole", body["scope"], found) for found in _telling_parts(victim))
+
+
+def _telling_parts(victim: Event) -> list[str]:
+    """The letters of its text, and of a reason that is too long to be a stock phrase."""
+    text, why = letters(text_of(victim)), letters(text_of(victim, "why"))
+    return [found for found in (text, why if len(why.encode()) >= _OWN_REASON_BYTES else "") if is_telling(found)]
 
 
 def _origin_of(event: Event) -> list[str]:

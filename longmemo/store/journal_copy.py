@@ -23,15 +23,15 @@ def opened(parent: str, patience: float) -> Iterator[str]:
         yield folder
 
 
-def keep_up(store: Store) -> None:
-    """It fails no write: what it misses, the next call copies."""
+def keep_up(store: Store, *, with_local: bool = True) -> None:
+    """It fails no write: what it misses, the next call copies. Copying local.db too takes longer."""
     if not (store.writable and store.place.root):
         return
     try:
         with opened(data_folder.own(store.place), store.patience) as folder:
             _copy(store, Journal(folder), f"{folder}.end")
-            if not (store.in_a_hurry or store.has_scratch_local):
-                local_copy.write(os.path.dirname(folder), local_copy.take(store))
+            if with_local and not store.has_scratch_local:
+                local_copy.keep(store, os.path.dirname(folder))
             _move_in(store.path(data_folder.BACKUPS), folder)
     except StoreBusyError:
         pass

@@ -1,7 +1,9 @@
 """Nobody else erases what is mine, and what I erase stays erased."""
 
 import json
+import os
 import shutil
+from pathlib import Path
 
 import pytest
 from repos import Repo
@@ -330,3 +332,54 @@ def test_a_turn_is_taken_back_each_time_that_it_is_asked(repo, words):
         for prompt in (f"Remember: {LINE}", words):
             repo.hook("claude-code/UserPromptSubmit", prompt=prompt, prompt_id="")
             assert len(repo.texts()) == (prompt != words)
+
+
+def work_on(repo, *after):
+    repo.prompt("We decided to move payroll to the Wombatron cluster in Oslo")
+    repo.hook("claude-code/PostToolUseFailure.bash", tool_input={"command": f"ssh {WORD} uptime"})
+    repo.memory.record_spending(0.25)
+    for prompt in after:
+        repo.prompt(prompt)
+    repo.hook("claude-code/SessionEnd")
+
+
+def restored_afresh(repo, tmp_path):
+    new = cloned_afresh(repo, tmp_path)
+    (copy,) = (path for path in backed_up("Wombatron", "purge") if path.name == "journal")
+    new.memory.restore(copy)
+    return new, copy
+
+
+def backed_up(*words):
+    paths = (path for path in Path(os.environ["LONGMEMO_HOME"]).rglob("*") if path.is_file())
+    return [path for path in paths if any(word.encode() in path.read_bytes() for word in words)]
+
+
+def test_a_turn_that_was_taken_back_is_in_no_backup_once_its_session_ends(repo):
+    work_on(repo, "don't record that")
+    assert backed_up(WORD, "Wombatron") == []
+
+
+@pytest.mark.parametrize("purge", [False, True])
+def test_what_was_erased_from_a_restored_log_is_not_restored_again(repo, tmp_path, purge):
+    work_on(repo)
+    new, copy = restored_afresh(repo, tmp_path)
+    assert new.memory.search_sessions("Wombatron")
+
+    new.memory.forget(new.memory.list(kind="decision")[0].id, purge=purge)
+    new.memory.restore(copy)
+
+    assert new.memory.search_sessions("Wombatron") == []
+    assert bool(new.memory.search_sessions(WORD)) == bool(backed_up(WORD)) == (not purge)
+
+
+def test_a_new_clone_keeps_a_purged_text_and_its_reason_out_of_replies(repo, tmp_path):
+    reason = f"{WORD} is under investigation for fraud"
+    repo.memory.remember(LINE, why=reason)
+    purge(repo)
+    new = cloned_afresh(repo, tmp_path)
+
+    new.hook("claude-code/Stop", last_assistant_message=f"The lease is drafted and ready to sign.\n{LINE}\n{reason}")
+
+    assert new.texts() == ["The lease is drafted and ready to sign."]
+    assert new.files_holding(WORD) == []

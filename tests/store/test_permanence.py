@@ -262,3 +262,31 @@ def test_a_backup_holds_the_spending_and_the_sessions_but_no_prompt_and_nothing_
 
 def _local_copies():
     return Path(os.environ["LONGMEMO_HOME"]).glob("clones/*/local.json")
+
+
+def test_the_log_of_a_session_returns_by_itself_after_local_db_is_lost(repo):
+    repo.prompt("Copy the rows to the new table")
+    repo.hook("claude-code/Stop", last_assistant_message="All the rows are copied to the new table.")
+    repo.prompt("done")
+    repo.hook("claude-code/SessionEnd")
+    repo.close()
+    for path in repo.store.glob("local.db*"):
+        path.unlink()
+
+    repo.memory.remember("The new table is called orders2")
+
+    assert [hit["type"] for hit in repo.memory.search_sessions("rows")] == ["milestone"]
+
+
+@pytest.mark.parametrize("damage", ["{", "[1]", '{"operations": [[1]], "spending": 3, "uses": [[{}, 1, 2]]}'])
+def test_a_damaged_copy_of_local_db_stops_no_write(repo, damage):
+    repo.memory.remember("Lunch is at noon")
+    (copy,) = _local_copies()
+    copy.write_text(damage)
+    repo.close()
+    for path in repo.store.glob("local.db*"):
+        path.unlink()
+
+    repo.memory.remember("Tea is at four")
+
+    assert json.loads(copy.read_text())["operations"] == []
