@@ -9,7 +9,6 @@ from longmemo import __version__
 from longmemo.core import times
 from longmemo.core.errors import LongMemoError, UnavailableError
 from longmemo.core.place import NOTES_REF
-from longmemo.jobs.figures import figures
 from longmemo.providers import tokens
 from longmemo.store import daemon_link, index, memories, salvage, sessions, settings, tombstones, troubles
 from longmemo.store.generations import STATE_FILE
@@ -29,6 +28,8 @@ _TROUBLE_DAYS = 7
 
 
 def status(store: Store, scope: str, *, every_scope: bool = False) -> dict[str, Any]:
+    from longmemo.jobs.figures import figures
+
     selection = Selection(scope, store.place.branch())
     kinds = memories.count(store.db, selection)
     stamp = table.stamp(Layout(store.place).vectors)

@@ -151,7 +151,7 @@ def prepare(db: sqlite3.Connection, home: str) -> None:
 
 def keep(db: sqlite3.Connection) -> None:
     """Copy what decides the limits to the vitals. The caller's transaction keeps the copies in order."""
-    if file := db.execute("PRAGMA database_list").fetchone()[2]:
+    if file := os.fsdecode(db.execute("SELECT CAST(file AS BLOB) FROM pragma_database_list").fetchone()[0]):
         days = _days_seen(db)
         month = min(days, default="")[:7]
         query = "SELECT max(time), day, provider, sum(nanos) FROM spending WHERE day >= ? AND nanos GROUP BY 2, 3"

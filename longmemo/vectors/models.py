@@ -11,7 +11,6 @@ from longmemo.core.errors import StoreBusyError, UnavailableError
 from longmemo.core.files import locked
 from longmemo.core.progress import Progress, silent
 from longmemo.providers import dialects, local_model
-from longmemo.providers.meter import Meter
 from longmemo.providers.services import Price
 from longmemo.store import embedding_cache, index, settings
 from longmemo.store.store import Store
@@ -44,6 +43,8 @@ def is_remote(store: Store) -> bool:
 
 def why_off(store: Store) -> str | None:
     """Why no new vector can be made just now. It loads nothing and calls nobody."""
+    from longmemo.providers.meter import Meter  # It loads ssl.
+
     if not is_remote(store):
         return local_model.why_unavailable(model_of(store))
 

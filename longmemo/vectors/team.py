@@ -8,7 +8,6 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from longmemo.core.errors import UnavailableError
-from longmemo.providers.shared_vectors import SharedVectors
 from longmemo.store import memories
 from longmemo.store.store import Store
 from longmemo.sync.audience import Audience
@@ -17,6 +16,7 @@ from longmemo.vectors.rows import texts_of
 
 if TYPE_CHECKING:
     from longmemo.providers.embedder import Embedder
+    from longmemo.providers.shared_vectors import SharedVectors
 
 _log = logging.getLogger("longmemo")
 _READ_SECONDS, WRITE_SECONDS = 10, 3600
@@ -59,6 +59,8 @@ def shareable(store: Store) -> Iterable[tuple[str, tuple[str, int]]]:
 
 
 def open_shared(store: Store, uri: str, embedder: Embedder, timeout: float, insists: bool) -> SharedVectors:
+    from longmemo.providers.shared_vectors import SharedVectors  # It loads ssl.
+
     return SharedVectors(store, uri, embedder.name, embedder.dimensions, timeout=timeout, insists=insists)
 
 
