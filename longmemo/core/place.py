@@ -10,6 +10,7 @@ from longmemo.core import files
 from longmemo.core.files import read_bytes, read_text
 
 NOTES_REF = "refs/notes/longmemo"
+USUAL_FOLDER = "memory"  # Of the views, unless that name is taken.
 
 _USUAL_DEFAULTS = ("main", "master", "trunk")
 _MANIFESTS = ("package.json", "pyproject.toml", "setup.py", "Cargo.toml", "go.mod", "pom.xml", "build.gradle")

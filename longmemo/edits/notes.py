@@ -106,8 +106,7 @@ def standing(db: sqlite3.Connection, origin: str) -> Memory | None:
 
 
 def _first_from(db: sqlite3.Connection, origin: str) -> str | None:
-    key = index.origin_key(REPO_SCOPE, "personal", origin)
-    return next(iter(memories.ids(db, origin=key, order=memories.FIRST_WRITTEN)), None)
+    return memories.with_origin(db, index.origin_key(REPO_SCOPE, "personal", origin))
 
 
 def _is_erased(db: sqlite3.Connection, purged: Erased, origin: str) -> bool:

@@ -72,10 +72,10 @@ def _version(
     origins = _origins(fields, last.field("origin") if last else None)
     if erased.bars(fields) or any(earlier.key_of(fields, origin) in erased for origin in origins):
         return None
-    known = earlier.id_with(db, earlier.key_of(fields, fields["origin"]))
+    known = memories.with_origin(db, earlier.key_of(fields, fields["origin"]))
     if known and last and memories.get(db, known):  # It went back to an earlier wording, whose memory has ended.
         fields = fields | {"origin": digest(fields["origin"], last.field("origin"))}
-        known = earlier.id_with(db, earlier.key_of(fields, fields["origin"]))
+        known = memories.with_origin(db, earlier.key_of(fields, fields["origin"]))
     if known:
         return memories.get(db, known)
     event = remember_event(store, fields)

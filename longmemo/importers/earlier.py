@@ -25,10 +25,6 @@ def again(origin: str) -> str:
     return digest(origin, "again")
 
 
-def id_with(db: sqlite3.Connection, key: str) -> str | None:
-    return next(iter(memories.ids(db, origin=key, order=memories.FIRST_WRITTEN)), None)
-
-
 def with_key(db: sqlite3.Connection, key: str) -> Earlier | None:
     row = memories.first(db, origin=key, order=memories.FIRST_WRITTEN)
     if row is None:

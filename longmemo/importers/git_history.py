@@ -15,7 +15,7 @@ from longmemo.git import commit_log
 from longmemo.git.command import shallow_edge
 from longmemo.git.commit_log import Commit
 from longmemo.importers.commit_messages import Explanation, explanation, is_bot
-from longmemo.importers.earlier import id_with, key_of
+from longmemo.importers.earlier import key_of
 from longmemo.importers.items import Imported
 from longmemo.store import index, marks, memories
 from longmemo.store.erased import Erased
@@ -65,7 +65,7 @@ def import_history(store: Store, progress: Progress = silent, *, dry_run: bool =
         mined = _mine(store, root, commit_log.read(root, ids[start : start + _BATCH]), edge)
         mined = [each for each in mined if each.key not in purged]
         if dry_run:
-            foreseen.update(each.key for each in mined if not id_with(store.db, each.key))
+            foreseen.update(each.key for each in mined if not memories.with_origin(store.db, each.key))
         elif mined:
             done = commit(store, partial(_plan, store, mined), with_state_file=False)
             added += sum(event.type == "remember" for event in done.events)
@@ -126,7 +126,7 @@ def _plan(store: Store, mined: list[_Mined], db: sqlite3.Connection | None) -> l
     by_commit: dict[str, Memory] = {}
     for commit_id, fields, reverts in mined:
         origin = fields["origin"]
-        if origin not in by_origin and db and (known := id_with(db, key_of(fields, origin))):
+        if origin not in by_origin and db and (known := memories.with_origin(db, key_of(fields, origin))):
             by_origin[origin] = memories.get(db, known)
         elif origin not in by_origin:
             batch.append(remember_event(store, fields))

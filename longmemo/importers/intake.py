@@ -16,7 +16,7 @@ from longmemo.importers import earlier
 from longmemo.importers.earlier import Earlier, key_of
 from longmemo.importers.items import Found, Imported, Item, Whole, Writer
 from longmemo.importers.settlement import Settlement
-from longmemo.store import index
+from longmemo.store import index, memories
 from longmemo.store.erased import Erased
 from longmemo.write.drafts import memory_fields
 from longmemo.write.remember import readable, remember_event, supersede
@@ -181,7 +181,7 @@ class _Intake:
         self, db: sqlite3.Connection | None, batch: _Batch, item: Item, fields: dict[str, Any], origin: str
     ) -> bool:
         key = key_of(fields, origin)
-        if key in batch.new or key in self._unindexed or key in self._purged or (db and earlier.id_with(db, key)):
+        if key in batch.new or key in self._unindexed or key in self._purged or (db and memories.with_origin(db, key)):
             return True
         if not item.when:
             return False

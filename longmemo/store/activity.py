@@ -7,8 +7,7 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from longmemo.store.local import ONE_OCCASION
-
-_AMONG = "IN (SELECT value FROM json_each(?))"
+from longmemo.store.sqlite import AMONG
 
 
 class Activity:
@@ -18,13 +17,11 @@ class Activity:
         among = (json.dumps(list(ids)),)
         self._said: dict[str, list[str]] = defaultdict(list)
         self._used: dict[str, list[str]] = defaultdict(list)
-        self._latest: dict[str, str] = dict(
-            local.execute(f"SELECT memory, time FROM uses WHERE memory {_AMONG}", among)
-        )
+        self._latest: dict[str, str] = dict(local.execute(f"SELECT memory, time FROM uses WHERE memory {AMONG}", among))
         self._shelved: dict[str, str] = {}
-        for memory_id, time in local.execute(f"SELECT memory, time FROM came_up WHERE memory {_AMONG}", among):
+        for memory_id, time in local.execute(f"SELECT memory, time FROM came_up WHERE memory {AMONG}", among):
             self._used[memory_id].append(time)
-        marks = f"SELECT target, body FROM marks WHERE type IN ('reinforce', 'confirm', 'tier') AND target {_AMONG}"
+        marks = f"SELECT target, body FROM marks WHERE type IN ('reinforce', 'confirm', 'tier') AND target {AMONG}"
         for memory_id, line in db.execute(marks, among):
             mark = json.loads(line)
             if mark["type"] == "reinforce":

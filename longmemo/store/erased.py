@@ -72,16 +72,22 @@ class Erased:
         """Whether a text that is being read in says what was purged, be it under another heading or among more."""
         if not self._books:
             return False
-        scope, text = fields["scope"], fields["text"]
-        forms = {letters(text), _bare(fields) if by_heading else ""} - {""}
+        scope, found = fields["scope"], letters(fields["text"])
+        forms = {found, _bare(fields) if by_heading else ""} - {""}
         whose = ("own", "team") if fields["privacy"] == "team" else ("own",)
         names = [digest(who, scope, form) for who in whose for form in forms]
-        return any(map(self._anywhere, names)) or any(book.is_within(letters(text), scope) for book in self._books)
+        return any(map(self._anywhere, names)) or any(book.is_within(found, scope) for book in self._books)
 
     def without(self, scope: str, text: str) -> str:
         """Less the lines that hold what was purged, from the global store too. An agent may still have it in mind."""
         books = [*((book, scope) for book in self._books), (self._global_book, GLOBAL_SCOPE)]
-        return without_lines(text, lambda line: any(book.is_within(letters(line), whose) for book, whose in books))
+        books = [(book, whose) for book, whose in books if book.starts]
+
+        def tells(line: str) -> bool:
+            found = letters(line)
+            return any(book.is_within(found, whose) for book, whose in books)
+
+        return without_lines(text, tells) if books else text
 
     def has_row(self, session: str, time: str, type: str) -> bool:
         return bool(self._anywhere(digest("row", session, time, type)))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from longmemo.core import files, times
 from longmemo.core.events import digest
-from longmemo.core.place import Place, saved_layout
+from longmemo.core.place import USUAL_FOLDER, Place, saved_layout
 from longmemo.store.local import surely_ago
 from longmemo.store.store import Store
 
@@ -170,14 +170,14 @@ def may_be_edited(store: Store, quick: bool) -> bool:
     if store.place.root is None or not store.writable or store.has_scratch_local:
         return False
     is_same_project = store.local.get(f"project {store.place.worktree}") == project_stamp(store.place)
-    folder = saved_layout(store.place).get("folder", "memory")
+    folder = saved_layout(store.place).get("folder", USUAL_FOLDER)
     return not is_same_project or bool(changes(store, folder, quick) or saved_late(store))
 
 
 def project_stamp(place: Place) -> str:
     """It changes with any file that may tell a packaging tool to take a view."""
     layout = saved_layout(place)
-    folder, found = layout.get("folder", "memory"), []
+    folder, found = layout.get("folder", USUAL_FOLDER), []
     for root in {place.root or "", place.main().root or ""}:
         names = [*files.names_in(root), *layout.get("tracked", ()), f"{folder}/.gitignore", f"{folder}/.npmignore"]
         paths = (os.path.join(root, name) for name in names if not name.endswith(".md"))

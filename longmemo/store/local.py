@@ -13,7 +13,7 @@ from typing import Any
 
 from longmemo.core import files, times
 from longmemo.core.errors import NewerStoreError
-from longmemo.store.sqlite import run_script, transaction
+from longmemo.store.sqlite import AMONG, run_script, transaction
 
 _VERSION = 2
 _SCHEMA = os.path.join(os.path.dirname(__file__), "local.sql")
@@ -22,7 +22,6 @@ _OF_A_SCOPE = (
     *("prompts", "operations", "injections", "sessions", "unsummarized"),
     *("snapshots", "compressions", "months", "concerns"),
 )
-_AMONG = "IN (SELECT value FROM json_each(?))"
 _OCCASIONS_KEPT = 3
 ONE_OCCASION = timedelta(hours=1)  # Several searches in a row are one interest in a subject.
 
@@ -86,7 +85,7 @@ class Local:
 
     def uses(self, ids: Iterable[str]) -> dict[str, int]:
         """How often each memory was given to an agent."""
-        query = "SELECT memory, count FROM uses WHERE memory IN (SELECT value FROM json_each(?))"
+        query = f"SELECT memory, count FROM uses WHERE memory {AMONG}"
         return dict(self.db.execute(query, (json.dumps(list(ids)),)))
 
     def note_uses(self, ids: Iterable[str]) -> None:
@@ -104,12 +103,12 @@ class Local:
         )
         if rows.rowcount:
             later = "SELECT count(*) FROM came_up WHERE memory = c.memory AND time > c.time"
-            query = f"DELETE FROM came_up AS c WHERE memory {_AMONG} AND ({later}) >= {_OCCASIONS_KEPT}"
+            query = f"DELETE FROM came_up AS c WHERE memory {AMONG} AND ({later}) >= {_OCCASIONS_KEPT}"
             self.db.execute(query, (json.dumps(ids),))
 
     def forget_uses(self, ids: list[str]) -> None:
-        self.db.execute(f"DELETE FROM uses WHERE memory {_AMONG}", (json.dumps(ids),))
-        self.db.execute(f"DELETE FROM came_up WHERE memory {_AMONG}", (json.dumps(ids),))
+        self.db.execute(f"DELETE FROM uses WHERE memory {AMONG}", (json.dumps(ids),))
+        self.db.execute(f"DELETE FROM came_up WHERE memory {AMONG}", (json.dumps(ids),))
 
 
 def vital_path(home: str, name: str) -> str:

@@ -32,10 +32,9 @@ _LASTING = (*TIERS["core"], "start", "turn", "reasoning", "next", "summary", "di
 
 def take(store: Store) -> Copy:
     db, copy = store.local.db, Copy()
+    lasting = f"WHERE type IN {_LASTING if store.config.logs_prompts else ()} ORDER BY id"
     for table, columns in _COLUMNS.items():
-        which = (
-            f"WHERE type IN {_LASTING} AND {store.config.logs_prompts:d} ORDER BY id" if table == "operations" else ""
-        )
+        which = lasting if table == "operations" else ""
         copy[table] = db.execute(f"SELECT {', '.join(columns)} FROM {table} {which}").fetchall()
     return copy | {"spending": ledger.sums(db)}
 

@@ -11,7 +11,6 @@ _FILTERS = {
     "target_prefix": "m.target >= ? AND m.target < ? || 'g'",
     "other_prefix": "m.other >= ? AND m.other < ? || char(1114111)",
     "touching": "m.target = ? OR m.other = ?",
-    "in_scope": "coalesce(m.scope = ?, 1)",  # None stands for any.
     "written_since": "json_extract(m.body, '$.time') >= ?",
     "shared": "EXISTS (SELECT 1 FROM events WHERE id = m.id AND shared)",
     "guessed": "json_extract(m.body, '$.auto') IS 1",

@@ -9,7 +9,7 @@ from longmemo.core import times
 from longmemo.core.errors import LongMemoError, UsageError
 from longmemo.core.memory import PARTS, REPO_SCOPE, Memory
 from longmemo.store import index
-from longmemo.store.sqlite import conditions
+from longmemo.store.sqlite import AMONG, conditions
 from longmemo.text.terms import terms
 
 NEWEST = "m.at DESC, m.clock DESC, m.id"
@@ -22,15 +22,12 @@ FIRST_RECORDED, LAST_RECORDED, LAST_CHANGED = "m.recorded", "m.recorded DESC", "
 BY_NAME, SOONEST_DUE = "m.name, m.at", "m.due IS NULL, m.due"
 LESSONS_FIRST = f"m.kind != 'lesson', {WEIGHTIEST}"
 
-_AMONG = "IN (SELECT value FROM json_each(?))"
 _ENDED = "EXISTS (SELECT 1 FROM ends WHERE memory = m.seq)"
 _SOURCE = "json_extract(m.body, '$.source')"
 _FOLLOWED = """m.scope = 'repo' AND (m.kind IN ('decision', 'constraint', 'lesson') OR instr(m.body, '"files":[')
                OR EXISTS (SELECT 1 FROM marks WHERE target = m.id AND rel = 'in'))"""
 # Besides these, each column is a filter.
 _FILTERS = {
-    "prefix": "m.id >= ? AND m.id < ? || 'g'",
-    "in_scope": "coalesce(m.scope = ?, 1)",  # None stands for any.
     "source": f"{_SOURCE} = ?",
     "holding": "instr(lower(m.body), ?)",
     "name_prefix": "m.name GLOB ? || '*'",
@@ -79,7 +76,7 @@ _FILTERS = {
     "followed": _FOLLOWED,  # A commit or a file can have to do with it.
     "in_question": index.IN_QUESTION,
     "in_doubt_or": f"""(NOT m.confirmed AND m.kind != 'episode') OR m.id IN (SELECT memory FROM flags)
-                       OR m.id IN (SELECT successor FROM ends) OR m.id {_AMONG}
+                       OR m.id IN (SELECT successor FROM ends) OR m.id {AMONG}
                        OR m.id IN (SELECT target FROM marks WHERE rel = 'may_supersede')""",
 }
 _SHARP = ("id", "seq", "prefix", "origin", "document", "document_prefix", "wording", "name", "changed_since", "in_tier")
@@ -206,6 +203,11 @@ def seqs(db: sqlite3.Connection, among: Selection | None = None, /, **filters: A
 
 def ids(db: sqlite3.Connection, among: Selection | None = None, /, **filters: Any) -> list[str]:
     return [found for (found,) in _find(db, "m.id", among, **filters)]
+
+
+def with_origin(db: sqlite3.Connection, key: str) -> str | None:
+    """The id that stands for all the imports with this origin key."""
+    return next(iter(ids(db, origin=key, order=FIRST_WRITTEN)), None)
 
 
 def exists(db: sqlite3.Connection, among: Selection | None = None, /, **filters: Any) -> bool:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from longmemo.core.memory import Memory
 from longmemo.store import memories
 from longmemo.store.memories import Selection
+from longmemo.store.sqlite import AMONG
 
 
 class Month(NamedTuple):
@@ -41,5 +42,5 @@ def drop(local: sqlite3.Connection, scope: str, names: Iterable[str]) -> None:
 
 def scrub(local: sqlite3.Connection, ids: Iterable[str]) -> None:
     """For a purge: drop the wordings that were made from these memories."""
-    named = "SELECT 1 FROM json_each(memories) WHERE value IN (SELECT value FROM json_each(?))"
+    named = f"SELECT 1 FROM json_each(memories) WHERE value {AMONG}"
     local.execute(f"UPDATE months SET worded = NULL WHERE EXISTS ({named})", (json.dumps([*ids]),))

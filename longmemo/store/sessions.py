@@ -22,7 +22,6 @@ _FILTERS = {
     "until": "m.time <= ?",
     "before": "m.time < ?",
     "after_id": "+m.id > ?",
-    "in_scope": "coalesce(m.scope = ?, 1)",  # None stands for any.
     "unread": "m.context IS NOT NULL",
     "turn": "m.type = 'turn'",
 }

@@ -10,6 +10,11 @@ from typing import Any
 from longmemo.core.errors import StoreBusyError
 
 SIDE_FILES = ("", "-wal", "-shm")
+AMONG = "IN (SELECT value FROM json_each(?))"
+_OF_ANY_TABLE = {
+    "prefix": "m.id >= ? AND m.id < ? || 'g'",
+    "in_scope": "coalesce(m.scope = ?, 1)",  # None stands for any.
+}
 _READ_ONLY, _IO_ERROR, _CORRUPT, _FULL, _CANNOT_OPEN, _NOT_A_DATABASE = 8, 10, 11, 13, 14, 26
 
 
@@ -105,15 +110,16 @@ def conditions(
 ) -> tuple[str, list[Any]]:
     """A condition on a table called `m`, and its parameters.
 
-    A filter is one of the `named`, or else a column that must equal the value or be among the values. One that takes
-    no parameter is turned round by False. Beside a `sharp` filter, no other may choose the index.
+    A filter is `prefix`, `in_scope`, one of the `named`, or else a column that must equal the value or be among the
+    values. One that takes no parameter is turned round by False. Beside a `sharp` filter, no other may choose the
+    index.
     """
     parts, values = ["1"], list[Any]()
     has_sharp = any(filters.get(key) is not None for key in sharp)
     for key, value in filters.items():
         is_many = isinstance(value, Iterable) and not isinstance(value, str)
-        test = "IN (SELECT value FROM json_each(?))" if is_many else "IS NULL" if value is None else "= ?"
-        sql = named.get(key, f"m.{key} {test}")
+        test = AMONG if is_many else "IS NULL" if value is None else "= ?"
+        sql = named.get(key) or _OF_ANY_TABLE.get(key, f"m.{key} {test}")
         sql = f"+{sql}" if has_sharp and key not in sharp and sql.startswith("m.") else sql
         parts.append(f"NOT ({sql})" if value is False and "?" not in sql else f"({sql})")
         values += [json.dumps([*value]) if is_many else value] * sql.count("?")

@@ -67,8 +67,8 @@ class Work(NamedTuple):
 def items(db: sqlite3.Connection, limit: int = -1, **filters: Any) -> list[Work]:
     """Newest first."""
     marked = "EXISTS (SELECT 1 FROM marks WHERE target = m.id"
-    named = {"prefix": "m.id >= ? AND m.id < ? || 'g'", "in_scope": "coalesce(m.scope = ?, 1)", "until": "m.clock <= ?"}
-    where, values = conditions(filters, named | {"removed": f"{marked} AND type != 'done')"}, ("id", "prefix"))
+    named = {"until": "m.clock <= ?", "removed": f"{marked} AND type != 'done')"}
+    where, values = conditions(filters, named, ("id", "prefix"))
     query = (
         f"SELECT id, slot, text, session, clock, NOT {marked}) FROM state m WHERE {where} ORDER BY clock DESC LIMIT ?"
     )

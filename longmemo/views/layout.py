@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import count
 
 from longmemo.core import files
-from longmemo.core.place import Place, saved_layout
+from longmemo.core.place import USUAL_FOLDER, Place, saved_layout
 from longmemo.store.generations import STATE_FILE, SUMMARY_FILE
 from longmemo.views import packers
 
@@ -28,7 +28,7 @@ class Layout:
         self._path = os.path.join(place.home, "layout.json")
         saved = saved_layout(place)
         self.is_saved = bool(saved)
-        self.folder: str = saved.get("folder", "memory")
+        self.folder: str = saved.get("folder", USUAL_FOLDER)
         self.first_branch: str | None = saved.get("first_branch")
         self.tracked: list[str] = saved.get("tracked", [])  # Files that may have a view's name, and Dockerfiles.
 
